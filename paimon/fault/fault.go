@@ -1,0 +1,64 @@
+// Package fault sorts errors into the few kinds that callers treat differently.
+//
+// Mark an error where it is noticed, name the file in its message, and test for the kind with errors.Is.
+package fault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+)
+
+// The kinds of error. A cancelled query is context.Canceled.
+var (
+	ErrCorrupt     = errors.New("corrupt file")
+	ErrUnsupported = errors.New("unsupported")
+	ErrInvalid     = errors.New("invalid argument")
+	ErrIO          = errors.New("I/O failed")
+	ErrPermission  = errors.New("access denied")
+	ErrMemory      = errors.New("out of memory")
+	ErrInternal    = errors.New("internal error")
+)
+
+type marked struct{ kind, err error }
+
+func (m marked) Error() string   { return m.err.Error() }
+func (m marked) Unwrap() []error { return []error{m.kind, m.err} }
+
+// Mark gives err a kind and leaves its message alone.
+func Mark(kind, err error) error { return marked{kind, err} }
+
+// Corrupt says that the file at path is not what its format or its manifest promises.
+func Corrupt(path, format string, args ...any) error {
+	return Mark(ErrCorrupt, fmt.Errorf("%s is corrupt: %w", path, fmt.Errorf(format, args...)))
+}
+
+// Unsupported refuses something valid that we cannot read correctly. The message must name it.
+func Unsupported(format string, args ...any) error {
+	return Mark(ErrUnsupported, fmt.Errorf(format, args...))
+}
+
+// Invalid rejects what the user asked for. The message should say what would be right.
+func Invalid(format string, args ...any) error {
+	return Mark(ErrInvalid, fmt.Errorf(format, args...))
+}
+
+// Fatal reports whether err must end the query even where there is a fallback, such as a scan in place of an index.
+func Fatal(err error) bool {
+	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, ErrMemory)
+}
+
+// Recover, when deferred, turns a panic into *err. Every goroutine needs it: an uncaught panic ends the host process.
+// Arrow's allocator interface cannot return an error, so a refused allocation arrives here as a panic with ErrMemory.
+func Recover(err *error) {
+	r := recover()
+	if r == nil {
+		return
+	}
+	if cause, ok := r.(error); ok && errors.Is(cause, ErrMemory) {
+		*err = cause
+		return
+	}
+	*err = Mark(ErrInternal, fmt.Errorf("internal error in the Paimon extension: %v\n%s", r, debug.Stack()))
+}

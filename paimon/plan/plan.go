@@ -1,0 +1,89 @@
+// Package plan decides which rows of which files a read needs. A plan is plain data; making one opens no data file.
+package plan
+
+import (
+	"duckdb-paimon-go/paimon/manifest"
+	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/table"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// Plan belongs to one query, which may narrow its Splits. The buckets and files that they point to are shared with
+// other queries and must not be changed.
+type Plan struct {
+	Table  *table.Table
+	Filter *predicate.P
+	// Splits are in the order in which their rows are returned. Those of one bucket are adjacent.
+	Splits []Split
+}
+
+// Bucket is everything that a snapshot holds in one bucket of one partition, whatever the filter.
+type Bucket struct {
+	// Key is unique to this content of this bucket, for caching what is derived from it.
+	Key          string
+	Partition    []types.Value // by the schema's PartitionKeys
+	PartitionRow string        // the same as the manifest has it
+	Number       int
+	Dir          string
+	Files        []*File  // live files of all levels
+	Indexes      []*Index // scalar and vector indexes; under data evolution, those of the whole partition
+}
+
+// File is a live data file.
+type File struct {
+	*manifest.DataFile
+	Path string
+	// OtherPath, unless empty, is to be tried if Path is missing: writers disagree on how to spell some partitions.
+	OtherPath string
+	Deletion  *Deletion // nil if no row is deleted
+}
+
+// Deletion locates a file's deletion vector.
+type Deletion struct {
+	Path string
+	Size int64 // of the whole file at Path
+	manifest.DeletionRange
+}
+
+// Index is a live index file.
+type Index struct {
+	*manifest.IndexFile
+	Path string
+}
+
+// Kind says how a split's files make rows.
+type Kind uint8
+
+// The kinds of split.
+const (
+	// Raw is one file whose rows, less the deleted, are rows of the result.
+	Raw Kind = iota
+	// Columns is the files of one row-id range under data evolution, each with some columns of the same rows.
+	Columns
+	// Merge is files with overlapping keys, or one file that may hold retractions, to be merged by key.
+	Merge
+	// Diff is the keys whose merged rows differ between the files Before and the files Runs.
+	Diff
+)
+
+// Split is files that must be read together.
+type Split struct {
+	Kind Kind
+	// Table is the plan's, or that of the fallback branch from which this partition comes.
+	Table  *table.Table
+	Bucket *Bucket
+	// Files are all files of the split. Under Columns the first is the anchor: it spans the whole range and carries
+	// the deletion vector.
+	Files []*File
+	// Runs, under Merge and Diff, are the files again, as chains of ascending keys that do not overlap.
+	Runs [][]*File
+	// Before, under Diff, is the runs of the earlier snapshot.
+	Before [][]*File
+	// Rows are the rows to read, of which deleted ones are still to be dropped. They count from the start of the file
+	// (Raw) or of the range (Columns). Under Merge and Diff they count the rows that come out when the split is read
+	// with the plan's filter, and are rowset.Everything unless a search wants only its winners.
+	Rows rowset.Set
+	// SnapshotID is the commit that made these changes, in a plan of changes.
+	SnapshotID int64
+}
