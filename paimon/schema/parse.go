@@ -1,0 +1,100 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/types"
+)
+
+type document struct {
+	Version        int                        `json:"version"`
+	ID             *int64                     `json:"id"`
+	Fields         []types.Field              `json:"fields"`
+	HighestFieldID int                        `json:"highestFieldId"`
+	PartitionKeys  *[]string                  `json:"partitionKeys"`
+	PrimaryKeys    *[]string                  `json:"primaryKeys"`
+	Options        map[string]json.RawMessage `json:"options"`
+	Comment        string                     `json:"comment"`
+	TimeMillis     int64                      `json:"timeMillis"`
+}
+
+// Parse decodes the schema file at path. The defaults that old versions imply are written into its Options.
+func Parse(path string, data []byte) (*Schema, error) {
+	s, err := parse(data)
+	switch {
+	case errors.Is(err, fault.ErrUnsupported):
+		return nil, fmt.Errorf("%s: %w", path, err)
+	case err != nil:
+		return nil, fault.Corrupt(path, "%w", err)
+	}
+	return s, nil
+}
+
+func parse(data []byte) (s *Schema, err error) {
+	doc := document{Version: 1}
+	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &doc); err != nil {
+		return nil, err
+	}
+	if doc.ID == nil || len(doc.Fields) == 0 || doc.PartitionKeys == nil || doc.PrimaryKeys == nil || doc.Options == nil {
+		return nil, errors.New("a schema needs id, fields, partitionKeys, primaryKeys and options")
+	}
+	if err := types.CheckDistinct(doc.Fields); err != nil {
+		return nil, err
+	}
+	s = &Schema{
+		ID: *doc.ID, Fields: doc.Fields, HighestFieldID: doc.HighestFieldID,
+		Options: doc.options(), Comment: doc.Comment, TimeMillis: doc.TimeMillis,
+	}
+	if s.PartitionKeys, err = doc.keys("partition key", *doc.PartitionKeys); err != nil {
+		return nil, err
+	}
+	if s.PrimaryKeys, err = doc.keys("primary key", *doc.PrimaryKeys); err != nil {
+		return nil, err
+	}
+	for _, key := range s.PrimaryKeys {
+		if types.IndexOf(s.PartitionKeys, key.ID) < 0 {
+			s.SortKeys = append(s.SortKeys, key)
+		}
+	}
+	if len(s.PrimaryKeys) > 0 && len(s.SortKeys) == 0 {
+		return nil, errors.New("the primary key has only partition columns")
+	}
+	return s, nil
+}
+
+func (d *document) options() Options {
+	options := make(Options, len(d.Options)+2)
+	if d.Version <= 1 {
+		options["bucket"] = "1"
+	}
+	if d.Version <= 2 {
+		options["file.format"] = "orc"
+	}
+	for key, raw := range d.Options {
+		var text string
+		if json.Unmarshal(raw, &text) != nil {
+			text = string(raw) // Java takes a bare number or boolean as its text
+		}
+		options[key] = text
+	}
+	return options
+}
+
+func (d *document) keys(role string, names []string) ([]types.Field, error) {
+	var keys []types.Field
+	for _, name := range names {
+		i := types.IndexOfName(d.Fields, name)
+		if i < 0 {
+			return nil, fmt.Errorf("the %s %q is not a column", role, name)
+		}
+		if t := d.Fields[i].Type; !t.Kind.IsScalar() {
+			return nil, fault.Unsupported("the %s %q of type %v is not supported", role, name, t)
+		}
+		keys = append(keys, d.Fields[i])
+	}
+	return keys, types.CheckDistinct(keys)
+}

@@ -1,0 +1,134 @@
+package types
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"duckdb-paimon-go/paimon/fault"
+)
+
+// UnmarshalJSON reads a type as schema files have it: SQL text, or an object for the nested kinds.
+func (t *Type) UnmarshalJSON(data []byte) error {
+	var node any
+	if err := json.Unmarshal(data, &node); err != nil {
+		return err
+	}
+	var d jsonDecoder
+	decoded, err := d.decodeType(node, 0)
+	if err == nil {
+		*t = *decoded
+	}
+	return err
+}
+
+// UnmarshalJSON reads a field as schema files have it.
+func (f *Field) UnmarshalJSON(data []byte) (err error) {
+	var node any
+	if err := json.Unmarshal(data, &node); err != nil {
+		return err
+	}
+	d := jsonDecoder{needIDs: true}
+	*f, err = d.decodeField(node, 0)
+	return err
+}
+
+// jsonDecoder walks a decoded tree, since an Unmarshaler per level would scan the text once per level.
+type jsonDecoder struct {
+	needIDs bool // types given in options may leave ids out; schemas may not
+	nextID  int
+}
+
+func (d *jsonDecoder) decodeField(node any, depth int) (f Field, err error) {
+	object, _ := node.(map[string]any)
+	var ok bool
+	if f.Name, ok = object["name"].(string); !ok {
+		return f, errors.New("a field has no name")
+	}
+	if f.ID, ok = naturalNumber(object["id"]); !ok {
+		if d.needIDs {
+			return f, fmt.Errorf("field %q has no valid id", f.Name)
+		}
+		f.ID = d.nextID
+		d.nextID++
+	}
+	f.Description, _ = object["description"].(string)
+	if f.Type, err = d.decodeType(object["type"], depth); err != nil && depth == 0 {
+		err = fmt.Errorf("column %q: %w", f.Name, err)
+	}
+	return f, err
+}
+
+func (d *jsonDecoder) decodeType(node any, depth int) (t *Type, err error) {
+	if depth > MaxDepth {
+		return nil, errTooDeep
+	}
+	if sql, ok := node.(string); ok {
+		return Parse(sql)
+	}
+	object, _ := node.(map[string]any)
+	text, ok := object["type"].(string)
+	if !ok {
+		return nil, errors.New("a type is missing")
+	}
+	name := (&parser{rest: text}).peek()
+	t = &Type{Kind: kindOf(name), NotNull: strings.HasSuffix(text, "NOT NULL")}
+	switch t.Kind {
+	case Array:
+		t.Elem, err = d.decodeType(object["element"], depth+1)
+	case Vector:
+		if t.Length, _ = naturalNumber(object["length"]); t.Length == 0 {
+			return nil, errors.New("a VECTOR has no valid length")
+		}
+		t.Elem, err = d.decodeType(object["element"], depth+1)
+	case Multiset:
+		t.Elem = Of(Int)
+		t.Key, err = d.decodeType(object["element"], depth+1)
+	case Map:
+		if t.Key, err = d.decodeType(object["key"], depth+1); err == nil {
+			t.Elem, err = d.decodeType(object["value"], depth+1)
+		}
+	case Row:
+		t.Fields, err = d.decodeMembers(object["fields"], depth+1)
+	default:
+		err = fault.Unsupported("the column type %.200s is not supported", text)
+	}
+	return t, err
+}
+
+func (d *jsonDecoder) decodeMembers(node any, depth int) ([]Field, error) {
+	members, ok := node.([]any)
+	if !ok {
+		return nil, errors.New("a ROW has no list of fields")
+	}
+	fields := make([]Field, len(members))
+	for i, member := range members {
+		var err error
+		if fields[i], err = d.decodeField(member, depth); err != nil {
+			return nil, err
+		}
+	}
+	return fields, CheckDistinct(fields)
+}
+
+// CheckDistinct fails if two fields share an id or a name.
+func CheckDistinct(fields []Field) error {
+	ids, names := make(map[int]bool, len(fields)), make(map[string]bool, len(fields))
+	for _, f := range fields {
+		if ids[f.ID] || names[f.Name] {
+			return fmt.Errorf("field %q (id %d) repeats the name or the id of another", f.Name, f.ID)
+		}
+		ids[f.ID], names[f.Name] = true, true
+	}
+	return nil
+}
+
+func naturalNumber(node any) (int, bool) {
+	n, ok := node.(float64)
+	if !ok || n < 0 || n > math.MaxInt32 || n != math.Trunc(n) {
+		return 0, false
+	}
+	return int(n), true
+}
