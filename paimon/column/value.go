@@ -1,0 +1,147 @@
+package column
+
+import (
+	"math"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/decimal"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"duckdb-paimon-go/paimon/types"
+)
+
+// ValueAt returns row i of a column of a scalar type. The value outlives the array.
+func ValueAt(values arrow.Array, i int) types.Value {
+	if values.IsNull(i) {
+		return types.Value{}
+	}
+	switch a := values.(type) {
+	case *array.Dictionary:
+		return ValueAt(a.Dictionary(), a.GetValueIndex(i))
+	case *array.Boolean:
+		return types.BoolValue(a.Value(i))
+	case *array.Int8:
+		return types.IntValue(int64(a.Value(i)))
+	case *array.Int16:
+		return types.IntValue(int64(a.Value(i)))
+	case *array.Int32:
+		return types.IntValue(int64(a.Value(i)))
+	case *array.Int64:
+		return types.IntValue(a.Value(i))
+	case *array.Date32:
+		return types.IntValue(int64(a.Value(i)))
+	case *array.Time32:
+		return types.IntValue(int64(a.Value(i)))
+	case *array.Float32:
+		return types.FloatValue(float64(a.Value(i)))
+	case *array.Float64:
+		return types.FloatValue(a.Value(i))
+	case *array.Decimal64:
+		return types.DecimalValue(decimal128.FromI64(int64(a.Value(i))))
+	case *array.Decimal128:
+		return types.DecimalValue(a.Value(i))
+	case *array.String:
+		return types.BytesValue(strings.Clone(a.Value(i)))
+	case *array.Binary:
+		return types.BytesValue(string(a.Value(i)))
+	case *array.Timestamp:
+		if inNanos(a.DataType()) {
+			return types.TimestampFromNanos(int64(a.Value(i)))
+		}
+		return types.TimestampFromMicros(int64(a.Value(i)))
+	}
+	panic("column: " + values.DataType().String() + " is not a scalar type")
+}
+
+// AppendValue appends a value of the builder's scalar type, or NULL to any builder.
+// A timestamp beyond the range of the builder's unit becomes plus or minus math.MaxInt64, which DuckDB shows as infinity.
+func AppendValue(builder array.Builder, v types.Value) {
+	if v.IsNull() {
+		builder.AppendNull()
+		return
+	}
+	switch b := builder.(type) {
+	case *array.BooleanBuilder:
+		b.Append(v.Bool())
+	case *array.Int8Builder:
+		b.Append(int8(v.Int()))
+	case *array.Int16Builder:
+		b.Append(int16(v.Int()))
+	case *array.Int32Builder:
+		b.Append(int32(v.Int()))
+	case *array.Int64Builder:
+		b.Append(v.Int())
+	case *array.Date32Builder:
+		b.Append(arrow.Date32(v.Int()))
+	case *array.Time32Builder:
+		b.Append(arrow.Time32(v.Int()))
+	case *array.Float32Builder:
+		b.Append(float32(v.Float()))
+	case *array.Float64Builder:
+		b.Append(v.Float())
+	case *array.Decimal64Builder:
+		b.Append(decimal.Decimal64(v.Decimal().LowBits()))
+	case *array.Decimal128Builder:
+		b.Append(v.Decimal())
+	case *array.StringBuilder:
+		checkSize(b.DataLen() + len(v.Bytes()))
+		b.Append(v.Bytes())
+	case *array.BinaryBuilder:
+		checkSize(b.DataLen() + len(v.Bytes()))
+		b.AppendString(v.Bytes())
+	case *array.TimestampBuilder:
+		b.Append(ticks(v, inNanos(b.Type())))
+	default:
+		panic("column: " + builder.Type().String() + " is not a scalar type")
+	}
+}
+
+func inNanos(t arrow.DataType) bool {
+	timestamp, ok := t.(*arrow.TimestampType)
+	return ok && timestamp.Unit == arrow.Nanosecond
+}
+
+func ticks(v types.Value, nanoseconds bool) arrow.Timestamp {
+	millis, rest := v.Timestamp()
+	perMilli := int64(1_000_000)
+	if !nanoseconds {
+		perMilli, rest = 1000, rest/1000
+	}
+	n := millis*perMilli + rest
+	switch back, _ := types.FloorDivMod(n, perMilli); {
+	case back == millis:
+		return arrow.Timestamp(n)
+	case millis < 0:
+		return -math.MaxInt64
+	default:
+		return math.MaxInt64
+	}
+}
+
+// FromValues returns a flat array of values of the scalar type t.
+func FromValues(mem memory.Allocator, t *types.Type, values []types.Value) arrow.Array {
+	builder := array.NewBuilder(mem, t.Arrow())
+	defer builder.Release()
+	builder.Reserve(len(values))
+	for _, v := range values {
+		AppendValue(builder, v)
+	}
+	return builder.NewArray()
+}
+
+// Constant returns n times v as a dictionary of one entry, or Nulls if v is NULL.
+func Constant(mem memory.Allocator, t *types.Type, v types.Value, n int) arrow.Array {
+	if v.IsNull() {
+		return Nulls(mem, t, n)
+	}
+	entry := FromValues(mem, t, []types.Value{v})
+	defer entry.Release()
+	a := arena{mem: mem}
+	defer a.release()
+	buffer, indices := allocate[int32](&a, n)
+	clear(indices)
+	return array.MakeFromData(a.dictionary(n, validity{}, buffer, entry.Data()))
+}
