@@ -1,0 +1,152 @@
+package rowset
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"math/bits"
+)
+
+// We decode Roaring bitmaps straight into ranges: the library would visit each row of a run, and takes quadratic
+// time to validate runs. The portable format is little-endian:
+//
+//	with runs:    u16 12347 | u16 containers-1 | a bit per container: is it runs?
+//	without:      u32 12346 | u32 containers
+//	then:         per container, u16 high half of its rows and u16 rows-1
+//	              per container, a u32 offset (left out with runs and under four containers)
+//	a container:  u16 count, then u16 first and u16 length-1 per run | up to 4096 u16 rows | 65536 bits
+const (
+	cookieWithRuns    = 12347
+	cookieWithoutRuns = 12346
+	containerRows     = 1 << 16
+	mostListedRows    = 4096
+)
+
+var errRoaring = errors.New("a Roaring bitmap is malformed")
+
+// FromRoaring decodes the 32-bit Roaring bitmap at the start of data, and returns the bytes after it.
+// The set has at most four ranges per byte. Errors name no file; the caller knows which it is.
+func FromRoaring(data []byte) (s Set, rest []byte, err error) {
+	d := roaringDecoder{rest: data}
+	d.bitmap(0)
+	return d.result()
+}
+
+// FromRoaring64 is FromRoaring for the portable 64-bit form: i64le count, then per bitmap the u32le high half of its
+// rows and the bitmap.
+func FromRoaring64(data []byte) (s Set, rest []byte, err error) {
+	d := roaringDecoder{rest: data}
+	low, high := d.uint32(), d.uint32()
+	d.require(high == 0)
+	for i := int64(0); i < low && !d.bad; i++ {
+		upper := d.uint32()
+		d.require(upper < math.MaxInt32)
+		d.bitmap(upper << 32)
+	}
+	return d.result()
+}
+
+type roaringDecoder struct {
+	rest []byte
+	set  Set
+	end  int64 // of the last range
+	rows int   // in the current container
+	bad  bool
+}
+
+func (d *roaringDecoder) result() (Set, []byte, error) {
+	if d.bad {
+		return nil, nil, errRoaring
+	}
+	return d.set, d.rest, nil
+}
+
+func (d *roaringDecoder) require(ok bool) { d.bad = d.bad || !ok }
+
+// take returns the next n bytes, or none once anything has failed.
+func (d *roaringDecoder) take(n int64) (taken []byte) {
+	if d.require(n <= int64(len(d.rest))); !d.bad {
+		taken, d.rest = d.rest[:n], d.rest[n:]
+	}
+	return taken
+}
+
+func (d *roaringDecoder) uint32() int64 {
+	if b := d.take(4); !d.bad {
+		return int64(binary.LittleEndian.Uint32(b))
+	}
+	return 0
+}
+
+func uint16At(b []byte, i int) int64 { return int64(binary.LittleEndian.Uint16(b[2*i:])) }
+
+func (d *roaringDecoder) add(start, length int64) {
+	d.require(start >= d.end)
+	d.set, d.end, d.rows = d.set.Append(start, start+length), start+length, d.rows+int(length)
+}
+
+func (d *roaringDecoder) bitmap(base int64) {
+	var count int64
+	var isRuns []byte
+	if cookie := d.uint32(); cookie&0xffff == cookieWithRuns {
+		count = cookie>>16 + 1
+		isRuns = d.take((count + 7) / 8)
+	} else {
+		d.require(cookie == cookieWithoutRuns)
+		count = d.uint32()
+	}
+	header := d.take(4 * count)
+	if isRuns == nil || count >= 4 {
+		d.take(4 * count)
+	}
+	for i := 0; i < int(count) && !d.bad; i++ {
+		first, rows := base+uint16At(header, 2*i)<<16, uint16At(header, 2*i+1)+1
+		d.rows = 0
+		switch {
+		case isRuns != nil && isRuns[i/8]>>(i%8)&1 != 0:
+			d.runs(first)
+		case rows > mostListedRows:
+			d.bits(first)
+		default:
+			list := d.take(2 * rows)
+			for j := range len(list) / 2 {
+				d.add(first+uint16At(list, j), 1)
+			}
+		}
+		d.require(d.rows == int(rows))
+	}
+}
+
+func (d *roaringDecoder) runs(first int64) {
+	count := d.take(2)
+	if d.bad {
+		return
+	}
+	runs := d.take(4 * uint16At(count, 0))
+	for j := range len(runs) / 4 {
+		start, length := uint16At(runs, 2*j), uint16At(runs, 2*j+1)+1
+		d.require(start+length <= containerRows)
+		d.add(first+start, length)
+	}
+}
+
+func (d *roaringDecoder) bits(first int64) {
+	words := d.take(containerRows / 8)
+	for j := range len(words) / 8 {
+		for start, length := range RunsOfBits(binary.LittleEndian.Uint64(words[8*j:])) {
+			d.add(first+int64(64*j+start), int64(length))
+		}
+	}
+}
+
+// RunsOfBits yields the position and length of each run of ones in word, from the lowest bit up.
+func RunsOfBits(word uint64) func(yield func(start, length int) bool) {
+	return func(yield func(start, length int) bool) {
+		for rest := word; rest != 0; rest &= rest + rest&-rest {
+			start := bits.TrailingZeros64(rest)
+			if !yield(start, bits.TrailingZeros64(^(rest>>start))) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package rowset
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"pgregory.net/rapid"
+)
+
+func serialize(s Set, optimize bool) []byte {
+	bitmap := roaring64.New()
+	for _, r := range s {
+		bitmap.AddRange(uint64(r.Start), uint64(r.End))
+	}
+	if optimize {
+		bitmap.RunOptimize()
+	}
+	data, err := bitmap.ToBytes()
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+func TestFromRoaring64ReadsWhatTheLibraryWrites(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var want Set
+		var at int64
+		for range rapid.IntRange(0, 6).Draw(t, "stretches") {
+			at += rapid.SampledFrom([]int64{0, 1, 65000, 1 << 32}).Draw(t, "gap")
+			length := rapid.SampledFrom([]int64{1, 2, 64, 200}).Draw(t, "length")
+			for range rapid.SampledFrom([]int{1, 30, 5000}).Draw(t, "runs") / int(length/10+1) {
+				want, at = want.Append(at, at+length), at+length+1
+			}
+		}
+		data := serialize(want, rapid.Bool().Draw(t, "optimize"))
+		got, rest, err := FromRoaring64(append(data, 7))
+		if err != nil || !slices.Equal(got, want) || len(rest) != 1 {
+			t.Fatalf("got %d ranges and %d more bytes, %v; want %d ranges", len(got), len(rest), err, len(want))
+		}
+		if _, _, err := FromRoaring64(data[:rapid.IntRange(0, len(data)-1).Draw(t, "cut")]); err == nil {
+			t.Fatal("a truncated bitmap was accepted")
+		}
+	})
+}
+
+func FuzzFromRoaring64(f *testing.F) {
+	f.Add(serialize(Of(1, 5, 70000, 1<<40), false))
+	f.Add(serialize(Span(10, 300000), true))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		s, _, _ := FromRoaring64(data)
+		for i, r := range s {
+			if r.Start < 0 || r.Len() <= 0 || i > 0 && r.Start <= s[i-1].End {
+				t.Fatalf("%v is no set", s)
+			}
+		}
+	})
+}
