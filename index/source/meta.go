@@ -1,0 +1,138 @@
+// Package source says what an index file was built from, and whether that still describes the table.
+//
+// A primary-key payload lists the data files whose rows it numbers (Decode). A data-evolution entry names the snapshot
+// that was indexed, which later updates and schema changes can leave behind (Stale).
+package source
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"unicode/utf16"
+)
+
+// Meta is the source of a primary-key payload. Its ordinals count the rows of Files, in order.
+type Meta struct {
+	Level int
+	Files []File
+}
+
+// File is a data file as a payload lists it.
+type File struct {
+	Name string
+	Rows int64
+}
+
+// Rows returns the number of ordinals. Decode has checked that it does not overflow.
+func (m Meta) Rows() int64 {
+	var n int64
+	for _, f := range m.Files {
+		n += f.Rows
+	}
+	return n
+}
+
+var errCutShort = errors.New("the source metadata is cut short")
+
+// Decode reads the _SOURCE_META of a primary-key payload. Its errors name no file; the caller knows which it is.
+//
+//	i32be version 1 | i32be level | i32be file count
+//	per file: u16be length | name in Java's modified UTF-8 | i64be rows
+func Decode(meta []byte) (Meta, error) {
+	const headerSize, leastFileSize = 12, 10
+	if len(meta) < headerSize {
+		return Meta{}, errCutShort
+	}
+	be := binary.BigEndian
+	version, level, count := int32(be.Uint32(meta)), int32(be.Uint32(meta[4:])), int32(be.Uint32(meta[8:]))
+	rest := meta[headerSize:]
+	switch {
+	case version != 1:
+		return Meta{}, fmt.Errorf("the source metadata has version %d; only 1 is known", version)
+	case level <= 0:
+		return Meta{}, fmt.Errorf("the source metadata is of level %d", level)
+	case count <= 0 || int(count) > len(rest)/leastFileSize:
+		return Meta{}, fmt.Errorf("the source metadata lists %d files in %d bytes", count, len(rest))
+	}
+	m := Meta{Level: int(level), Files: make([]File, count)}
+	var total int64
+	for i := range m.Files {
+		if len(rest) < leastFileSize || int(be.Uint16(rest)) > len(rest)-leastFileSize {
+			return Meta{}, errCutShort
+		}
+		end := 2 + int(be.Uint16(rest))
+		name, ok := modifiedUTF8(rest[2:end])
+		if !ok {
+			return Meta{}, fmt.Errorf("the source metadata has the malformed name %q", rest[2:end])
+		}
+		rows := int64(be.Uint64(rest[end:]))
+		if rows < 0 || rows > math.MaxInt64-total {
+			return Meta{}, fmt.Errorf("the source metadata gives %s %d rows", name, rows)
+		}
+		m.Files[i], total, rest = File{name, rows}, total+rows, rest[end+8:]
+	}
+	if len(rest) > 0 {
+		return Meta{}, fmt.Errorf("the source metadata has %d trailing bytes", len(rest))
+	}
+	return m, nil
+}
+
+// modifiedUTF8 decodes what Java's writeUTF wrote: each UTF-16 unit in one to three bytes.
+func modifiedUTF8(data []byte) (text string, ok bool) {
+	units := make([]uint16, 0, len(data))
+	for len(data) > 0 {
+		unit, size := uint16(data[0]), 1
+		switch {
+		case unit < 0x80:
+		case unit&0xe0 == 0xc0:
+			unit, size = unit&0x1f, 2
+		case unit&0xf0 == 0xe0:
+			unit, size = unit&0x0f, 3
+		default:
+			return "", false
+		}
+		if size > len(data) {
+			return "", false
+		}
+		for _, b := range data[1:size] {
+			if b&0xc0 != 0x80 {
+				return "", false
+			}
+			unit = unit<<6 | uint16(b&0x3f)
+		}
+		units, data = append(units, unit), data[size:]
+	}
+	return string(utf16.Decode(units)), true
+}
+
+// unknown stands for an id that the metadata does not give.
+const unknown = -1
+
+// build is when a data-evolution index was made.
+type build struct{ snapshot, schema int64 }
+
+// decodeBuild reads the _SOURCE_META of a data-evolution entry, which Paimon 2.0 leaves out.
+//
+//	"DEIX" | i32be version 1 or 2 | i64be snapshot id | in version 2: i64be schema id
+func decodeBuild(meta []byte) (build, error) {
+	if len(meta) == 0 {
+		return build{unknown, unknown}, nil
+	}
+	if len(meta) < 16 || string(meta[:4]) != "DEIX" {
+		return build{}, errors.New("its source metadata is not that of a data-evolution index")
+	}
+	be := binary.BigEndian
+	version, b := be.Uint32(meta[4:]), build{int64(be.Uint64(meta[8:])), unknown}
+	switch {
+	case version == 1 && len(meta) == 16:
+	case version == 2 && len(meta) == 24:
+		b.schema = int64(be.Uint64(meta[16:]))
+	default:
+		return build{}, fmt.Errorf("its source metadata has version %d and %d bytes", version, len(meta))
+	}
+	if b.snapshot < 0 || b.schema < unknown {
+		return build{}, errors.New("its source metadata has a negative id")
+	}
+	return b, nil
+}

@@ -1,0 +1,165 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"duckdb-paimon-go/paimon/manifest"
+	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/table"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// Stale says why a data-evolution index file of bucket b no longer describes its rows, or returns "" if it does.
+// The reason completes a sentence such as "btree(k) was passed over: ".
+func Stale(ctx context.Context, env *query.Env, t *table.Table, b *plan.Bucket, ix *plan.Index) (string, error) {
+	return StaleAmong(ctx, env, t, b.Files, ix)
+}
+
+// StaleAmong is Stale for a caller who has narrowed the bucket's files to a superset of those in the index's range.
+func StaleAmong(ctx context.Context, env *query.Env, t *table.Table, files []*plan.File, ix *plan.Index) (string, error) {
+	if ix.Global == nil {
+		return "it has no row range", nil
+	}
+	built, malformed := decodeBuild(ix.Global.SourceMeta)
+	if malformed != nil {
+		return malformed.Error(), nil //nolint:nilerr // A damaged entry is a reason, not a failure.
+	}
+	var inRange []*plan.File
+	for _, f := range files {
+		if f.FirstRowID != manifest.Unknown && f.FirstRowID <= ix.Global.LastRow && f.FirstRowID+f.Rows > ix.Global.FirstRow {
+			inRange = append(inRange, f)
+		}
+	}
+	for _, id := range ix.Global.Fields {
+		at := types.IndexOf(t.Schema.Fields, id)
+		if at < 0 {
+			return "one of its columns was dropped", nil
+		}
+		c := column{env, t, t.Schema.Fields[at], built, inRange}
+		for _, check := range []func(context.Context) (string, error){c.updated, c.retyped} {
+			if reason, err := check(ctx); reason != "" || err != nil {
+				return reason, err
+			}
+		}
+	}
+	return "", nil
+}
+
+// column is one column of an index, with the data files of the index's range.
+type column struct {
+	env   *query.Env
+	table *table.Table
+	field types.Field
+	built build
+	files []*plan.File
+}
+
+func (c column) updated(ctx context.Context) (string, error) {
+	if c.built.snapshot == unknown {
+		return c.possiblyUpdated(ctx)
+	}
+	for _, f := range c.files {
+		if f.MaxSequence <= c.built.snapshot {
+			continue
+		}
+		written, err := c.writtenBy(ctx, f)
+		if err != nil {
+			return "", err
+		}
+		if written > c.built.snapshot {
+			return fmt.Sprintf("it is stale: %s was updated after it was built", c.field.Name), nil
+		}
+	}
+	return "", nil
+}
+
+// possiblyUpdated judges an index that names no snapshot. Two versions of the column count against it. Where a
+// compaction or a late first write hides the history, it relies on writers refusing updates unless told to ignore them.
+func (c column) possiblyUpdated(ctx context.Context) (string, error) {
+	ignored := strings.EqualFold(c.table.Schema.Options.Get("global-index.column-update-action", ""), "IGNORE")
+	var held rowset.Set
+	for _, f := range c.files {
+		written, err := c.writtenBy(ctx, f)
+		if err != nil {
+			return "", err
+		}
+		if written == unknown {
+			continue
+		}
+		start, end := f.FirstRowID, f.FirstRowID+f.Rows
+		older := func(o *plan.File) bool {
+			return o.MinSequence < written && o.FirstRowID < end && o.FirstRowID+o.Rows > start
+		}
+		if held.Overlaps(start, end) || ignored && slices.ContainsFunc(c.files, older) {
+			return fmt.Sprintf("it may be stale: %s was updated, and it does not record when it was built", c.field.Name), nil
+		}
+		held = rowset.Union(held, rowset.Span(start, end))
+	}
+	return "", nil
+}
+
+// writtenBy returns the last snapshot whose values of the column are in f, or unknown if f does not hold it.
+func (c column) writtenBy(ctx context.Context, f *plan.File) (int64, error) {
+	fileSchema, err := c.table.FileSchema(ctx, c.env, f.SchemaID)
+	if err != nil {
+		return 0, err
+	}
+	held := slices.DeleteFunc(slices.Clone(f.HeldFields(fileSchema)), types.Field.IsSystem)
+	switch at := types.IndexOf(held, c.field.ID); {
+	case at < 0:
+		return unknown, nil
+	case len(f.WriteColSequence) == len(held):
+		return f.WriteColSequence[at], nil
+	}
+	return f.MaxSequence, nil
+}
+
+func (c column) retyped(ctx context.Context) (string, error) {
+	since := c.built.schema
+	if since == unknown {
+		// The builder's schema was no older than that of any commit it saw.
+		since = 0
+		for _, f := range c.files {
+			if f.Source == manifest.SourceAppend && f.MaxSequence <= c.built.snapshot {
+				since = max(since, f.SchemaID)
+			}
+		}
+	}
+	return Retyped(ctx, c.env, c.table, c.field, since)
+}
+
+// Retyped says why keys of a field, written under the schema since or any later one, may not be of its present type.
+// It returns "" if they are.
+func Retyped(ctx context.Context, env *query.Env, t *table.Table, field types.Field, since int64) (string, error) {
+	later := field.Type
+	for id := t.Schema.ID - 1; id >= since; id-- {
+		old, err := t.FileSchema(ctx, env, id)
+		if errors.Is(err, fs.ErrNotExist) {
+			return fmt.Sprintf("schema %d is missing, so the type of its keys is not known", id), nil
+		} else if err != nil {
+			return "", err
+		}
+		at := types.IndexOf(old.Fields, field.ID)
+		if at < 0 {
+			break
+		}
+		earlier := old.Fields[at].Type
+		if !keepsKeys(earlier, later) {
+			return fmt.Sprintf("the type of %s changed from %v to %v", field.Name, earlier, later), nil
+		}
+		later = earlier
+	}
+	return "", nil
+}
+
+// keepsKeys reports whether a change of type leaves every value and its serialized form alone.
+func keepsKeys(from, to *types.Type) bool {
+	return from.Same(to) || from.Kind == types.Varchar && to.Kind == types.Varchar && from.Length <= to.Length
+}
