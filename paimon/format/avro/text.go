@@ -1,0 +1,29 @@
+package avro
+
+import (
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// mendText replaces what is not UTF-8 by U+FFFD, as Java does when it makes a String.
+func (d *decoder) mendText() {
+	text, offsets := d.text.bytes[:d.textSize], arrow.Int32Traits.CastFromBytes(d.values.bytes[:4*d.rows+4])
+	valid := utf8.Valid(text)
+	for _, offset := range offsets {
+		valid = valid && (int(offset) == len(text) || utf8.RuneStart(text[offset]))
+	}
+	if valid {
+		return
+	}
+	var mended []byte
+	start := int32(0)
+	for i, end := range offsets[1:] {
+		for _, r := range string(text[start:end]) {
+			mended = utf8.AppendRune(mended, r)
+		}
+		start, offsets[i+1] = end, int32(len(mended))
+	}
+	d.text.grow(len(mended))
+	d.textSize = copy(d.text.bytes, mended)
+}
