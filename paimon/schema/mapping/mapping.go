@@ -1,2 +1,140 @@
 // Package mapping relates the columns that a query reads to those that a file was written with.
+//
+// Fields are matched by id, also within ROW, ARRAY and MAP, since names change and are reused. A Mapping is plain data
+// that goroutines may share; so is the Builder that makes one for each layout of file that a query meets.
 package mapping
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/schema"
+	"duckdb-paimon-go/paimon/schema/cast"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// Layout is what some files have in common.
+type Layout struct {
+	Table  *schema.Schema // the schema that is read
+	Held   []types.Field  // the table's columns in the files, under their names and types of the time
+	System []types.Field  // the system fields that the files may hold as well
+	Zone   *time.Location // of the writers, for casts
+}
+
+// Source says where a column's values are.
+type Source uint8
+
+// The sources.
+const (
+	Absent    Source = iota // nowhere: the column is NULL, or a system field that the reader derives
+	Stored                  // in the file
+	Partition               // in the manifest
+)
+
+// Column says how to get one of the fields that are read.
+type Column struct {
+	Source Source
+	Index  int       // in Mapping.Stored, or among the table's partition keys
+	Cast   cast.Func // from the stored type to the one that is read; nil if the arrays are the same
+}
+
+// Mapping says how to read some fields from the files of one layout.
+type Mapping struct {
+	Layout
+	Fields  []types.Field // those that are read; a ROW may have only some of its members
+	Columns []Column      // one for each of Fields
+	Stored  []types.Field // what to ask of a file, each once
+}
+
+// Builder makes each Mapping once. Its zero value is ready for use, and should last as long as a query.
+type Builder struct {
+	mu   sync.Mutex
+	made map[shape][]*Mapping
+}
+
+type shape struct {
+	table        *schema.Schema
+	zone         *time.Location
+	held, fields int
+}
+
+// Map returns the mapping of fields to a layout, or refuses a change of type that Java has no cast for.
+func (b *Builder) Map(fields []types.Field, layout Layout) (*Mapping, error) {
+	key := shape{layout.Table, layout.Zone, len(layout.Held), len(fields)}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, m := range b.made[key] {
+		if slices.Equal(m.Fields, fields) && slices.Equal(m.Held, layout.Held) && slices.Equal(m.System, layout.System) {
+			return m, nil
+		}
+	}
+	m := &Mapping{Layout: layout, Fields: slices.Clone(fields), Columns: make([]Column, len(fields))}
+	for i, f := range fields {
+		var err error
+		if m.Columns[i], err = m.locate(f); err != nil {
+			return nil, fmt.Errorf("column %q: %w", f.Name, err)
+		}
+	}
+	if b.made == nil {
+		b.made = map[shape][]*Mapping{}
+	}
+	b.made[key] = append(b.made[key], m)
+	return m, nil
+}
+
+func (m *Mapping) locate(f types.Field) (Column, error) {
+	if at := types.IndexOf(m.Table.PartitionKeys, f.ID); at >= 0 {
+		return Column{Source: Partition, Index: at}, nil
+	}
+	at := types.IndexOf(m.Stored, f.ID)
+	if at < 0 {
+		stored, ok := m.toRead(f)
+		if !ok {
+			return Column{Source: Absent}, nil
+		}
+		at, m.Stored = len(m.Stored), append(m.Stored, stored)
+	}
+	convert, err := converter(m.Stored[at].Type, f.Type, m.Zone)
+	return Column{Source: Stored, Index: at, Cast: convert}, err
+}
+
+// toRead returns as much of the stored field as f and any other reads of the same column need.
+func (m *Mapping) toRead(f types.Field) (stored types.Field, ok bool) {
+	held := m.Held
+	if f.IsSystem() {
+		held = m.System
+	}
+	at := types.IndexOf(held, f.ID)
+	if at < 0 {
+		return stored, false
+	}
+	whole := f.Type
+	if i := types.IndexOf(m.Table.Fields, f.ID); i >= 0 {
+		whole = m.Table.Fields[i].Type
+	}
+	stored = held[at]
+	stored.Type = needed(stored.Type, whole, typesWithID(m.Fields, f.ID))
+	return stored, stored.Type != nil
+}
+
+// Filter rewrites a filter on the table for a file of this layout in a partition, and returns the stored fields that
+// the result tests. Tests of partition keys are decided, and those of system fields dropped.
+func (l Layout) Filter(filter *predicate.P, partition []types.Value) (*predicate.P, []types.Field) {
+	filter = filter.Rewrite(func(leaf *predicate.P) *predicate.P {
+		switch at := types.IndexOf(l.Table.PartitionKeys, leaf.Field); {
+		case leaf.Field < 0, at >= 0 && leaf.Accepts(partition[at]):
+			return nil
+		case at >= 0:
+			return predicate.False
+		}
+		return Predicate(leaf, l.Table.Fields, l.Held)
+	})
+	var tested []types.Field
+	for _, id := range filter.Fields() {
+		tested = append(tested, l.Held[types.IndexOf(l.Held, id)])
+	}
+	return filter, tested
+}

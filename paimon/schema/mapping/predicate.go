@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/schema/cast"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -27,26 +28,11 @@ func Predicate(filter *predicate.P, from, to []types.Field) *predicate.P {
 		switch now, was := from[read].Type, to[stored].Type; {
 		case now.Kind.IsInteger() && was.Kind.IsInteger() && was.Kind < now.Kind:
 			return narrowed(leaf, was.Kind)
-		case keepsValues(was, now):
+		case cast.Keeps(was, now) && now.Kind != types.Blob: // what is stored of a BLOB may be a descriptor
 			return leaf
 		}
 		return nil
 	})
-}
-
-// keepsValues reports whether every value of was is the same Value as a now. Writers do not enforce the length of a
-// VARCHAR, so a longer one may still cut.
-func keepsValues(was, now *types.Type) bool {
-	switch now.Kind {
-	case types.Varchar:
-		return was.Same(now) || was.Kind.IsString() && now.Length == types.Unbounded
-	case types.Varbinary:
-		return was.Same(now) || was.Kind.IsBinary() && now.Length == types.Unbounded
-	case types.Decimal:
-		return was.Kind == types.Decimal && was.Scale == now.Scale && was.Precision <= now.Precision
-	default:
-		return was.Same(now)
-	}
 }
 
 // narrowed rewrites a test of a widened integer so that its literals fit the stored kind.

@@ -1,0 +1,33 @@
+package javatext
+
+import "unicode/utf8"
+
+// AppendUTF8 appends bytes as Java decodes them: U+FFFD stands for each character that is cut short, each encoded
+// surrogate and each other stray byte.
+func AppendUTF8(dst, data []byte) []byte {
+	if utf8.Valid(data) {
+		return append(dst, data...)
+	}
+	for len(data) > 0 {
+		r, size := utf8.DecodeRune(data)
+		if r == utf8.RuneError && size == 1 {
+			size = malformedLength(data)
+		}
+		dst, data = utf8.AppendRune(dst, r), data[size:]
+	}
+	return dst
+}
+
+func malformedLength(data []byte) int {
+	n := 1
+	if data[0] == 0xED {
+		for n < min(len(data), 3) && !utf8.RuneStart(data[n]) {
+			n++
+		}
+		return n
+	}
+	for n < len(data) && !utf8.FullRune(data[:n+1]) {
+		n++
+	}
+	return n
+}
