@@ -4,6 +4,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"duckdb-paimon-go/paimon/javatext"
 )
 
 // mendText replaces what is not UTF-8 by U+FFFD, as Java does when it makes a String.
@@ -19,9 +21,7 @@ func (d *decoder) mendText() {
 	var mended []byte
 	start := int32(0)
 	for i, end := range offsets[1:] {
-		for _, r := range string(text[start:end]) {
-			mended = utf8.AppendRune(mended, r)
-		}
+		mended = javatext.AppendUTF8(mended, text[start:end])
 		start, offsets[i+1] = end, int32(len(mended))
 	}
 	d.text.grow(len(mended))

@@ -3,13 +3,13 @@ package blob
 import (
 	"errors"
 	"math/big"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/javatext"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -118,7 +118,7 @@ func (s *stream) appendMap(builder *array.MapBuilder, payload piece) error {
 func decodeKey(data []byte, t *types.Type) (types.Value, error) {
 	switch k, n := t.Kind, len(data); {
 	case k.IsString():
-		return types.BytesValue(strings.ToValidUTF8(string(data), "\uFFFD")), nil
+		return types.BytesValue(string(javatext.AppendUTF8(nil, data))), nil
 	case k.IsBinary():
 		return types.BytesValue(string(data)), nil
 	case (k == types.Boolean || k == types.TinyInt) && n == 1:
