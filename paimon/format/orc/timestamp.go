@@ -1,0 +1,118 @@
+package orc
+
+import (
+	"math"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"duckdb-paimon-go/paimon/format/orc/footer"
+	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/paimon/zone"
+)
+
+// wantsWallClock reports whether Java reads a column as the time on a clock, and not as an instant. Under the legacy
+// option it does so for timestamps with local time zone too, and then takes that time for UTC.
+func (f *file) wantsWallClock(n *node) bool {
+	return n.wanted.Kind == types.Timestamp || f.options.LegacyLocalZone
+}
+
+// clock turns stored seconds into those of the result.
+type clock struct {
+	epoch  int64         // 2015 on the writer's clock, from which seconds are counted
+	toWall *zone.Offsets // or nil
+	toUTC  *zone.Offsets // or nil; undoes toWall in another zone
+}
+
+func (r *columnReader) newClock() (c clock, err error) {
+	f := r.cursor.scan.file
+	const year = 2015
+	if r.stored.Kind == footer.Instant {
+		c.epoch = time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC).Unix()
+		if f.wantsWallClock(r.node) {
+			c.toWall = zone.OffsetsOf(f.options.Zone)
+		}
+		return c, nil
+	}
+	writer := f.options.Zone
+	if name := r.cursor.layout.Zone; name != "" {
+		if writer, err = zone.Load(name); err != nil {
+			return c, f.unsupported("column %s was written in the unknown time zone %q", r.name, name)
+		}
+	}
+	c.epoch, c.toWall = time.Date(year, 1, 1, 0, 0, 0, 0, writer).Unix(), zone.OffsetsOf(writer)
+	if !f.wantsWallClock(r.node) {
+		c.toUTC = zone.OffsetsOf(f.options.Zone)
+	}
+	return c, nil
+}
+
+// timestamps decodes seconds and nanoseconds. The lowest three bits of the latter, unless 0, are one less than the
+// number of zeros to append to the other bits.
+func (r *columnReader) timestamps() (decoder, error) {
+	c, err := r.newClock()
+	if err != nil {
+		return nil, err
+	}
+	secondsIn := trackInts[int64](r, footer.DataStream, true)
+	nanosIn := trackInts[int64](r, footer.SecondaryStream, false)
+	inNanos := r.arrow.(*arrow.TimestampType).Unit == arrow.Nanosecond
+	return func(b *builder, s slots) (arrow.ArrayData, error) {
+		buffer, values := allocate[int64](b, s.n)
+		nanos := temporary[int64](b, s.values)
+		if err := secondsIn.Read(values[:s.values], s.spans); err != nil {
+			return nil, err
+		}
+		if err := nanosIn.Read(nanos, s.spans); err != nil {
+			return nil, err
+		}
+		if !c.combine(values[:s.values], nanos, inNanos) {
+			return nil, r.cursor.scan.corrupt("column %s has an impossible timestamp", r.name)
+		}
+		spread(values, s)
+		return b.data(r.arrow, s, nil, buffer), nil
+	}, nil
+}
+
+var nanoFactors = [8]int64{1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+
+// combine replaces stored seconds by microseconds or nanoseconds since 1970, and reports whether all were valid.
+func (c *clock) combine(values, storedNanos []int64, inNanos bool) bool {
+	const mostSeconds = math.MaxInt64 / 1000 // Java counts milliseconds
+	for i, stored := range storedNanos {
+		// Some writers give the time before 1970 negative nanoseconds.
+		seconds, nanos := values[i], int64(int32(stored>>3))*nanoFactors[stored&7]
+		if nanos <= -1e9 || nanos >= 1e9 || seconds < -mostSeconds || seconds > mostSeconds {
+			return false
+		}
+		// Writers divide milliseconds by 1000 towards zero, where they should round down.
+		if seconds += c.epoch; seconds < 0 && nanos >= 1e6 {
+			seconds--
+		} else if nanos < 0 {
+			seconds, nanos = seconds-1, nanos+1e9
+		}
+		if instant := seconds; c.toWall != nil {
+			if seconds += c.toWall.At(instant); c.toUTC != nil {
+				seconds -= c.toUTC.At(seconds - c.toUTC.At(instant))
+			}
+		}
+		if inNanos {
+			values[i] = ticks(seconds, nanos, 1e9)
+		} else {
+			values[i] = ticks(seconds, nanos/1000, 1e6)
+		}
+	}
+	return true
+}
+
+// ticks returns seconds*perSecond+fraction, or, as package column does, plus or minus math.MaxInt64 beyond those.
+func ticks(seconds, fraction, perSecond int64) int64 {
+	v, edge := seconds*perSecond+fraction, math.MaxInt64/perSecond
+	switch {
+	case seconds > edge || seconds == edge && v < 0:
+		return math.MaxInt64
+	case seconds < -edge-1 || seconds == -edge-1 && (v > 0 || v == math.MinInt64):
+		return -math.MaxInt64
+	}
+	return v
+}
