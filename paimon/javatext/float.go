@@ -89,10 +89,9 @@ func shortestDigits(v float64, bits int) (unscaled uint64, exponent int) {
 
 // digitsWithin takes digits of v, two at least, until they or their successor come within 2^margin of it.
 func digitsWithin(v float64, margin int) (unscaled uint64, exponent int) {
-	exponent = int(math.Floor(math.Log10(math.Ldexp(v, 64))-64*math.Log10E*math.Ln2+1e-9)) + 1
-	if v > 1 {
-		exponent = int(math.Log10(v)+1e-9) + 1
-	}
+	// The tangent to the logarithm at 1.5 × 2^n gives the number of digits, or one more.
+	fraction, n := math.Frexp(v)
+	exponent = int(math.Floor(math.Log10(1.5)+(2*fraction-1.5)*math.Log10E/1.5+float64(n-1)*math.Log10(2))) + 1
 	// rest, reach and unit are v, 2^margin and 10^exponent over a common denominator.
 	rest, _ := new(big.Float).SetMantExp(big.NewFloat(v), -margin).Int(nil)
 	reach, unit, ten := big.NewInt(1), big.NewInt(1), big.NewInt(10)
@@ -106,12 +105,18 @@ func digitsWithin(v float64, margin int) (unscaled uint64, exponent int) {
 	}
 	scale(new(big.Int).Lsh(reach, uint(max(margin, -margin))), margin > 0)
 	scale(new(big.Int).Exp(ten, big.NewInt(int64(max(exponent, -exponent))), nil), exponent < 0)
+	twos := min(rest.TrailingZeroBits(), reach.TrailingZeroBits(), max(unit.TrailingZeroBits(), 1)-1)
+	inLongs := max(rest.Rsh(rest, twos).BitLen(), unit.Rsh(unit, twos).BitLen()) < 64
+	reach.Rsh(reach, twos)
 	var digit, sum big.Int
 	for taken := 1; ; taken++ {
 		scale(ten, true)
 		digit.QuoRem(rest, unit, rest)
 		unscaled, exponent = unscaled*10+digit.Uint64(), exponent-1
 		down, up := rest.Cmp(reach) < 0, sum.Add(rest, reach).Cmp(unit) >= 0
+		if inLongs && reach.IsInt64() { // Java then excludes the bound, and lets the sum overflow
+			up = rest.Int64()+reach.Int64() > unit.Int64()
+		}
 		if taken < 2 || !down && !up {
 			continue
 		}

@@ -54,6 +54,17 @@ func New(from, to *types.Type, zone *time.Location) (Func, error) {
 	return f, nil
 }
 
+// Input returns the type as which a column that was written as from is best read for a cast to another. Nanoseconds
+// reach only from 1677 to 2262, so a timestamp is read in them only where the result shows them.
+func Input(from, to *types.Type) *types.Type {
+	const micros = 6
+	if !from.Kind.IsTimestamp() || from.Precision <= micros || from.Same(to) ||
+		to.Kind.IsString() || to.Kind == types.Timestamp && to.Precision > micros {
+		return from
+	}
+	return &types.Type{Kind: from.Kind, Precision: micros}
+}
+
 // Keeps reports whether the cast leaves every types.Value as it is. Writers do not enforce the length of a VARCHAR,
 // so a longer one may still cut.
 func Keeps(from, to *types.Type) bool {

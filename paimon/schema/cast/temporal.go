@@ -1,6 +1,7 @@
 package cast
 
 import (
+	"math"
 	"time"
 
 	"duckdb-paimon-go/paimon/column"
@@ -10,6 +11,8 @@ import (
 const (
 	millisPerDay  = 86_400_000
 	nanosPerMilli = 1_000_000
+	// infinity stands for a timestamp beyond the range of its unit, as the years after 2262 are for nanoseconds.
+	infinity = math.MaxInt64
 )
 
 // moment is milliseconds since 1970, floored, and the nanoseconds beyond them.
@@ -81,10 +84,16 @@ func fromTimestamp(from, to *types.Type, zone *time.Location) Func {
 			return int32(millis)
 		})
 	case types.Timestamp, types.TimestampLTZ:
-		if from.Precision <= to.Precision {
-			return toTimestamp(to, shifted)
+		t, precision := to.Arrow(), 9
+		if to.Precision < from.Precision {
+			precision = to.Precision
 		}
-		return toTimestamp(to, func(ticks int64) moment { return shifted(ticks).truncate(to.Precision) })
+		return each(to, func(ticks int64) int64 {
+			if ticks == infinity || ticks == -infinity {
+				return ticks
+			}
+			return column.Ticks(t, shifted(ticks).truncate(precision).value())
+		})
 	default:
 		return nil
 	}

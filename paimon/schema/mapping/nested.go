@@ -17,8 +17,8 @@ import (
 // It returns nil if the value reads as NULL: so Java has it for a ROW whose every member was dropped since, and for an
 // ARRAY or MAP of such rows. That goes by the whole type, so that what is wanted changes no answer.
 func needed(written, whole *types.Type, wanted []*types.Type) *types.Type {
-	if written.Kind != whole.Kind {
-		return written
+	if written.Kind != whole.Kind || written.Kind.IsScalar() {
+		return cast.Input(written, whole)
 	}
 	part := *written
 	switch written.Kind {
