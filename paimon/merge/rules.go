@@ -1,0 +1,307 @@
+package merge
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/merge/aggregate"
+	"duckdb-paimon-go/paimon/merge/sortkey"
+	"duckdb-paimon-go/paimon/schema"
+	"duckdb-paimon-go/paimon/schema/cast"
+	"duckdb-paimon-go/paimon/schema/mapping"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// rules are the table's options, as far as they bear on the fields that are read.
+type rules struct {
+	engine engine
+	// inputs are read from every file. The lists of columns below are positions among them.
+	inputs  []types.Field
+	outputs []output
+
+	keys       []int // none if no two rows can have the same key
+	integerKey bool  // there is one, and its values serve as they are
+
+	// What orders a key's versions: the sequence fields, then the sequence number if it is read, then the files' age.
+	sequence   []int
+	descending bool
+	numbered   bool
+
+	lookup         bool // of the versions above level 0 only the lowest counts, since it includes the others
+	ignoreDelete   bool
+	removeOnDelete bool
+	hasGroups      bool    // the table has sequence groups, whether or not they are read
+	groups         []group // those that are
+	wantsKinds     bool
+	compared       []comparedColumn // by a diff
+}
+
+// group is a sequence group of partial-update.
+type group struct {
+	order      []int
+	removesRow bool
+}
+
+// output says how one column of the result is made.
+type output struct {
+	from     origin
+	input    int
+	group    int
+	function *aggregate.Function
+	narrow   cast.Func // if more members of a ROW are read than returned
+}
+
+type origin uint8
+
+const (
+	fromNewest origin = iota
+	fromKind
+	fromFunction
+	fromGroupOrder
+	fromGroupValues
+	fromGroupFunction
+)
+
+// rulesOf reads the options. Unless keyed, every row is known to be the only version of its key.
+func rulesOf(s *schema.Schema, fields []types.Field, keyed bool) (*rules, error) {
+	options := s.Options
+	r := &rules{outputs: make([]output, len(fields))}
+	var err error
+	switch name := options.Get("merge-engine", "deduplicate"); strings.ToLower(strings.TrimSpace(name)) {
+	case "deduplicate":
+		r.engine = deduplicate
+	case "first-row":
+		r.engine = firstRow
+	case "partial-update":
+		r.engine, r.removeOnDelete = partialUpdate, options.Bool("partial-update.remove-record-on-delete", false)
+	case "aggregation":
+		r.engine, r.removeOnDelete = aggregation, options.Bool("aggregation.remove-record-on-delete", false)
+	default:
+		return nil, fault.Unsupported("merge-engine=%s is not supported; deduplicate, first-row, partial-update and aggregation are", name)
+	}
+	switch {
+	case !keyed:
+		r.engine = deduplicate
+	case r.engine == partialUpdate:
+		err = r.planPartialUpdate(s, fields)
+	case r.engine == aggregation:
+		err = r.planAggregation(s, fields)
+	}
+	if err == nil && keyed {
+		err = r.planOrder(s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i, field := range fields {
+		if f := r.outputs[i].function; f != nil && f.Whole {
+			field = wholeField(s, field)
+		}
+		if err := r.bind(i, fields[i], field); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+// bind makes output i, which is wanted as one field, come from the column that is read as another.
+func (r *rules) bind(i int, wanted, read types.Field) (err error) {
+	out := &r.outputs[i]
+	if wanted.ID == types.ValueKind.ID {
+		out.from, r.wantsKinds = fromKind, true
+		return nil
+	}
+	out.input = r.input(read)
+	out.narrow, err = mapping.Narrow(read.Type, wanted.Type)
+	return err
+}
+
+// input has a field read, and returns its position.
+func (r *rules) input(field types.Field) int {
+	i := slices.IndexFunc(r.inputs, func(f types.Field) bool { return f.ID == field.ID && f.Type.Same(field.Type) })
+	if i < 0 {
+		i, r.inputs = len(r.inputs), append(r.inputs, field)
+	}
+	return i
+}
+
+// wholeField returns a field as the schema has it, with all members of its ROWs.
+func wholeField(s *schema.Schema, field types.Field) types.Field {
+	if i := types.IndexOf(s.Fields, field.ID); i >= 0 {
+		return s.Fields[i]
+	}
+	return field
+}
+
+// sortBy has the named columns read, for comparing rows.
+func (r *rules) sortBy(s *schema.Schema, role string, names []string) ([]int, error) {
+	var positions []int
+	for _, name := range names {
+		i := types.IndexOfName(s.Fields, name)
+		if i < 0 {
+			return nil, fault.Unsupported("versions cannot be merged: the %s column %q is not in schema %d", role, name, s.ID)
+		}
+		if t := s.Fields[i].Type; !sortkey.Exact(t) {
+			return nil, fault.Unsupported("merging by the %s column %q is not supported: it is %v, of which only microseconds are read; "+
+				"compact the table fully", role, name, t)
+		}
+		positions = append(positions, r.input(s.Fields[i]))
+	}
+	return positions, nil
+}
+
+func (r *rules) planKeys(s *schema.Schema) (err error) {
+	names := make([]string, len(s.SortKeys))
+	for i, key := range s.SortKeys {
+		names[i] = key.Name
+	}
+	if len(names) == 0 {
+		return fault.Unsupported("versions cannot be merged: the primary key has no column but those of the partition")
+	}
+	if r.keys, err = r.sortBy(s, "primary-key", names); err != nil {
+		return err
+	}
+	t := s.SortKeys[0].Type
+	integral := t.Kind.IsInteger() || t.Kind.IsTimestamp() || t.Kind == types.Date || t.Kind == types.Time ||
+		t.Kind == types.Decimal && t.Precision <= types.MaxCompactDecimal
+	r.integerKey = len(names) == 1 && integral && t.NotNull && !s.Options.Bool("primary-key.nullable", false)
+	return nil
+}
+
+func (r *rules) planOrder(s *schema.Schema) (err error) {
+	options := s.Options
+	for _, key := range []string{"ignore-delete", "first-row.ignore-delete", "deduplicate.ignore-delete", "partial-update.ignore-delete"} {
+		if _, set := options[key]; set {
+			r.ignoreDelete = options.Bool(key, false)
+			break
+		}
+	}
+	r.lookup = r.engine != firstRow && (strings.EqualFold(options["changelog-producer"], "lookup") ||
+		options.Bool("force-lookup", false) || options.Bool("deletion-vectors.enabled", false))
+	order := options.Get("sequence.field.sort-order", "ascending")
+	if r.descending = strings.EqualFold(order, "descending"); !r.descending && !strings.EqualFold(order, "ascending") {
+		return fault.Unsupported("sequence.field.sort-order=%s is not supported; ascending and descending are", order)
+	}
+	if err := r.planKeys(s); err != nil {
+		return err
+	}
+	r.sequence, err = r.sortBy(s, "sequence.field", options.List("sequence.field"))
+	return err
+}
+
+// isCombined reports whether a field's value may come from another version than the newest.
+func isCombined(s *schema.Schema, field types.Field) bool {
+	return !field.IsSystem() && types.IndexOf(s.PrimaryKeys, field.ID) < 0
+}
+
+// functionName returns the aggregate function that the options give a column, or "".
+func functionName(s *schema.Schema, field types.Field) string {
+	return s.Options.Get("fields."+field.Name+".aggregate-function", s.Options["fields.default-aggregate-function"])
+}
+
+// newFunction returns a function over the field as it is wanted, or over the whole field if it needs that.
+func newFunction(s *schema.Schema, name string, field types.Field) (*aggregate.Function, error) {
+	f, err := aggregate.New(name, wholeField(s, field), s.Options)
+	if err != nil || f.Whole {
+		return f, err
+	}
+	return aggregate.New(name, field, s.Options)
+}
+
+func (r *rules) planAggregation(s *schema.Schema, fields []types.Field) error {
+	sequence := s.Options.List("sequence.field")
+	for i, field := range fields {
+		if !isCombined(s, field) {
+			continue
+		}
+		field.Name = wholeField(s, field).Name
+		name := functionName(s, field)
+		if slices.Contains(sequence, field.Name) {
+			name = "last_value"
+		} else if name == "" {
+			name = aggregate.Default
+		}
+		f, err := newFunction(s, name, field)
+		if err != nil {
+			return err
+		}
+		r.outputs[i] = output{from: fromFunction, function: f}
+	}
+	return nil
+}
+
+// declaredGroup is an option fields.<order>.sequence-group=<values>.
+type declaredGroup struct{ order, values []string }
+
+func (g declaredGroup) has(name string) bool {
+	return slices.Contains(g.order, name) || slices.Contains(g.values, name)
+}
+
+func declaredGroups(options schema.Options) []declaredGroup {
+	var groups []declaredGroup
+	for _, key := range slices.Sorted(maps.Keys(options)) {
+		if rest, ok := strings.CutPrefix(key, "fields."); ok {
+			if order, ok := strings.CutSuffix(rest, ".sequence-group"); ok {
+				groups = append(groups, declaredGroup{strings.Split(order, ","), options.List(key)})
+			}
+		}
+	}
+	return groups
+}
+
+func (r *rules) planPartialUpdate(s *schema.Schema, fields []types.Field) error {
+	all, removing := declaredGroups(s.Options), s.Options.List("partial-update.remove-record-on-sequence-group")
+	r.hasGroups = len(all) > 0
+	var used []declaredGroup
+	for _, g := range all {
+		// A group that can delete the row counts even if none of its columns is wanted.
+		removesRow := slices.ContainsFunc(g.order, func(name string) bool { return slices.Contains(removing, name) })
+		if !removesRow && !slices.ContainsFunc(fields, func(f types.Field) bool { return isCombined(s, f) && g.has(wholeField(s, f).Name) }) {
+			continue
+		}
+		// Java's result would depend on the order of a hash table.
+		for _, name := range slices.Concat(g.order, g.values) {
+			if slices.ContainsFunc(all, func(other declaredGroup) bool { return other.has(name) && !slices.Equal(other.order, g.order) }) {
+				return fault.Unsupported("column %q is part of more than one sequence-group, which is not supported", name)
+			}
+		}
+		order, err := r.sortBy(s, "sequence-group", g.order)
+		if err != nil {
+			return err
+		}
+		used, r.groups = append(used, g), append(r.groups, group{order, removesRow})
+	}
+	for i, field := range fields {
+		if isCombined(s, field) {
+			field.Name = wholeField(s, field).Name
+			var err error
+			if r.outputs[i], err = partialOutput(s, field, used); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func partialOutput(s *schema.Schema, field types.Field, groups []declaredGroup) (out output, err error) {
+	name := functionName(s, field)
+	out.group = slices.IndexFunc(groups, func(g declaredGroup) bool { return g.has(field.Name) })
+	switch {
+	case out.group < 0 && name != "" && name != aggregate.Default:
+		err = fault.Unsupported("aggregate function %q of column %q is not supported: under merge-engine=partial-update "+
+			"the column must be in a sequence-group", name, field.Name)
+	case out.group < 0:
+		out.from = fromFunction
+		out.function, err = newFunction(s, aggregate.Default, field)
+	case slices.Contains(groups[out.group].order, field.Name):
+		out.from = fromGroupOrder
+	case name == "":
+		out.from = fromGroupValues
+	default:
+		out.from = fromGroupFunction
+		out.function, err = newFunction(s, name, field)
+	}
+	return out, err
+}
