@@ -1,0 +1,191 @@
+package parquet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sort"
+
+	"duckdb-paimon-go/paimon/format/parquet/meta"
+	"duckdb-paimon-go/paimon/rowset"
+)
+
+// maxPageValues bounds what a few bytes of run lengths can make us allocate. Writers end a page long before.
+const maxPageValues = 1 << 26
+
+// chunkReader moves forward through the data pages of one chunk, by its offset index or else from header to header.
+type chunkReader struct {
+	file   *file
+	node   *meta.Node
+	group  *meta.RowGroup
+	chunk  *meta.Chunk
+	wanted rowset.Set // every row that will be asked for
+	in     input
+	page   page
+
+	started bool
+	index   meta.OffsetIndex
+	at      int64 // the offset of the current page
+	next    int64 // and of the one after it
+	entries int64 // in the pages up to here, if there is no index
+
+	dictionaryLength int64 // with its header, if the index tells
+}
+
+func (r *chunkReader) corrupt(err error) error {
+	return r.file.corrupt("column %s, page at offset %d: %w", r.node.Path(), r.at, err)
+}
+
+func (r *chunkReader) start(ctx context.Context) (err error) {
+	r.started, r.next, r.page.endRow = true, r.chunk.Offset, r.group.FirstRow
+	// The headers of a chunk in memory, or of one that is wanted whole, tell as much as its index, which costs a request.
+	skipping := !r.wanted.Covers(r.group.FirstRow, r.group.EndRow) && (r.node.Rep > 0 || !r.in.holds(r.chunk.Extent))
+	if hasOffsetIndex(r.chunk) && (skipping || r.chunk.Length > 4*r.file.io.readAhead) {
+		if r.index, err = r.file.offsetIndex(ctx, r.group, r.node); err == nil {
+			r.dictionaryLength = r.index[0].Offset - r.chunk.Offset
+		}
+	}
+	return err
+}
+
+// seek makes the page in which row starts the current one.
+func (r *chunkReader) seek(ctx context.Context, row int64) (err error) {
+	if !r.started {
+		err = r.start(ctx)
+	}
+	for err == nil && row >= r.page.endRow {
+		if r.index != nil {
+			return r.jump(row)
+		}
+		if err = ctx.Err(); err == nil {
+			err = r.step(row)
+		}
+	}
+	return err
+}
+
+// mayContinue reports whether the last row of the current page might go on in the next.
+func (r *chunkReader) mayContinue() bool {
+	return r.node.Rep > 0 && r.index == nil && r.entries < r.chunk.Values
+}
+
+func (r *chunkReader) jump(row int64) error {
+	r.index = r.index.From(row)
+	location := r.index[0]
+	r.at = location.Offset
+	data, err := r.in.get(location.Extent, r.wantedUpTo())
+	if err != nil {
+		return err
+	}
+	h, err := meta.ParsePageHeader(data)
+	if err != nil {
+		return r.corrupt(fmt.Errorf("header: %w", err))
+	}
+	if !h.Kind.IsData() || h.Length+h.Stored != len(data) {
+		return r.corrupt(errors.New("it is not the page that the offset index describes"))
+	}
+	if err := r.load(&h, data[h.Length:], location.FirstRow, location.EndRow); err != nil {
+		return err
+	}
+	if r.page.endRow != location.EndRow || r.page.leadIn() > 0 {
+		return r.corrupt(errors.New("it has other rows than the offset index says"))
+	}
+	return nil
+}
+
+// wantedUpTo returns the end of the wanted pages that are near enough to the first of the index to be read with it.
+func (r *chunkReader) wantedUpTo() int64 {
+	start, end := r.index[0].Offset, r.index[0].End()
+	for _, p := range r.index[1:] {
+		if p.End()-start > r.file.io.readAhead || p.Offset-end > r.file.io.gap {
+			break
+		}
+		if r.wanted.Overlaps(p.FirstRow, p.EndRow) {
+			end = p.End()
+		}
+	}
+	return end
+}
+
+// step goes to the next page, and loads it unless its header shows that it ends before row.
+func (r *chunkReader) step(row int64) error {
+	r.at = r.next
+	h, err := r.header(&r.in, r.at)
+	if err != nil {
+		return err
+	}
+	stored := meta.Extent{Offset: r.at + int64(h.Length), Length: int64(h.Stored)}
+	if r.next = stored.End(); !h.Kind.IsData() {
+		return nil
+	}
+	r.entries += int64(h.Values)
+	first, end := r.page.endRow, int64(0)
+	if r.node.Rep == 0 {
+		if end = first + int64(h.Values); end <= row {
+			r.page.endRow = end
+			return nil
+		}
+	}
+	data, err := r.in.get(stored, r.ahead(stored))
+	if err != nil {
+		return err
+	}
+	if err := r.load(&h, data, first, end); err != nil {
+		return err
+	}
+	if r.page.endRow > r.group.EndRow || first == r.group.FirstRow && r.page.leadIn() > 0 {
+		return r.corrupt(errors.New("it has rows outside its row group"))
+	}
+	return nil
+}
+
+// ahead returns how far to read along with e, so that the next header at least comes with it.
+func (r *chunkReader) ahead(e meta.Extent) int64 {
+	return min(r.chunk.End(), max(e.Offset+r.file.io.readAhead, e.End()+r.file.io.gap))
+}
+
+// header reads the header of a page that lies within the chunk. Its length is not known, and statistics can make it long.
+func (r *chunkReader) header(in *input, offset int64) (meta.PageHeader, error) {
+	left := r.chunk.End() - offset
+	for size := int64(32); ; size *= 8 {
+		e := meta.Extent{Offset: offset, Length: min(size, left)}
+		data, err := in.get(e, min(r.chunk.End(), offset+r.file.io.gap))
+		if err != nil {
+			return meta.PageHeader{}, err
+		}
+		h, err := meta.ParsePageHeader(data)
+		switch {
+		case errors.Is(err, meta.ErrTruncated) && size < min(left, maxMetadataSize/8):
+			continue
+		case left == 0 || err == nil && int64(h.Length+h.Stored) > left:
+			return h, r.corrupt(errors.New("the column ends before its last row"))
+		case err != nil:
+			return h, r.corrupt(fmt.Errorf("header: %w", err))
+		}
+		return h, nil
+	}
+}
+
+// load decodes a page whose rows start at first. end is where they end, or 0 if only its levels can tell.
+func (r *chunkReader) load(h *meta.PageHeader, stored []byte, first, end int64) error {
+	if int64(h.Values) > r.chunk.Values || r.node.Rep == 0 && int64(h.Values) > r.group.EndRow-first {
+		return r.corrupt(errors.New("it has more values than its column"))
+	}
+	if h.Values > maxPageValues {
+		return r.file.unsupported("column %s has a page of %d values; the limit is %d", r.node.Path(), h.Values, maxPageValues)
+	}
+	share := 1.0
+	if after := sort.Search(len(r.wanted), func(i int) bool { return r.wanted[i].Start >= end }); after > 0 && end > first {
+		share = float64(r.wanted[after-1].End-first) / float64(end-first)
+	}
+	if err := r.page.load(r.file, r.node, codecs[r.chunk.Codec], h, stored, share); err != nil {
+		return r.corrupt(err)
+	}
+	r.page.firstRow, r.page.endRow = first, first+int64(r.page.rows())
+	return nil
+}
+
+func (r *chunkReader) close() {
+	r.in.close()
+	r.page.free(r.file.env.Mem)
+}

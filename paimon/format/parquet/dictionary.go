@@ -1,0 +1,116 @@
+package parquet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/format/parquet/encoding"
+	"duckdb-paimon-go/paimon/format/parquet/meta"
+)
+
+// dictionary is a chunk's dictionary page, decoded. Its data has encoding.Slack.
+type dictionary struct {
+	values
+	entries int
+	longest int // the bytes of an entry
+
+	// What holds the values, unless they are on Go's heap for the cache.
+	dataBuffer, offsetBuffer *memory.Buffer
+}
+
+func (d *dictionary) release() {
+	if d != nil && d.dataBuffer != nil {
+		d.dataBuffer.Release()
+		d.offsetBuffer.Release()
+	}
+}
+
+// cachedDictionary is for look-ups, which would otherwise spend more on the dictionary than on their page.
+func (r *chunkReader) cachedDictionary(ctx context.Context) (*dictionary, error) {
+	return cache.Load(ctx, r.file.env.Cache, r.file.chunkKey(r.group, r.node), func() (*dictionary, int64, error) {
+		d, err := r.readDictionary()
+		if err != nil {
+			return nil, 0, err
+		}
+		defer d.release()
+		data := append(make([]byte, 0, len(d.data)+encoding.Slack), d.data...)
+		kept := &dictionary{values: values{data, d.width, slices.Clone(d.offsets)}, entries: d.entries, longest: d.longest}
+		return kept, int64(cap(data) + 4*len(d.offsets)), nil
+	})
+}
+
+// readDictionary reads the first page of the chunk, and leaves the current page as it is.
+func (r *chunkReader) readDictionary() (*dictionary, error) {
+	in := input{file: r.file, held: r.in.held, offset: r.in.offset}
+	defer in.close()
+	if length := r.dictionaryLength; length > 0 {
+		if _, err := in.get(meta.Extent{Offset: r.chunk.Offset, Length: length}, 0); err != nil {
+			return nil, err
+		}
+	}
+	h, err := r.header(&in, r.chunk.Offset)
+	if err != nil {
+		return nil, err
+	} else if h.Kind != meta.DictionaryPage {
+		return nil, r.corrupt(errors.New("its dictionary is missing"))
+	}
+	stored, err := in.get(meta.Extent{Offset: r.chunk.Offset + int64(h.Length), Length: int64(h.Stored)}, 0)
+	if err != nil {
+		return nil, err
+	}
+	d, err := r.decodeDictionary(&h, stored)
+	if err != nil {
+		return nil, r.corrupt(fmt.Errorf("dictionary: %w", err))
+	}
+	return d, nil
+}
+
+func (r *chunkReader) decodeDictionary(h *meta.PageHeader, stored []byte) (*dictionary, error) {
+	if h.Encoding != meta.Plain && h.Encoding != meta.PlainDictionary {
+		return nil, fmt.Errorf("it has the encoding %v", h.Encoding)
+	}
+	if err := checkCRC(h, stored); err != nil {
+		return nil, err
+	}
+	var (
+		mem     = r.file.env.Mem
+		b       body
+		data    vec[byte]
+		offsets vec[int32]
+	)
+	defer b.buffer.free(mem)
+	defer data.free(mem)
+	defer offsets.free(mem)
+	if err := b.open(r.file, codecs[r.chunk.Codec], stored, h.Uncompressed, h.Uncompressed); err != nil {
+		return nil, err
+	}
+	d := &dictionary{entries: h.Values, longest: r.node.Width}
+	offsets.append(mem, 0)
+	switch width := r.node.Width; {
+	case r.node.Physical == meta.Boolean && d.entries <= b.size*8:
+		if err := encoding.Booleans(data.extend(mem, d.entries), b.ready); err != nil {
+			return nil, err
+		}
+	case width > 0 && d.entries <= b.size/width:
+		data.append(mem, b.ready[:d.entries*width]...)
+	case width == 0 && d.entries <= b.size/4:
+		data.reserve(mem, b.size-4*d.entries)
+		var count int
+		if data.s, count, _ = encoding.AppendStrings(data.s, offsets.extend(mem, d.entries), b.ready); count < d.entries {
+			return nil, encoding.ErrShort
+		}
+		for i := range d.entries {
+			d.longest = max(d.longest, int(offsets.s[i+1]-offsets.s[i]))
+		}
+	default:
+		return nil, encoding.ErrShort
+	}
+	d.values = values{data.s, r.node.Width, offsets.s}
+	d.dataBuffer, d.offsetBuffer = data.finish(mem), offsets.finish(mem)
+	return d, nil
+}

@@ -1,0 +1,141 @@
+// Package encoding decodes the levels and values of Parquet pages, from slices into slices.
+//
+// Nothing here allocates or keeps state, and errors do not name the file. A function fills all of its destination or
+// fails. Sources may be read past their length, but never past their capacity; Slack spare bytes make that fast.
+package encoding
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/parquet-go/bitpack"
+)
+
+// Slack is the spare capacity after a slice that lets a decoder work in whole words up to its end.
+const Slack = 64
+
+// ErrShort says that a page has fewer values than its header or its levels promise.
+var ErrShort = errors.New("its data ends too early")
+
+// run is a piece of the RLE/bit-packed hybrid:
+//
+//	repeated  varint count<<1,      the value in as many little-endian bytes as its width needs
+//	packed    varint groups<<1 | 1, groups of 8 values, low bits first
+type run struct {
+	count  int
+	value  uint32
+	packed []byte // nil if the value is repeated
+}
+
+// nextRun returns the first run of src, cut to at most limit values, and what follows it.
+func nextRun(src []byte, width uint, limit int) (r run, rest []byte, err error) {
+	header, n := binary.Uvarint(src)
+	if n <= 0 || header>>33 != 0 {
+		return r, nil, ErrShort
+	}
+	src, r.count = src[n:], int(header>>1)
+	if header&1 == 0 {
+		size := int(width+7) / 8
+		if size > len(src) {
+			return r, nil, ErrShort
+		}
+		for i, b := range src[:size] {
+			r.value |= uint32(b) << (8 * i)
+		}
+		r.count = min(r.count, limit)
+		return r, src[size:], nil
+	}
+	// Some writers do not pad the last group.
+	size := min(r.count*int(width), len(src))
+	if r.count = min(r.count*8, limit); r.count*int(width) > size*8 {
+		return r, nil, ErrShort
+	}
+	r.packed = src[:size]
+	return r, src[size:], nil
+}
+
+// Repeats reports whether the hybrid src starts with a run of at least n times level.
+func Repeats(src []byte, width uint, level byte, n int) bool {
+	r, _, err := nextRun(src, width, n)
+	return err == nil && r.packed == nil && r.count == n && r.value == uint32(level)
+}
+
+// Indices decodes a page of dictionary indices, a byte for their width and then the hybrid, and checks that each is
+// below entries.
+func Indices(dst []uint32, src []byte, entries int) error {
+	if len(dst) == 0 {
+		return nil
+	} else if len(src) == 0 {
+		return ErrShort
+	}
+	width := uint(src[0])
+	if width > 32 {
+		return fmt.Errorf("its dictionary indices have %d bits", width)
+	}
+	for src = src[1:]; len(dst) > 0; {
+		r, rest, err := nextRun(src, width, len(dst))
+		if err != nil {
+			return err
+		}
+		valid := int(r.value) < entries
+		if out := dst[:r.count]; r.packed == nil {
+			Fill(out, r.value)
+		} else {
+			unpack(out, r.packed, width)
+			valid = 1<<width <= entries || allBelow(out, entries)
+		}
+		if !valid {
+			return fmt.Errorf("an index lies outside its dictionary of %d entries", entries)
+		}
+		dst, src = dst[r.count:], rest
+	}
+	return nil
+}
+
+// allBelow compares two values at a time: adding 2^31 - limit carries into the top bit of just those that are too large.
+func allBelow(values []uint32, limit int) bool {
+	bias := (1<<31 - uint64(limit)) * (1<<32 + 1)
+	var seen uint64
+	for ; len(values) >= 8; values = values[8:] {
+		w := (*[4]uint64)(unsafe.Pointer(&values[0]))
+		seen |= (w[0] | (w[0] + bias)) | (w[1] | (w[1] + bias)) | (w[2] | (w[2] + bias)) | (w[3] | (w[3] + bias))
+	}
+	for _, v := range values {
+		seen |= uint64(v) | (uint64(v) + bias&(1<<32-1))
+	}
+	return seen&(1<<63|1<<31) == 0
+}
+
+// Fill sets every element to v.
+func Fill[T any](dst []T, v T) {
+	head := min(len(dst), 16)
+	for i := range dst[:head] {
+		dst[i] = v
+	}
+	for done := head; done < len(dst); done *= 2 {
+		copy(dst[done:], dst[:done])
+	}
+}
+
+// unpack fills dst from src, which must hold that many values of the width.
+func unpack[T uint32 | int32 | int64](dst []T, src []byte, width uint) {
+	const padding = bitpack.PaddingInt64
+	if width == 0 {
+		clear(dst)
+		return
+	}
+	if bitpack.ByteCount(uint(len(dst))*width)+padding <= cap(src) {
+		bitpack.Unpack(dst, src, width)
+		return
+	}
+	for i := range dst {
+		var v uint64
+		for bit := range width {
+			at := uint(i)*width + bit
+			v |= uint64(src[at/8]>>(at%8)&1) << bit
+		}
+		dst[i] = T(v)
+	}
+}

@@ -1,0 +1,138 @@
+package encoding
+
+import (
+	"encoding/binary"
+	"unsafe"
+)
+
+// A value this short is copied as one block, whatever its length: that costs a fraction of a call to memmove.
+const shortValue = Slack
+
+type block [shortValue / 16][16]byte
+
+// copyShort copies shortValue bytes. Assigning the whole block would call memmove, since the two might overlap.
+func copyShort(dst, src unsafe.Pointer) {
+	to, from := (*block)(dst), (*block)(src)
+	to[0], to[1], to[2], to[3] = from[0], from[1], from[2], from[3]
+}
+
+// SkipStrings passes over up to n PLAIN byte arrays, each a little-endian uint32 length and the bytes.
+// It returns how many whole ones src has, and their size.
+func SkipStrings(src []byte, n int) (count, size int) {
+	for ; count < n && size+4 <= len(src); count++ {
+		end := size + 4 + int(binary.LittleEndian.Uint32(src[size:]))
+		if end > len(src) {
+			break
+		}
+		size = end
+	}
+	return count, size
+}
+
+// AppendStrings appends a PLAIN byte array to data for each of ends, and stores where it ends. It stops early at a value
+// that src does not hold whole, or that would not leave Slack in the capacity of data.
+// It returns the longer data, the number of values and the bytes of src that they took.
+func AppendStrings(data []byte, ends []int32, src []byte) (longer []byte, count, size int) {
+	to, from := unsafe.Pointer(unsafe.SliceData(data)), unsafe.Pointer(unsafe.SliceData(src))
+	end, room, lastShort := len(data), cap(data)-Slack, cap(src)-shortValue
+	for ; count < len(ends) && size+4 <= len(src); count++ {
+		start := size + 4
+		length := int(binary.LittleEndian.Uint32((*[4]byte)(unsafe.Add(from, size))[:]))
+		if start+length > len(src) || end+length > room {
+			break
+		}
+		if length <= shortValue && start <= lastShort {
+			copyShort(unsafe.Add(to, end), unsafe.Add(from, start))
+		} else {
+			copy(data[end:end+length], src[start:])
+		}
+		end, size = end+length, start+length
+		ends[count] = int32(end)
+	}
+	return data[:end], count, size
+}
+
+// StringsSize returns the bytes that GatherStrings appends.
+func StringsSize(offsets []int32, indices []uint32) (size int) {
+	for _, i := range indices {
+		size += int(offsets[i+1] - offsets[i])
+	}
+	return size
+}
+
+// GatherStrings writes the entries of a dictionary that indices name to data from end on, and stores where each ends.
+// Both data and entries need Slack.
+func GatherStrings(data []byte, end int, ends []int32, entries []byte, offsets []int32, indices []uint32) {
+	ends = ends[:len(indices)]
+	for n, i := range indices {
+		start, length := int(offsets[i]), int(offsets[i+1]-offsets[i])
+		if length <= shortValue {
+			copyShort(unsafe.Pointer(&data[end:][:shortValue][0]), unsafe.Pointer(&entries[start:][:shortValue][0]))
+		} else {
+			copy(data[end:], entries[start:start+length])
+		}
+		end += length
+		ends[n] = int32(end)
+	}
+}
+
+// Gather writes the entries of a dictionary that indices name to dst. Entries have the given width.
+func Gather(dst, entries []byte, width int, indices []uint32) {
+	switch width {
+	case 4:
+		gather(Cast[uint32](dst), Cast[uint32](entries), indices)
+	case 8:
+		gather(Cast[uint64](dst), Cast[uint64](entries), indices)
+	default:
+		for n, i := range indices {
+			copy(dst[n*width:], entries[int(i)*width:][:width])
+		}
+	}
+}
+
+func gather[T any](dst, entries []T, indices []uint32) {
+	for ; len(indices) >= 4 && len(dst) >= 4; dst, indices = dst[4:], indices[4:] {
+		dst[0], dst[1], dst[2], dst[3] = entries[indices[0]], entries[indices[1]], entries[indices[2]], entries[indices[3]]
+	}
+	for n, i := range indices {
+		dst[n] = entries[i]
+	}
+}
+
+// Cast returns the same memory as elements of another type.
+func Cast[To, From any](s []From) []To {
+	var to To
+	var from From
+	scale := func(n int) int { return n * int(unsafe.Sizeof(from)) / int(unsafe.Sizeof(to)) }
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), scale(cap(s)))[:scale(len(s))]
+}
+
+// Spread moves the first count values apart, to the places whose bits are set in valid, and zeroes the others.
+func Spread[T uint8 | uint16 | uint32 | uint64](values []T, valid []byte, count int) {
+	for i := len(values) - 1; i >= count; i-- {
+		// No branch, since NULLs come at random. values[count] is read for a NULL too, and masked.
+		bit := valid[i>>3] >> (i & 7) & 1
+		count -= int(bit)
+		values[i] = values[count] & -T(bit)
+	}
+}
+
+// SpreadOffsets is Spread for the offsets of count strings. NULLs become empty.
+func SpreadOffsets(offsets []int32, valid []byte, count int) {
+	for i := len(offsets) - 2; i >= count; i-- {
+		offsets[i+1] = offsets[count]
+		count -= int(valid[i>>3] >> (i & 7) & 1)
+	}
+}
+
+// SpreadWide is Spread for values of any width.
+func SpreadWide(values []byte, width int, valid []byte, count int) {
+	for i := len(values)/width - 1; i >= count; i-- {
+		if place := values[i*width:][:width]; valid[i>>3]>>(i&7)&1 == 0 {
+			clear(place)
+		} else {
+			count--
+			copy(place, values[count*width:])
+		}
+	}
+}

@@ -1,0 +1,159 @@
+package parquet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"hash/crc32"
+	"slices"
+
+	"duckdb-paimon-go/paimon/codec"
+	"duckdb-paimon-go/paimon/format/parquet/encoding"
+	"duckdb-paimon-go/paimon/format/parquet/meta"
+)
+
+// input is a window on the bytes of a file.
+type input struct {
+	file   *file
+	held   []byte // from buffer, or borrowed
+	offset int64
+	buffer vec[byte]
+}
+
+func (in *input) holds(e meta.Extent) bool {
+	return meta.Extent{Offset: in.offset, Length: int64(len(in.held))}.Holds(e)
+}
+
+// get returns the bytes of e, which last until the next call. If it must read, it goes on up to the offset ahead.
+func (in *input) get(e meta.Extent, ahead int64) ([]byte, error) {
+	if !in.holds(e) {
+		var kept []byte
+		if in.holds(meta.Extent{Offset: e.Offset}) {
+			kept = in.held[e.Offset-in.offset:]
+		}
+		mem, size := in.file.env.Mem, int(max(e.End(), ahead)-e.Offset)
+		in.held = nil
+		in.buffer.s = in.buffer.s[:0]
+		in.buffer.append(mem, kept...) // fits without growing if it came from there
+		if err := in.file.readInto(in.buffer.extend(mem, size-len(kept)), e.Offset+int64(len(kept))); err != nil {
+			return nil, err
+		}
+		in.held, in.offset = in.buffer.s, e.Offset
+	}
+	return in.held[e.Offset-in.offset:][:e.Length], nil
+}
+
+func (in *input) close() {
+	in.buffer.free(in.file.env.Mem)
+	in.held = nil
+}
+
+// preload reads the small chunks of leaves whole, neighbours in one request, and lends the bytes to the leaves.
+// The caller closes spans, also after an error.
+func (f *file) preload(ctx context.Context, leaves []*leaf, spans *[]input) error {
+	leaves = slices.DeleteFunc(leaves, func(l *leaf) bool { return l.chunk.Length > f.io.small })
+	slices.SortFunc(leaves, func(a, b *leaf) int { return cmp.Compare(a.chunk.Offset, b.chunk.Offset) })
+	var extents []meta.Extent
+	spanOf := make([]int, len(leaves))
+	for i, l := range leaves {
+		if last := len(extents) - 1; last >= 0 && l.chunk.Offset <= extents[last].End()+f.io.gap && extents[last].Length < f.io.readAhead {
+			extents[last].Length = max(extents[last].Length, l.chunk.End()-extents[last].Offset)
+		} else {
+			extents = append(extents, l.chunk.Extent)
+		}
+		spanOf[i] = len(extents) - 1
+	}
+	*spans = slices.Repeat([]input{{file: f}}, len(extents))
+	err := f.each(ctx, len(extents), false, func(_ context.Context, i int) error {
+		_, err := (*spans)[i].get(extents[i], 0)
+		return err
+	})
+	for i, l := range leaves {
+		l.in.held, l.in.offset = (*spans)[spanOf[i]].held, extents[spanOf[i]].Offset
+	}
+	return err
+}
+
+// each calls work for 0 to n-1: side by side if it waits for a remote file system or is worth more threads, else in turn.
+func (f *file) each(ctx context.Context, n int, parallel bool, work func(ctx context.Context, i int) error) error {
+	if n > 1 && (parallel || f.remote) {
+		return f.env.Fetch(ctx, f.source.Path(), n, work)
+	}
+	for i := range n {
+		if err := work(ctx, i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var codecs = [...]codec.Kind{
+	meta.Uncompressed: codec.None, meta.Snappy: codec.Snappy, meta.Gzip: codec.Gzip, meta.LZO: codec.LZOHadoop,
+	meta.Brotli: codec.Brotli, meta.LZ4: codec.LZ4Hadoop, meta.Zstd: codec.Zstd, meta.LZ4Raw: codec.LZ4Block,
+}
+
+func checkCRC(h *meta.PageHeader, stored []byte) error {
+	if h.HasCRC && crc32.ChecksumIEEE(stored) != h.CRC {
+		return errors.New("its checksum is wrong")
+	}
+	return nil
+}
+
+// body is the compressed part of a page, decompressed as far as is needed.
+type body struct {
+	kind   codec.Kind
+	stored []byte
+	size   int
+	ready  []byte // a prefix of the size bytes; it does not move as it grows
+	buffer vec[byte]
+}
+
+// open decompresses at least the first want bytes.
+func (b *body) open(f *file, kind codec.Kind, stored []byte, size, want int) error {
+	if size == 0 {
+		kind, stored = codec.None, stored[:0] // writers differ on whether nothing is compressed into something
+	}
+	b.kind, b.stored, b.size, b.ready = kind, stored, size, nil
+	if err := codec.CheckSize(kind, int64(len(stored)), int64(size)); err != nil {
+		return err
+	}
+	if kind == codec.None {
+		if b.ready = stored; len(stored) != size {
+			return encoding.ErrShort
+		}
+		return nil
+	}
+	room := size
+	if kind == codec.Zstd && size > codec.Slack/8 {
+		room += codec.Slack
+	}
+	b.buffer.reset(f.env.Mem, room)
+	return b.decompress(want)
+}
+
+// need makes sure of the first n bytes. A guess that fell short is not repeated: it then takes them all.
+func (b *body) need(n int) error {
+	switch {
+	case n <= len(b.ready):
+		return nil
+	case n > b.size:
+		return encoding.ErrShort
+	}
+	return b.decompress(b.size)
+}
+
+func (b *body) decompress(want int) (err error) {
+	var n int
+	if want >= b.size {
+		n, err = codec.DecompressUpTo(b.kind, b.buffer.s, b.stored)
+	} else {
+		n, err = codec.DecompressPrefix(b.kind, b.buffer.s, b.stored, want)
+	}
+	if err != nil {
+		return err
+	} else if n < min(want, b.size) || n > b.size {
+		return errors.New("it decompresses to another size than its header gives")
+	}
+	b.ready = b.buffer.s[:n]
+	return nil
+}

@@ -1,0 +1,219 @@
+// Package meta decodes Parquet's metadata: the footer, page headers and the page index.
+//
+// It keeps only the fields that a reader needs. Results alias the input and never change, so goroutines may share them.
+// Errors do not name the file.
+//
+// The Thrift decoder is our own because parquet-go's allocates a list or a string at whatever length the input claims,
+// and works by reflection, which costs allocations for every page header.
+package meta
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+)
+
+// ErrTruncated says that the input ended inside a structure.
+var ErrTruncated = errors.New("it ends too early")
+
+// The types of Thrift's compact protocol.
+const (
+	wireTrue = iota + 1
+	wireFalse
+	wireByte
+	wireI16
+	wireI32
+	wireI64
+	wireDouble
+	wireBinary
+	wireList
+	wireSet
+	wireMap
+	wireStruct
+	wireUUID
+)
+
+const maxThriftDepth = 32
+
+// cursor reads Thrift's compact protocol. After a failure it returns zeros and ends every loop.
+//
+//	struct  fields, then a zero byte
+//	field   id delta:4 type:4, the id as a zigzag varint if the delta is 0, the value (a boolean is its type)
+//	list    size:4 type:4, the size as a varint if that is 15, the elements (a boolean takes a byte)
+//	binary  varint length, bytes
+type cursor struct {
+	data    []byte
+	err     error
+	wire    byte // the type of the value that comes next, or 0 once it has been read
+	element bool // that value is in a list or a map
+	depth   int
+}
+
+func newCursor(data []byte) cursor { return cursor{data: data, wire: wireStruct} }
+
+func (c *cursor) fail(err error) {
+	if c.err == nil {
+		c.err, c.data = err, nil
+	}
+}
+
+func (c *cursor) take(n uint64) []byte {
+	if n > uint64(len(c.data)) {
+		c.fail(ErrTruncated)
+		return nil
+	}
+	taken := c.data[:n:n]
+	c.data = c.data[n:]
+	return taken
+}
+
+func (c *cursor) byte() byte {
+	if b := c.take(1); b != nil {
+		return b[0]
+	}
+	return 0
+}
+
+func (c *cursor) uvarint() uint64 {
+	v, n := binary.Uvarint(c.data)
+	if n < 0 {
+		c.fail(errors.New("a number has over 64 bits"))
+	} else if n == 0 {
+		c.fail(ErrTruncated)
+	}
+	c.data = c.data[max(n, 0):]
+	return v
+}
+
+func (c *cursor) zigzag() int64 {
+	v := c.uvarint()
+	return int64(v>>1) ^ -int64(v&1)
+}
+
+// expect marks the next value as read, and reports whether its type lies in the given range.
+func (c *cursor) expect(first, last byte) bool {
+	if c.wire < first || c.wire > last {
+		c.fail(fmt.Errorf("a value has Thrift type %d in place of %d", c.wire, last))
+	}
+	c.wire = 0
+	return c.err == nil
+}
+
+func (c *cursor) bool() bool {
+	wire := c.wire
+	if c.expect(wireTrue, wireFalse) && c.element {
+		wire = c.byte()
+	}
+	return wire == wireTrue
+}
+
+func (c *cursor) int64() int64 {
+	c.expect(wireI16, wireI64)
+	return c.zigzag()
+}
+
+func (c *cursor) int() int {
+	v := c.int64()
+	if v < math.MinInt32 || v > math.MaxInt32 {
+		c.fail(fmt.Errorf("%d does not fit 32 bits", v))
+		return 0
+	}
+	return int(v)
+}
+
+// binary returns nil only after a failure.
+func (c *cursor) binary() []byte {
+	c.expect(wireBinary, wireBinary)
+	return c.take(c.uvarint())
+}
+
+func (c *cursor) enter(first, last byte) {
+	if c.depth++; c.depth > maxThriftDepth {
+		c.fail(errors.New("structures are nested too deeply"))
+	}
+	c.expect(first, last)
+}
+
+// fields yields the ids of a struct's fields, and skips each value that the loop does not read.
+func (c *cursor) fields(yield func(id int) bool) {
+	c.enter(wireStruct, wireStruct)
+	for id := 0; c.err == nil; {
+		header := c.byte()
+		if header == 0 {
+			break
+		}
+		if id += int(header >> 4); header>>4 == 0 {
+			id = int(c.zigzag())
+		}
+		c.announce(header&15, false)
+		if c.err != nil || !yield(id) {
+			break
+		}
+		c.skip()
+	}
+	c.depth--
+}
+
+// elements runs once for each element of a list. Every element takes at least a byte, so whatever the loop appends is
+// bounded by the input.
+func (c *cursor) elements(yield func() bool) {
+	c.enter(wireList, wireSet)
+	header := c.byte()
+	size := uint64(header >> 4)
+	if size == 15 {
+		size = c.uvarint()
+	}
+	for ; size > 0 && c.err == nil; size-- {
+		c.announce(header&15, true)
+		if c.err != nil || !yield() {
+			break
+		}
+		c.skip()
+	}
+	c.depth--
+}
+
+func (c *cursor) announce(wire byte, element bool) {
+	if wire == 0 || wire > wireUUID {
+		c.fail(fmt.Errorf("there is no Thrift type %d", wire))
+	}
+	c.wire, c.element = wire, element
+}
+
+func (c *cursor) skip() {
+	switch c.wire {
+	case wireTrue, wireFalse:
+		c.bool()
+	case wireByte:
+		c.take(1)
+	case wireI16, wireI32, wireI64:
+		c.uvarint()
+	case wireDouble:
+		c.take(8)
+	case wireUUID:
+		c.take(16)
+	case wireBinary:
+		c.binary()
+	case wireList, wireSet:
+		c.elements(func() bool { return true })
+	case wireMap:
+		c.skipMap()
+	case wireStruct:
+		c.fields(func(int) bool { return true })
+	}
+	c.wire = 0
+}
+
+func (c *cursor) skipMap() {
+	c.enter(wireMap, wireMap)
+	if size := c.uvarint(); size > 0 {
+		for wires := c.byte(); size > 0 && c.err == nil; size-- {
+			c.announce(wires>>4, true)
+			c.skip()
+			c.announce(wires&15, true)
+			c.skip()
+		}
+	}
+	c.depth--
+}
