@@ -6,7 +6,9 @@ package scan
 
 import (
 	"context"
+	"slices"
 
+	"duckdb-paimon-go/index/narrow"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
@@ -25,14 +27,42 @@ type Options struct {
 	Top *Top
 }
 
-// Top is ORDER BY with a LIMIT. Rows that tie with the last are kept, so further sort keys may follow Field.
-type Top struct {
-	Field                  int
-	Descending, NullsFirst bool
-	Limit                  int64
-}
+// Top is ORDER BY with a LIMIT. Rows that tie with the last are kept, so further sort keys may follow its Field.
+type Top = narrow.Top
 
 // Plan is plan.Scan, with each split's Rows narrowed by the indexes and the empty splits dropped.
 func Plan(ctx context.Context, env *query.Env, t *table.Table, o Options) (*plan.Plan, error) {
-	return plan.Scan(ctx, env, t, plan.Options{Filter: o.Filter, Unmerged: o.Unmerged})
+	p, err := plan.Scan(ctx, env, t, plan.Options{Filter: o.Filter, Unmerged: o.Unmerged})
+	if err != nil || len(p.Splits) == 0 || o.Filter == nil && (o.Top == nil || o.NoIndexes) {
+		return p, err
+	}
+	for _, source := range t.Sources() {
+		if err := byTableIndexes(ctx, env, source, p.Splits, o); err != nil {
+			return nil, err
+		}
+	}
+	if o.Filter != nil && !o.NoIndexes {
+		if err := byFileIndexes(ctx, env, p, o.Filter); err != nil {
+			return nil, err
+		}
+	}
+	p.Splits = slices.DeleteFunc(p.Splits, func(s plan.Split) bool { return len(s.Rows) == 0 })
+	return p, nil
+}
+
+func byTableIndexes(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Split, o Options) error {
+	// Unmerged, a data-evolution table shows the old versions of its columns, of which its indexes know nothing.
+	if !t.HasPrimaryKey() && (!t.EvolvesData() || o.Unmerged) {
+		return nil
+	}
+	mode := narrow.Full
+	switch {
+	case o.Filter == nil:
+		return narrow.ByTop(ctx, env, t, splits, *o.Top)
+	case o.NoIndexes:
+		mode = narrow.NoIndexes
+	case o.Fast:
+		mode = narrow.Fast
+	}
+	return narrow.ByFilter(ctx, env, t, splits, o.Filter, mode)
 }

@@ -132,7 +132,16 @@ func (c column) retyped(ctx context.Context) (string, error) {
 			}
 		}
 	}
-	return Retyped(ctx, c.env, c.table, c.field, since)
+	reason, err := Retyped(ctx, c.env, c.table, c.field, since)
+	if reason == "" || c.built.schema != unknown || c.built.snapshot == unknown {
+		return reason, err
+	}
+	// The index may have been built again after the change, with no data written since.
+	indexed, err := c.table.History(c.env).Find(ctx, c.built.snapshot)
+	if indexed == nil || indexed.SchemaID <= since {
+		return reason, err
+	}
+	return Retyped(ctx, c.env, c.table, c.field, indexed.SchemaID)
 }
 
 // Retyped says why keys of a field, written under the schema since or any later one, may not be of its present type.

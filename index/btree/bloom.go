@@ -1,0 +1,111 @@
+package btree
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+
+	"duckdb-paimon-go/index/key"
+	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
+)
+
+// bloom is a bare array of bits, lowest first, sized for 5% false positives. Each key sets at least four.
+//
+// It has no checksum, and a bit that damage cleared would hide a key. So a key counts as absent only on the word of two
+// different bytes, which no damage to a single byte can fake; that still spares three look-ups of absent keys in four.
+// Wider damage shows when the filter is loaded.
+type bloom []byte
+
+const bloomProbes = 4
+
+// bloomSize returns the bytes that Java's writer gives to a filter of so many keys.
+func bloomSize(keys int64) int64 {
+	return (int64(-float64(keys)*math.Log(0.05)/(math.Ln2*math.Ln2)) + 7) / 8
+}
+
+// positions returns the first bits that a key sets.
+func (b bloom) positions(key []byte) (out [bloomProbes]int) {
+	h := murmur(key)
+	for i := range out {
+		mixed := int32(h + uint32(i+1)*(h>>16))
+		out[i] = int(mixed^mixed>>31) % (8 * len(b))
+	}
+	return out
+}
+
+// doubts returns how many bytes of the filter lack a bit of the key.
+func (b bloom) doubts(key []byte) int {
+	lacking := make([]int, 0, bloomProbes)
+	for _, p := range b.positions(key) {
+		if b[p/8]>>(p%8)&1 == 0 && !slices.Contains(lacking, p/8) {
+			lacking = append(lacking, p/8)
+		}
+	}
+	return len(lacking)
+}
+
+// murmur is Murmur3 as Paimon has it: each byte after the last whole word is sign-extended and mixed like a word.
+func murmur(data []byte) uint32 {
+	h, length := uint32(42), uint32(len(data))
+	mix := func(word uint32) {
+		h = bits.RotateLeft32(h^bits.RotateLeft32(word*0xcc9e2d51, 15)*0x1b873593, 13)*5 + 0xe6546b64
+	}
+	for ; len(data) >= 4; data = data[4:] {
+		mix(binary.LittleEndian.Uint32(data))
+	}
+	for _, b := range data {
+		mix(uint32(int8(b)))
+	}
+	h ^= length
+	h = (h ^ h>>16) * 0x85ebca6b
+	h = (h ^ h>>13) * 0xc2b2ae35
+	return h ^ h>>16
+}
+
+// dropAbsent leaves out the whole-key points that the bloom filter rules out.
+func (r *Reader) dropAbsent(ctx context.Context, intervals []key.Interval) ([]key.Interval, error) {
+	codec, c := r.table.Codec, r.table.Env.Cache
+	isPoint := func(i key.Interval) bool { return i.IsPoint(codec.Columns()) }
+	// A filter of another size may set fewer bits than we test, and one that the cache cannot hold costs more than it saves.
+	usable := r.bloom.Size > 0 && r.bloom.Size == bloomSize(r.bloomKeys) && r.bloom.Size <= c.Capacity()/8
+	if !usable || !slices.ContainsFunc(intervals, isPoint) {
+		return intervals, nil
+	}
+	filter, err := cache.Load(ctx, c, cache.Key{Path: r.table.File.Path()}, r.readBloom)
+	if err != nil {
+		return nil, err
+	}
+	var raw []byte
+	return slices.DeleteFunc(slices.Clone(intervals), func(i key.Interval) bool {
+		if !isPoint(i) {
+			return false
+		}
+		var fits bool
+		raw, fits = codec.Append(raw[:0], i.Low.Prefix)
+		return !fits || filter.doubts(raw) >= 2
+	}), nil
+}
+
+func (r *Reader) readBloom() (bloom, int64, error) {
+	f := r.table.File
+	data, err := fileio.ReadRange(f, r.bloom.Offset, r.bloom.Size)
+	if err != nil {
+		return nil, 0, err
+	}
+	// About half of all bits are set, so eight empty bytes in a row are no accident.
+	sound := !bytes.Contains(data, make([]byte, 8))
+	index := r.directory.Index()
+	for i := 0; i < index.Len() && sound; i++ {
+		raw, _, err := index.Entry(i)
+		sound = err == nil && bloom(data).doubts(raw) == 0
+	}
+	if !sound {
+		return nil, 0, fault.Corrupt(f.Path(), "its bloom filter lacks keys that the file has")
+	}
+	return data, r.bloom.Size, nil
+}

@@ -1,0 +1,239 @@
+// Package catalog works out, from metadata alone, which indexes a bucket has and which rows each can be trusted for.
+//
+// Rows are numbered so that both kinds of table look alike. Under data evolution a row's number is its id. In a
+// primary-key table the bucket's files are laid end to end. A Catalog is cached, shared by goroutines and immutable.
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"duckdb-paimon-go/index/key"
+	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/manifest"
+	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/table"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// The types of scalar index that we read.
+const (
+	BTree      = "btree"
+	Bitmap     = "bitmap"
+	Multivalue = "multivalue"
+)
+
+// Catalog is the indexes of one bucket.
+type Catalog struct {
+	Indexes []*Index
+	// Rows, in a primary-key table, is the number after that of the last row.
+	Rows   int64
+	starts map[string]int64 // the number of each file's first row there, by name
+}
+
+// RowsOf returns the numbers of a file's rows, or false if they have none.
+func (c *Catalog) RowsOf(f *plan.File) (rowset.Range, bool) {
+	start, ok := f.FirstRowID, f.FirstRowID != manifest.Unknown
+	if c.starts != nil {
+		start, ok = c.starts[f.Name]
+	}
+	return rowset.Range{Start: start, End: start + f.Rows}, ok
+}
+
+// Definition is an index's type and key.
+type Definition struct {
+	// ID is the same for the same definition in every bucket.
+	ID      string
+	Type    string
+	Fields  []int
+	Columns []string
+	Codec   key.Codec // of a scalar index without a Problem
+	// Problem, unless empty, says why none of the index can be used.
+	Problem string
+}
+
+// Name spells the definition as in btree(a, b).
+func (d *Definition) Name() string { return d.Type + "(" + strings.Join(d.Columns, ", ") + ")" }
+
+// IsScalar reports whether d is of a type that serves filters.
+func (d *Definition) IsScalar() bool {
+	return d.Type == BTree || d.Type == Bitmap || d.Type == Multivalue
+}
+
+// IsVector reports whether d is of a type that serves vector searches.
+func (d *Definition) IsVector() bool {
+	return strings.HasPrefix(d.Type, "ivf-") || d.Type == "diskann"
+}
+
+// Index is what one bucket has of a definition.
+type Index struct {
+	Definition
+	Groups []*Group
+}
+
+// Group is files that together index some rows, which they divide by key.
+type Group struct {
+	Files []File
+	// IDs is the end of the ids that the files may store.
+	IDs int64
+	// Covers is the rows that the group was built over, as far as they still exist.
+	Covers rowset.Set
+	// Problem, unless empty, says why the group must not be used.
+	Problem string
+
+	segments []segment
+}
+
+// File is an index file, with its decoded keys if it is a usable scalar one.
+type File struct {
+	*plan.Index
+	Keys key.Meta
+}
+
+// segment says that the stored ids from first on are the rows from row on. Segments ascend in both.
+type segment struct{ first, row, length int64 }
+
+// Localize turns stored ids into row numbers, leaving out those of files that are gone.
+func (g *Group) Localize(ids rowset.Set) rowset.Set {
+	rows := make(rowset.Set, 0, len(ids))
+	for segments := g.segments; len(ids) > 0 && len(segments) > 0; {
+		r, s := ids[0], segments[0]
+		end, shift := s.first+s.length, s.row-s.first
+		rows = rows.Append(max(r.Start, s.first)+shift, min(r.End, end)+shift)
+		if r.End <= end {
+			ids = ids[1:]
+		} else {
+			segments = segments[1:]
+		}
+	}
+	return rows
+}
+
+// Loader makes the catalogs of one table's buckets for one query.
+type Loader struct {
+	env   *query.Env
+	table *table.Table
+	// version sums up what a catalog depends on besides its bucket's content.
+	version int64
+}
+
+// NewLoader returns a loader for a primary-key or data-evolution table. Other tables have no catalogs.
+func NewLoader(env *query.Env, t *table.Table) Loader {
+	// Schema ids are reused after a rollback, so the id alone does not do.
+	text := strconv.AppendInt(nil, t.Schema.ID, 10)
+	text = strconv.AppendInt(append(text, 0), t.Schema.TimeMillis, 10)
+	text = append(append(text, 0), t.Branch...)
+	for _, family := range families {
+		text = append(append(text, 0), t.Schema.Options[family.option]...)
+	}
+	return Loader{env, t, int64(xxhash.Sum64(text))}
+}
+
+// Load returns a bucket's catalog. Damaged or stale entries are no error, but have a Problem.
+func (l Loader) Load(ctx context.Context, b *plan.Bucket) (*Catalog, error) {
+	return cache.Load(ctx, l.env.Cache, cache.Key{Path: b.Key, Part: l.version}, func() (*Catalog, int64, error) {
+		load := l.ofEvolvingData
+		if l.table.HasPrimaryKey() {
+			load = l.ofPrimaryKey
+		}
+		c, err := load(ctx, b)
+		const perFile, perIndexFile = 128, 1024
+		return c, int64(perFile*len(b.Files) + perIndexFile*len(b.Indexes)), err
+	})
+}
+
+func identify(indexType string, fields []int) string { return fmt.Sprint(indexType, fields) }
+
+func (l Loader) define(ctx context.Context, indexType string, fields []int) (*Index, error) {
+	d := Definition{ID: identify(indexType, fields), Type: indexType, Fields: fields}
+	var keyTypes []*types.Type
+	for _, id := range fields {
+		if at := types.IndexOf(l.table.Schema.Fields, id); at >= 0 {
+			field := l.table.Schema.Fields[at]
+			d.Columns, keyTypes = append(d.Columns, field.Name), append(keyTypes, field.Type)
+			continue
+		}
+		name, err := l.formerName(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		d.Columns, d.Problem = append(d.Columns, name), fmt.Sprintf("its column %s was dropped", name)
+	}
+	switch {
+	case d.Problem != "" || d.IsVector():
+	case !d.IsScalar():
+		d.Problem = "indexes of this type are not read"
+	default:
+		d.Codec, d.Problem = codecOf(indexType, keyTypes)
+	}
+	return &Index{Definition: d}, nil
+}
+
+func codecOf(indexType string, keyTypes []*types.Type) (codec key.Codec, problem string) {
+	if len(keyTypes) == 0 || len(keyTypes) > 1 && indexType != BTree {
+		return codec, fmt.Sprintf("it has %d columns", len(keyTypes))
+	}
+	if indexType == Multivalue {
+		if keyTypes[0].Kind != types.Array {
+			return codec, "its column is not an array"
+		}
+		keyTypes = []*types.Type{keyTypes[0].Elem}
+	}
+	codec, err := key.NewCodec(keyTypes...)
+	if err != nil {
+		problem = err.Error()
+	}
+	return codec, problem
+}
+
+// formerName returns the last name of a dropped field.
+func (l Loader) formerName(ctx context.Context, field int) (string, error) {
+	for id := l.table.Schema.ID - 1; id >= 0; id-- {
+		old, err := l.table.FileSchema(ctx, l.env, id)
+		if err != nil {
+			break
+		}
+		if at := types.IndexOf(old.Fields, field); at >= 0 {
+			return old.Fields[at].Name, nil
+		}
+	}
+	return fmt.Sprintf("#%d", field), ctx.Err()
+}
+
+// Find returns the index of the definition with this ID, or nil.
+func (c *Catalog) Find(id string) *Index {
+	if at := slices.IndexFunc(c.Indexes, func(ix *Index) bool { return ix.ID == id }); at >= 0 {
+		return c.Indexes[at]
+	}
+	return nil
+}
+
+// add adds a file to a group of the index, and decodes its first and last key.
+func (ix *Index) add(g *Group, entry *plan.Index) {
+	file := File{Index: entry}
+	switch {
+	case ix.Problem != "" || !ix.IsScalar():
+	case len(entry.Global.Meta) == 0 && ix.Type == Bitmap:
+		g.reject("it is in the bitmap format of Paimon 1.4, which is not read")
+	default:
+		var err error
+		if file.Keys, err = ix.Codec.DecodeMeta(entry.Global.Meta); err != nil {
+			g.reject("the manifest entry of %s is corrupt: %v", entry.Name, err)
+		}
+	}
+	g.Files = append(g.Files, file)
+}
+
+// reject records a problem, unless the group has one.
+func (g *Group) reject(format string, args ...any) {
+	if g.Problem == "" {
+		g.Problem = fmt.Sprintf(format, args...)
+	}
+}

@@ -1,0 +1,191 @@
+// Package narrow narrows a plan's splits by the BTree, bitmap and multivalue indexes of a table.
+//
+// All splits are placed in one space of row numbers. Every step takes a set of those rows and returns a subset that
+// still holds each matching row: where an index cannot answer, the rows simply stay. So AND is one step after another,
+// OR is a union, and there is no "unknown" that could be mistaken for "none".
+package narrow
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/posting"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/table"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// space is the rows of one table that a query may narrow, and the indexes over them.
+type space struct {
+	env     *query.Env
+	table   *table.Table
+	buckets map[*plan.Bucket]placedBucket
+	indexes []*index
+	splits  []placedSplit // ascending
+	rows    rowset.Set
+}
+
+type placedBucket struct {
+	*catalog.Catalog
+	base int64 // what is added to the catalog's row numbers
+}
+
+type placedSplit struct {
+	*plan.Split
+	rowset.Range
+}
+
+// index is a definition with its groups in all buckets.
+type index struct {
+	*catalog.Definition
+	groups []group
+}
+
+type group struct {
+	*catalog.Group
+	base   int64
+	covers rowset.Set
+}
+
+func (g group) localize(ids rowset.Set) rowset.Set {
+	rows := g.Localize(ids)
+	for i := range rows {
+		rows[i].Start += g.base
+		rows[i].End += g.base
+	}
+	return rows
+}
+
+func bucketsOf(t *table.Table, splits []plan.Split) (buckets []*plan.Bucket) {
+	for _, s := range splits {
+		if s.Table == t && (buckets == nil || buckets[len(buckets)-1] != s.Bucket) {
+			buckets = append(buckets, s.Bucket)
+		}
+	}
+	return buckets
+}
+
+// load finds the wanted indexes of some buckets.
+func (s *space) load(ctx context.Context, buckets []*plan.Bucket, wanted func(*catalog.Definition) bool) error {
+	loader := catalog.NewLoader(s.env, s.table)
+	s.buckets = map[*plan.Bucket]placedBucket{}
+	var base int64
+	for _, b := range buckets {
+		if _, seen := s.buckets[b]; seen || len(b.Indexes) == 0 {
+			continue
+		}
+		c, err := loader.Load(ctx, b)
+		if fault.Fatal(err) {
+			return err
+		} else if err != nil {
+			s.env.Stats.Note("the indexes of %s were passed over: %v", b.Dir, err)
+			continue
+		}
+		for _, found := range c.Indexes {
+			if len(found.Groups) > 0 && wanted(&found.Definition) {
+				s.add(found, base)
+			}
+		}
+		s.buckets[b], base = placedBucket{c, base}, base+c.Rows
+	}
+	enabled := s.table.Schema.Options.Bool("global-index.enabled", true)
+	s.indexes = slices.DeleteFunc(s.indexes, func(ix *index) bool {
+		switch {
+		case !enabled:
+			s.passOver(ix, "global-index.enabled is false")
+		case ix.Problem != "":
+			s.passOver(ix, ix.Problem)
+		}
+		return !enabled || ix.Problem != ""
+	})
+	return nil
+}
+
+func (s *space) add(found *catalog.Index, base int64) {
+	at := slices.IndexFunc(s.indexes, func(ix *index) bool { return ix.ID == found.ID })
+	if at < 0 {
+		at, s.indexes = len(s.indexes), append(s.indexes, &index{Definition: &found.Definition})
+	}
+	for _, g := range found.Groups {
+		s.indexes[at].groups = append(s.indexes[at].groups, group{g, base, g.Covers.Shift(base)})
+	}
+}
+
+func (s *space) passOver(ix *index, why any) {
+	s.env.Stats.Note("%s was passed over: %v", ix.Name(), why)
+}
+
+// place numbers the rows of the splits. Those that must be merged stay out: dropping a version would revive an older one.
+func (s *space) place(splits []plan.Split) {
+	var ranges []rowset.Range
+	for i := range splits {
+		split := &splits[i]
+		if split.Table != s.table || split.Kind != plan.Raw && split.Kind != plan.Columns {
+			continue
+		}
+		if slices.ContainsFunc(split.Files, storesRowIDs) {
+			continue
+		}
+		b := placedBucket{Catalog: &catalog.Catalog{}}
+		if s.table.HasPrimaryKey() {
+			if b = s.buckets[split.Bucket]; b.Catalog == nil {
+				continue
+			}
+		}
+		if r, ok := b.RowsOf(split.Files[0]); ok {
+			placed := placedSplit{split, rowset.Range{Start: b.base + r.Start, End: b.base + r.End}}
+			s.splits, ranges = append(s.splits, placed), append(ranges, split.Rows.Clip(0, r.Len()).Shift(placed.Start)...)
+		}
+	}
+	slices.SortFunc(s.splits, func(a, b placedSplit) int { return cmp.Compare(a.Start, b.Start) })
+	s.rows = posting.Normalize(ranges)
+}
+
+// storesRowIDs reports whether a file's row ids may be others than its positions suggest.
+func storesRowIDs(f *plan.File) bool { return slices.Contains(f.WriteCols, types.RowID.Name) }
+
+// MaxRanges is the most separate ranges to which a primary-key index narrows one file, as in Java.
+const MaxRanges = 4096
+
+// keep narrows the splits to some of the space's rows.
+func (s *space) keep(rows rowset.Set) {
+	for _, split := range s.splits {
+		kept := rows.Clip(split.Start, split.End)
+		if s.table.HasPrimaryKey() && len(kept) > MaxRanges {
+			s.env.Stats.Note("the indexes were passed over for %s: they name more than %d separate ranges of its rows",
+				split.Files[0].Name, MaxRanges)
+			continue
+		}
+		split.Rows = kept.Shift(-split.Start)
+	}
+}
+
+// listed returns the rows that some group of the index was built over, trustworthy or not.
+func (ix *index) listed() rowset.Set {
+	var ranges []rowset.Range
+	for _, g := range ix.groups {
+		ranges = append(ranges, g.covers...)
+	}
+	return posting.Normalize(ranges)
+}
+
+// usable returns the groups that can be trusted for some of the rows, and notes those that cannot.
+func (s *space) usable(ix *index, rows rowset.Set) (groups []group, all bool) {
+	all = true
+	for _, g := range ix.groups {
+		needed := slices.ContainsFunc(g.covers, func(r rowset.Range) bool { return rows.Overlaps(r.Start, r.End) })
+		switch {
+		case g.Problem == "" && needed:
+			groups = append(groups, g)
+		case g.Problem != "" && (needed || len(g.covers) == 0):
+			s.passOver(ix, g.Problem)
+			all = false
+		}
+	}
+	return groups, all
+}

@@ -1,0 +1,213 @@
+package narrow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sort"
+
+	"duckdb-paimon-go/index/btree"
+	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/posting"
+	"duckdb-paimon-go/paimon/deletion"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/table"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// Top is ORDER BY with a LIMIT. Rows that tie with the last are kept, so further sort keys may follow Field.
+type Top struct {
+	Field                  int
+	Descending, NullsFirst bool
+	Limit                  int64
+}
+
+func (t Top) compare(a, b types.Value) int {
+	order := types.Compare(a, b) // NULLs first, ascending
+	if hasNull := a.IsNull() || b.IsNull(); hasNull && !t.NullsFirst || !hasNull && t.Descending {
+		return -order
+	}
+	return order
+}
+
+// ByTop narrows the splits of t to a superset of the first rows in an order, by walking a BTree on the sort column.
+// The query must have no filter. Rows that the BTree does not cover all stay. Its only errors are fatal ones.
+func ByTop(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Split, top Top) error {
+	at := types.IndexOf(t.Schema.Fields, top.Field)
+	if at < 0 || top.Limit <= 0 {
+		return nil
+	}
+	if column := t.Schema.Fields[at].Type; column.Kind == types.TimestampLTZ && column.Precision > 6 {
+		return nil // keys that differ may tie in the microseconds that the host sorts by
+	}
+	s := &space{env: env, table: t}
+	err := s.load(ctx, bucketsOf(t, splits), func(d *catalog.Definition) bool {
+		return d.Type == catalog.BTree && slices.Equal(d.Fields, []int{top.Field})
+	})
+	if err != nil || len(s.indexes) == 0 {
+		return err
+	}
+	s.place(splits)
+	w := walk{space: s, Top: top, index: s.indexes[0]}
+	rows, err := w.run(ctx)
+	switch {
+	case fault.Fatal(err):
+		return err
+	case err != nil:
+		s.passOver(w.index, err)
+	case !slices.Equal(rows, s.rows):
+		env.Stats.UsedIndex(w.index.Name())
+		s.keep(rows)
+	}
+	return nil
+}
+
+// walk finds the best keys of an index.
+type walk struct {
+	*space
+	Top
+	index *index
+	left  int64 // how many more postings may be decoded
+	// best holds the best keys so far, in order. Once full, it has Limit rows, and no worse key need be looked at.
+	best []ranked
+	full bool
+}
+
+type ranked struct {
+	key  types.Value
+	rows rowset.Set // live ones
+}
+
+func (w *walk) run(ctx context.Context) (rowset.Set, error) {
+	type start struct {
+		group group
+		file  catalog.File
+		key   types.Value // the file's best
+	}
+	var starts []start
+	var covers []rowset.Range
+	groups, _ := w.usable(w.index, w.rows)
+	for _, g := range groups {
+		covers = append(covers, g.covers...)
+		for _, file := range g.Files {
+			switch keys := file.Keys; {
+			case keys.First == nil || keys.HasNulls && w.NullsFirst:
+				starts = append(starts, start{g, file, types.Value{}})
+			case w.Descending:
+				starts = append(starts, start{g, file, keys.Last[0]})
+			default:
+				starts = append(starts, start{g, file, keys.First[0]})
+			}
+		}
+	}
+	covered := posting.Normalize(covers)
+	if w.Limit >= covered.Count() {
+		return w.rows, nil
+	}
+	if w.left = w.allow(group{covers: covered}, w.rows, 1, 1).hits; w.Limit > w.left {
+		return nil, posting.ErrTooMany
+	}
+	slices.SortStableFunc(starts, func(a, b start) int { return w.compare(a.key, b.key) })
+	for _, s := range starts {
+		if w.isBeaten(s.key) {
+			break
+		}
+		if err := w.file(ctx, s.group, s.file); err != nil {
+			return nil, err
+		}
+	}
+	var ranges []rowset.Range
+	for _, r := range w.best {
+		ranges = append(ranges, r.rows...)
+	}
+	winners := posting.Normalize(ranges)
+	if !w.full {
+		return w.rows, nil
+	} else if winners.Count() < w.Limit {
+		return nil, errors.New("it lists some rows twice")
+	}
+	return rowset.Union(rowset.Subtract(w.rows, covered), winners), nil
+}
+
+func (w *walk) isBeaten(key types.Value) bool {
+	return w.full && w.compare(key, w.best[len(w.best)-1].key) > 0
+}
+
+// file adds a file's best keys to best.
+func (w *walk) file(ctx context.Context, g group, file catalog.File) error {
+	data := file.Lazy(w.env)
+	defer data.Close()
+	reader, err := btree.Open(ctx, w.env, data, w.index.Codec, file.Keys)
+	if err != nil {
+		return err
+	}
+	var found []ranked
+	var count int64
+	visit := func(key types.Value, gather btree.Rows) (more bool, err error) {
+		if w.isBeaten(key) || count >= w.Limit && w.compare(key, found[len(found)-1].key) > 0 {
+			return false, nil
+		}
+		ids := posting.NewList(g.IDs, w.left)
+		if err := gather(ids); err != nil {
+			return false, err
+		}
+		rows := g.localize(ids.Set())
+		w.left -= max(int64(len(rows)), 1)
+		rows, err = w.live(ctx, rowset.Intersect(rows, w.rows))
+		found, count = append(found, ranked{key, rows}), count+rows.Count()
+		return true, err
+	}
+	nulls := func(now bool) (err error) {
+		if now && file.Keys.HasNulls {
+			_, err = visit(types.Value{}, func(into *posting.List) error { return reader.CollectNulls(ctx, into) })
+		}
+		return err
+	}
+	if err := nulls(w.NullsFirst); err != nil {
+		return err
+	}
+	if err := reader.Walk(ctx, w.Descending, func(tuple []types.Value, rows btree.Rows) (bool, error) {
+		return visit(tuple[0], rows)
+	}); err != nil {
+		return err
+	}
+	if err := nulls(!w.NullsFirst); err != nil {
+		return err
+	}
+	w.admit(found)
+	return nil
+}
+
+// admit merges keys into best, and cuts that after the key that reaches the limit.
+func (w *walk) admit(found []ranked) {
+	w.best = append(w.best, found...)
+	slices.SortStableFunc(w.best, func(a, b ranked) int { return w.compare(a.key, b.key) })
+	var count int64
+	for i, r := range w.best {
+		if count >= w.Limit && w.compare(r.key, w.best[i-1].key) > 0 {
+			w.best = w.best[:i]
+			break
+		}
+		count += r.rows.Count()
+	}
+	w.full = count >= w.Limit
+}
+
+// live returns those of the space's rows that are not deleted. It reads only the deletion vectors that they meet.
+func (s *space) live(ctx context.Context, rows rowset.Set) (live rowset.Set, err error) {
+	for len(rows) > 0 && err == nil {
+		at := sort.Search(len(s.splits), func(i int) bool { return s.splits[i].Start > rows[0].Start }) - 1
+		split := s.splits[at]
+		var deleted rowset.Set
+		deleted, err = deletion.Read(ctx, s.env, split.Files[0].Deletion)
+		for _, r := range rowset.Subtract(rows.Clip(split.Start, split.End).Shift(-split.Start), deleted) {
+			live = live.Append(split.Start+r.Start, split.Start+r.End)
+		}
+		rows = rows.Clip(max(split.End, rows[0].Start+1), rows.Bounds().End)
+	}
+	return live, cmp.Or(err, ctx.Err())
+}

@@ -1,0 +1,199 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/posting"
+	"duckdb-paimon-go/paimon/deletion"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/manifest"
+	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/table"
+)
+
+// IndexInfo describes one index definition. Rows are those stored and not deleted, so in a primary-key table they
+// include the versions that no compaction has merged yet.
+type IndexInfo struct {
+	Type                   string
+	Columns                []string
+	Files, Bytes           int64
+	RowsCovered, RowsTotal int64
+	// Reasons say why rows are not covered, and why files of the index are not used.
+	Reasons []string
+}
+
+// Coverage describes the table's scalar and vector indexes, by type and columns. It opens every index file, so that a
+// missing one shows, and checks the footer and index block of scalar ones.
+func Coverage(ctx context.Context, env *query.Env, t *table.Table) ([]IndexInfo, error) {
+	if !t.HasPrimaryKey() && !t.EvolvesData() {
+		return nil, nil
+	}
+	loader := catalog.NewLoader(env, t)
+	defined, err := loader.Defined(ctx)
+	if err != nil {
+		return nil, err
+	}
+	buckets, err := plan.Buckets(ctx, env, t)
+	if err != nil {
+		return nil, err
+	}
+	catalogs, definitions := make([]*catalog.Catalog, len(buckets)), slices.Clone(defined.Indexes)
+	for i, b := range buckets {
+		if catalogs[i], err = loader.Load(ctx, b); err != nil {
+			return nil, err
+		}
+		for _, ix := range catalogs[i].Indexes {
+			if !slices.ContainsFunc(definitions, func(known *catalog.Index) bool { return known.ID == ix.ID }) {
+				definitions = append(definitions, ix)
+			}
+		}
+	}
+	infos := make([]IndexInfo, len(definitions))
+	for i, d := range definitions {
+		s := survey{IndexInfo{Type: d.Type, Columns: d.Columns}, env, t, &d.Definition, d.Problem}
+		if d.IsScalar() && !t.Schema.Options.Bool("global-index.enabled", true) {
+			s.problem = cmp.Or(s.problem, "global-index.enabled is false")
+		}
+		if err := s.run(ctx, buckets, catalogs); err != nil {
+			return nil, err
+		}
+		infos[i] = s.IndexInfo
+	}
+	slices.SortFunc(infos, func(a, b IndexInfo) int {
+		return cmp.Or(cmp.Compare(a.Type, b.Type), slices.Compare(a.Columns, b.Columns))
+	})
+	return infos, nil
+}
+
+// survey sums one definition up over the buckets.
+type survey struct {
+	IndexInfo
+	env        *query.Env
+	table      *table.Table
+	definition *catalog.Definition
+	problem    string // of the whole index
+}
+
+func (s *survey) explain(reason string) {
+	const most = 20
+	if reason != "" && len(s.Reasons) < most && !slices.Contains(s.Reasons, reason) {
+		s.Reasons = append(s.Reasons, reason)
+	}
+}
+
+func (s *survey) run(ctx context.Context, buckets []*plan.Bucket, catalogs []*catalog.Catalog) error {
+	type placed struct {
+		*catalog.Group
+		bucket  int
+		problem string
+	}
+	var groups []placed
+	for i, c := range catalogs {
+		if ix := c.Find(s.definition.ID); ix != nil {
+			for _, g := range ix.Groups {
+				groups = append(groups, placed{g, i, cmp.Or(s.problem, g.Problem)})
+			}
+		}
+	}
+	if err := s.env.Fetch(ctx, s.table.Path, len(groups), func(ctx context.Context, i int) error {
+		for _, file := range groups[i].Files {
+			if groups[i].problem != "" {
+				break
+			}
+			if err := s.open(ctx, file); fault.Fatal(err) {
+				return err
+			} else if err != nil {
+				groups[i].problem = err.Error()
+			}
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	s.explain(s.problem)
+	covered, listed := make([][]rowset.Range, len(buckets)), make([][]rowset.Range, len(buckets))
+	for _, g := range groups {
+		for _, file := range g.Files {
+			s.Files, s.Bytes = s.Files+1, s.Bytes+file.Size
+		}
+		listed[g.bucket] = append(listed[g.bucket], g.Covers...)
+		if s.explain(g.problem); g.problem == "" {
+			covered[g.bucket] = append(covered[g.bucket], g.Covers...)
+		}
+	}
+	for i, b := range buckets {
+		if err := s.count(ctx, b, catalogs[i], posting.Normalize(covered[i]), posting.Normalize(listed[i])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *survey) open(ctx context.Context, file catalog.File) error {
+	if s.definition.IsScalar() {
+		data := file.Lazy(s.env)
+		_, err := s.definition.Open(ctx, s.env, file, data)
+		if err := cmp.Or(err, data.Close()); err != nil {
+			return err
+		}
+	}
+	if file.Size == 0 {
+		return nil // a vector index of no vectors
+	}
+	// What is cached proves nothing about the file.
+	f, err := fileio.OpenSized(s.env.FS, file.Path, file.Size)
+	if err != nil {
+		return err
+	}
+	return f.Close()
+}
+
+// count adds up a bucket's rows, and explains those that no group was built over.
+func (s *survey) count(ctx context.Context, b *plan.Bucket, c *catalog.Catalog, covered, listed rowset.Set) error {
+	// Under data evolution several files hold the same rows, and one of them has the deletion vector.
+	counted := map[int64]bool{}
+	for _, f := range b.Files {
+		span, numbered := c.RowsOf(f)
+		if f.IsSidecar() {
+			continue
+		}
+		if !numbered {
+			s.RowsTotal += f.Rows
+			s.explain("some rows have no row id")
+			continue
+		}
+		mine := covered.Clip(span.Start, span.End).Shift(-span.Start)
+		if !counted[span.Start] && f.Rows > 0 {
+			counted[span.Start] = true
+			s.RowsTotal, s.RowsCovered = s.RowsTotal+f.Rows, s.RowsCovered+mine.Count()
+		}
+		deleted, err := deletion.Read(ctx, s.env, f.Deletion)
+		if err != nil {
+			return err
+		}
+		s.RowsTotal, s.RowsCovered = s.RowsTotal-deleted.Count(), s.RowsCovered-rowset.Intersect(mine, deleted).Count()
+		if s.problem == "" && !listed.Covers(span.Start, span.End) {
+			s.explain(s.whyUnlisted(f))
+		}
+	}
+	return nil
+}
+
+func (s *survey) whyUnlisted(f *plan.File) string {
+	switch {
+	case !s.table.HasPrimaryKey():
+		return "some rows were written after it was built, or lie in partitions that it was not built for"
+	case f.Level == 0:
+		return "files at level 0 are indexed only once they are compacted"
+	case f.Source != manifest.SourceCompaction:
+		return "files that moved up a level without being rewritten are not indexed"
+	}
+	return fmt.Sprintf("some files of level %d are in no index file yet", f.Level)
+}

@@ -1,0 +1,177 @@
+package sst
+
+import (
+	"context"
+
+	"duckdb-paimon-go/index/key"
+	"duckdb-paimon-go/index/posting"
+	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// Route is the data blocks that a look-up must visit.
+type Route struct {
+	stops []stop
+	// Bytes is the size of those blocks.
+	Bytes int64
+	// selected is how many of the file's stored bytes lie wholly within the intervals.
+	selected, stored int64
+}
+
+type stop struct {
+	block     int
+	intervals []key.Interval
+}
+
+// Rows estimates, from below, how many of a file's rows the route names. The blocks at the ends of each interval
+// count for nothing, and no row counts for less than a byte, since runs of rows are cheap to decode and to read.
+func (r Route) Rows(inFile int64) int64 {
+	if r.selected == 0 {
+		return 0
+	}
+	return min(r.selected, int64(float64(inFile)*float64(r.selected)/float64(r.stored)))
+}
+
+// Locate finds the blocks that may hold keys of the intervals, in one pass and without I/O.
+func (t Table) Locate(intervals []key.Interval) (Route, error) {
+	route := Route{stored: t.stored}
+	from, firstOfStop := 0, 0
+	for i, interval := range intervals {
+		first, last, err := t.span(from, interval)
+		if err != nil {
+			return Route{}, err
+		}
+		first, from = max(first, from), max(last, from)
+		for b := first; b <= last; b++ {
+			if n := len(route.stops) - 1; n >= 0 && route.stops[n].block == b {
+				route.stops[n].intervals = intervals[firstOfStop : i+1]
+				continue
+			}
+			route.stops, firstOfStop = append(route.stops, stop{b, intervals[i : i+1]}), i
+			route.Bytes += t.blocks[b].Size
+			route.selected += t.selected(b, interval, first < b && b < last)
+		}
+	}
+	return route, nil
+}
+
+// span returns the first and last block that may hold keys of an interval. None lies before the block from.
+func (t Table) span(from int, interval key.Interval) (first, last int, err error) {
+	// No key is in two blocks, so one that ends or starts with a whole-key bound has no neighbour to be searched.
+	low, high := interval.Low, interval.High
+	if t.layout == BTree && len(high.Prefix) == t.Codec.Columns() {
+		high.After = false
+	} else if t.layout == Bitmap && len(low.Prefix) == t.Codec.Columns() {
+		low.After = true
+	}
+	first, err = t.seek(t.index, from, len(t.blocks), low)
+	if last = first; err == nil && !interval.IsPoint(t.Codec.Columns()) {
+		last, err = t.seek(t.index, first, len(t.blocks), high)
+	}
+	if t.layout == Bitmap {
+		return max(first-1, 0), last - 1, err
+	}
+	return first, min(last, len(t.blocks)-1), err
+}
+
+// selected returns how many bytes of a block are known to lie within an interval.
+func (t Table) selected(block int, interval key.Interval, inner bool) int64 {
+	// A writer closes a block once it is full, so what goes beyond any sensible size is the last key's posting.
+	const sensibleSize = 1 << 20
+	size := t.blocks[block].Size
+	if inner {
+		return size
+	}
+	if t.layout == BTree && size > sensibleSize {
+		if after, err := t.seek(t.index, block, block+1, interval.High); err == nil && after > block {
+			return size - sensibleSize
+		}
+	}
+	return 0
+}
+
+// Filter tests a key before its value is looked at. Goroutines may share it, and it must not keep the tuple.
+type Filter func(tuple []types.Value) bool
+
+// Postings adds the rows that some values of one block name to a list.
+type Postings func(ctx context.Context, values [][]byte, into *posting.List) error
+
+// Scan gathers the rows of the keys on a route that pass the filter, which may be nil.
+func (t Table) Scan(ctx context.Context, route Route, filter Filter, postings Postings, into *posting.List) error {
+	// A long route would flush the cache, and from a local disk a block is read again faster than it is stored.
+	const mostKept = 32
+	keep := len(route.stops) <= mostKept || fileio.IsRemote(t.File.Path()) && route.Bytes <= t.Env.Cache.Capacity()/4
+	stretches := t.stretches(route.stops)
+	return t.Env.Fetch(ctx, t.File.Path(), len(stretches), func(ctx context.Context, i int) error {
+		stops := stretches[i]
+		w := window{table: t, end: t.blocks[stops[len(stops)-1].block].End() + TrailerSize}
+		defer w.release()
+		found := into.Fork()
+		var values [][]byte
+		for _, s := range stops {
+			block, err := w.block(ctx, s.block, keep)
+			if err != nil {
+				return err
+			}
+			if values, err = t.match(values[:0], block, s.intervals, filter); err != nil {
+				return err
+			}
+			if err := postings(ctx, values, found); err != nil {
+				return err
+			}
+		}
+		into.Join(found)
+		return nil
+	})
+}
+
+// stretches groups the stops whose blocks are read with one request.
+func (t Table) stretches(stops []stop) (out [][]stop) {
+	longest, widestGap := int64(256<<10), int64(TrailerSize)
+	if fileio.IsRemote(t.File.Path()) {
+		longest, widestGap = 4<<20, 256<<10
+	}
+	for len(stops) > 0 {
+		n, start := 1, t.blocks[stops[0].block].Offset
+		for ; n < len(stops); n++ {
+			previous, next := t.blocks[stops[n-1].block], t.blocks[stops[n].block]
+			if next.Offset-previous.End() > widestGap || next.End()-start > longest {
+				break
+			}
+		}
+		out, stops = append(out, stops[:n]), stops[n:]
+	}
+	return out
+}
+
+// match appends the values of a block's keys that lie in the intervals and pass the filter.
+func (t Table) match(values [][]byte, block Block, intervals []key.Interval, filter Filter) ([][]byte, error) {
+	var tuple []types.Value
+	at := 0
+	for _, interval := range intervals {
+		var err error
+		if at, err = t.seek(block, at, block.Len(), interval.Low); err != nil {
+			return nil, err
+		}
+		end := block.Len()
+		if interval.IsPoint(t.Codec.Columns()) {
+			end = min(end, at+1)
+		}
+		if end, err = t.seek(block, at, end, interval.High); err != nil {
+			return nil, err
+		}
+		for ; at < end; at++ {
+			raw, value, err := block.Entry(at)
+			if err == nil && filter != nil {
+				tuple, err = t.Codec.Decode(tuple[:0], raw)
+			}
+			if err != nil {
+				return nil, Damaged(t.File, err)
+			}
+			if filter == nil || filter(tuple) {
+				values = append(values, value)
+			}
+		}
+	}
+	return values, nil
+}
