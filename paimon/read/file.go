@@ -1,0 +1,150 @@
+package read
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/schema/mapping"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// fileStream makes the fields that are read out of the columns that one file stores.
+type fileStream struct {
+	*source
+	stored    column.Stream // nil if the file stores none of them
+	rest      cursor        // the rows to come
+	left      int64         // their number
+	constants []arrow.Array // by field; all batches share them
+}
+
+func (s *fileStream) Next(ctx context.Context) (column.Batch, error) {
+	in, err := s.nextStored(ctx)
+	if err != nil {
+		return column.Batch{}, err
+	}
+	defer in.Release()
+	out, err := fillBatch(in.Rows, len(s.fields), func(i int) (arrow.Array, error) { return s.column(i, in) })
+	s.rest.skip(int64(in.Rows))
+	s.left -= int64(in.Rows)
+	return out, err
+}
+
+func (s *fileStream) nextStored(ctx context.Context) (column.Batch, error) {
+	if err := ctx.Err(); err != nil {
+		return column.Batch{}, err
+	}
+	if s.stored == nil {
+		if s.left == 0 {
+			return column.Batch{}, io.EOF
+		}
+		return column.Batch{Rows: int(min(s.left, column.BatchRows))}, nil
+	}
+	in, err := s.stored.Next(ctx)
+	switch {
+	case errors.Is(err, io.EOF) && s.left > 0:
+		return column.Batch{}, fault.Corrupt(s.path, "it ends %d rows early", s.left)
+	case err == nil && int64(in.Rows) > s.left:
+		in.Release()
+		return column.Batch{}, fault.Corrupt(s.path, "it has more than the %d rows that the table's metadata says", s.file.Rows)
+	}
+	return in, explain(err)
+}
+
+func (s *fileStream) column(i int, in column.Batch) (arrow.Array, error) {
+	field, from := s.fields[i], s.mapping.Columns[i]
+	switch {
+	case field.IsSystem() && from.Source == mapping.Stored:
+		return s.systemColumn(i, in.Columns[from.Index], in.Rows)
+	case field.IsSystem():
+		return s.systemColumn(i, nil, in.Rows)
+	case from.Source == mapping.Partition:
+		return s.constant(i, s.split.Bucket.Partition[from.Index], in.Rows), nil
+	case from.Source == mapping.Absent:
+		return s.constant(i, types.Value{}, in.Rows), nil
+	}
+	values, err := from.Cast.Apply(s.env.Mem, in.Columns[from.Index])
+	if err != nil {
+		return nil, fmt.Errorf("column %q had another type when %s was written: %w", field.Name, s.path, err)
+	}
+	return values, nil
+}
+
+// constant returns n rows of a field that has the same value throughout the file.
+func (s *fileStream) constant(i int, v types.Value, n int) arrow.Array {
+	if s.constants == nil {
+		s.constants = make([]arrow.Array, len(s.fields))
+	}
+	if old := s.constants[i]; old == nil || old.Len() < n {
+		s.constants[i] = column.Constant(s.env.Mem, s.fields[i].Type, v, n)
+		if old != nil {
+			old.Release()
+		}
+	}
+	return view(s.constants[i], 0, n)
+}
+
+func (s *fileStream) Close() {
+	column.Batch{Columns: s.constants}.Release()
+	if s.stored != nil {
+		s.stored.Close()
+	}
+	s.constants, s.stored, s.left = nil, nil, 0
+	s.close()
+}
+
+// view returns n rows of values, without copying them.
+func view(values arrow.Array, start, n int) arrow.Array {
+	if n == values.Len() {
+		values.Retain()
+		return values
+	}
+	return array.NewSlice(values, int64(start), int64(start+n))
+}
+
+// fillBatch makes a batch column by column, and leaves nothing allocated if that fails or panics.
+func fillBatch(rows, columns int, build func(i int) (arrow.Array, error)) (column.Batch, error) {
+	out := column.Batch{Rows: rows, Columns: make([]arrow.Array, columns)}
+	defer func() { out.Release() }()
+	for i := range columns {
+		values, err := build(i)
+		if err != nil {
+			return column.Batch{}, err
+		}
+		out.Columns[i] = values
+	}
+	whole := out
+	out = column.Batch{}
+	return whole, nil
+}
+
+// cursor is a place in a set of rows.
+type cursor struct {
+	ranges rowset.Set
+	passed int64 // rows of the first range
+}
+
+func (c *cursor) skip(n int64) {
+	for c.passed += n; len(c.ranges) > 0 && c.passed >= c.ranges[0].Len(); c.ranges = c.ranges[1:] {
+		c.passed -= c.ranges[0].Len()
+	}
+}
+
+// number fills out with the numbers of the rows to come, each plus base.
+func (c cursor) number(out []int64, base int64) {
+	for len(out) > 0 {
+		first := c.ranges[0].Start + c.passed
+		run := out[:min(int64(len(out)), c.ranges[0].End-first)]
+		for i := range run {
+			run[i] = base + first + int64(i)
+		}
+		out, c = out[len(run):], cursor{ranges: c.ranges[1:]}
+	}
+}

@@ -1,0 +1,74 @@
+package read
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/format"
+	"duckdb-paimon-go/paimon/format/avro"
+	"duckdb-paimon-go/paimon/format/blob"
+	"duckdb-paimon-go/paimon/format/orc"
+	"duckdb-paimon-go/paimon/format/parquet"
+	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/schema"
+	"duckdb-paimon-go/paimon/types"
+)
+
+const blobFormat = "blob"
+
+// formatOf returns the format of a data file: the last suffix of its name, unless that names a codec.
+func formatOf(name string) string {
+	switch suffix := path.Ext(name); suffix {
+	case ".gz", ".bz2", ".deflate", ".snappy", ".lz4", ".zst":
+		name = strings.TrimSuffix(name, suffix)
+	}
+	return strings.ToLower(strings.TrimPrefix(path.Ext(name), "."))
+}
+
+func openerOf(f *plan.File, options schema.Options) (format.Opener, error) {
+	switch name := formatOf(f.Name); name {
+	case "parquet":
+		return parquet.Open, nil
+	case "orc":
+		return orc.Open, nil
+	case "avro":
+		return avro.Open, nil
+	case blobFormat:
+		if wantsDescriptors(options) {
+			return blob.OpenDescriptors, nil
+		}
+		return blob.Open, nil
+	default:
+		return nil, fault.Unsupported("the file format %q of %s is not supported; parquet, orc, avro and blob are", name, f.Path)
+	}
+}
+
+// checkWriteCols refuses a file that holds something other than whole columns.
+func checkWriteCols(f *plan.File, written *schema.Schema) error {
+	for _, name := range f.WriteCols {
+		switch {
+		case name == types.RowID.Name || name == types.SequenceNumber.Name || types.IndexOfName(written.Fields, name) >= 0:
+		case strings.Contains(name, "."):
+			return fault.Unsupported("%s holds only the member %q of a column: data-evolution.nested-field.enabled is not supported", f.Path, name)
+		default:
+			return fault.Corrupt(f.Path, "its manifest entry lists the column %q, which schema %d lacks", name, written.ID)
+		}
+	}
+	return nil
+}
+
+// checkStorage refuses a column that is stored in another way than its type says.
+func checkStorage(stored types.Field, written *schema.Schema) error {
+	if stored.Type.Kind == types.Map {
+		key := "fields." + stored.Name + ".map.storage-layout"
+		if layout := written.Options.Get(key, "default"); !strings.EqualFold(layout, "default") {
+			return fault.Unsupported("column %q cannot be read: %s=%s is not supported", stored.Name, key, layout)
+		}
+	}
+	if holdsBlobs(stored) && slices.Contains(written.Options.List("blob-view-field"), stored.Name) {
+		return fault.Unsupported("column %q cannot be read: blob-view-field, which points into other tables, is not supported", stored.Name)
+	}
+	return nil
+}

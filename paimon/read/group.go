@@ -1,0 +1,165 @@
+package read
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// group says which file of a Raw or Columns split gives which of the fields that are read.
+type group struct {
+	members  []member // the newest first; it also gives the fields that no file holds
+	sidecars []sidecar
+}
+
+// member is a file that spans the split's rows.
+type member struct {
+	*source
+	places []int        // of its fields among the reader's; nil if it gives them all
+	filter *predicate.P // the part of the reader's that its statistics can answer
+}
+
+// holder is a file and the columns in it.
+type holder struct {
+	file *plan.File
+	held []types.Field
+}
+
+func (h holder) holds(id int) bool { return types.IndexOf(h.held, id) >= 0 }
+
+// groupOf gives each field to the newest file that holds it. It opens no data file.
+func (r *Reader) groupOf(ctx context.Context, s *plan.Split) (g group, err error) {
+	if len(s.Files) == 1 {
+		src, err := r.sourceOf(ctx, s, s.Files[0], r.fields)
+		return group{members: []member{{source: src, filter: r.filter}}}, err
+	}
+	whole, partial, err := r.holdersOf(ctx, s)
+	if err != nil {
+		return g, err
+	}
+	// winner is the index in whole of the file that gives a field, or -1 if sidecars do.
+	winner := func(id int) int {
+		holds := func(h holder) bool { return h.holds(id) }
+		if types.IndexOf(s.Table.Schema.PartitionKeys, id) >= 0 {
+			return 0
+		} else if at := slices.IndexFunc(whole, holds); at >= 0 || slices.ContainsFunc(partial, holds) {
+			return at
+		}
+		return 0
+	}
+	fields, places := make([][]types.Field, len(whole)), make([][]int, len(whole))
+	for place, field := range r.fields {
+		if at := winner(field.ID); at >= 0 {
+			fields[at], places[at] = append(fields[at], field), append(places[at], place)
+			continue
+		}
+		car, err := r.sidecarOf(ctx, s, partial, place)
+		if err != nil {
+			return g, err
+		}
+		g.sidecars = append(g.sidecars, car)
+	}
+	for at, h := range whole {
+		if at > 0 && fields[at] == nil {
+			continue
+		}
+		src, err := r.sourceOf(ctx, s, h.file, fields[at])
+		if err != nil {
+			return g, err
+		}
+		filter := r.filter.Only(func(id int) bool { return winner(id) == at })
+		g.members = append(g.members, member{src, places[at], filter})
+	}
+	return g, nil
+}
+
+// holdersOf returns the files of a Columns split, newest first: those that span its rows, and the sidecars.
+func (r *Reader) holdersOf(ctx context.Context, s *plan.Split) (whole, partial []holder, err error) {
+	anchor := s.Files[0]
+	for _, f := range s.Files {
+		written, err := s.Table.FileSchema(ctx, r.env, f.SchemaID)
+		if err != nil {
+			return nil, nil, err
+		}
+		if err := checkWriteCols(f, written); err != nil {
+			return nil, nil, err
+		}
+		switch h := (holder{f, f.HeldFields(written)}); {
+		case f.IsSidecar():
+			partial = append(partial, h)
+		case f.FirstRowID != anchor.FirstRowID || f.Rows != anchor.Rows:
+			return nil, nil, fault.Corrupt(f.Path, "by its manifest entry it shares some row ids with %s, but not all", anchor.Name)
+		default:
+			whole = append(whole, h)
+		}
+	}
+	if whole == nil {
+		whole = []holder{{file: anchor}}
+	}
+	newestFirst := func(a, b holder) int { return cmp.Compare(b.file.MaxSequence, a.file.MaxSequence) }
+	slices.SortStableFunc(whole, newestFirst)
+	slices.SortStableFunc(partial, newestFirst)
+	return whole, partial, nil
+}
+
+func (r *Reader) openGroup(ctx context.Context, u Unit) (column.Stream, error) {
+	g, err := r.groupOf(ctx, u.Split)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		for _, m := range g.members {
+			m.closeUnlessRead()
+		}
+	}()
+	guide := max(slices.IndexFunc(g.members, member.needsFile), 0)
+	rows, err := rowsOf(ctx, u, g.members[guide].source)
+	if err != nil {
+		return nil, err
+	}
+	if rows, err = undeleted(ctx, r.env, u.Split.Files[0], rows); err != nil {
+		return nil, err
+	}
+	for _, m := range g.members {
+		if rows, err = m.prune(ctx, m.filter, rows); err != nil {
+			return nil, err
+		}
+	}
+	r.env.Stats.ReadRows(rows.Count())
+	if len(g.members) == 1 && g.sidecars == nil {
+		return g.members[0].readContent(ctx, rows)
+	}
+	return g.zip(ctx, rows, len(r.fields))
+}
+
+func (g group) zip(ctx context.Context, rows rowset.Set, columns int) (column.Stream, error) {
+	z, complete := &zipStream{columns: columns}, false
+	defer func() {
+		if !complete {
+			z.Close()
+		}
+	}()
+	for _, m := range g.members {
+		stream, err := m.readContent(ctx, rows)
+		if err != nil {
+			return nil, err
+		}
+		z.add(stream, m.places)
+	}
+	for _, car := range g.sidecars {
+		stream, err := car.read(ctx, rows)
+		if err != nil {
+			return nil, err
+		}
+		z.add(stream, []int{car.place})
+	}
+	complete = true
+	return z, nil
+}

@@ -1,0 +1,107 @@
+// Package read turns the splits of a plan into batches of the table's rows.
+//
+// A Reader belongs to one query, and goroutines may share it. It cuts splits into units, each of which one goroutine
+// opens and drains. A unit opens only the files that hold a column which is read, and only until its stream is closed.
+package read
+
+import (
+	"context"
+
+	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/deletion"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/schema/mapping"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// Reader reads the same fields from any split.
+type Reader struct {
+	env      *query.Env
+	fields   []types.Field
+	filter   *predicate.P
+	mappings mapping.Builder
+}
+
+// New returns a reader of fields, in that order. They are the table's, of which a ROW may have only some members, or
+// system fields. The filter may name others. It is a hint: rows that fail it may be dropped or kept.
+func New(env *query.Env, fields []types.Field, filter *predicate.P) *Reader {
+	return &Reader{env: env, fields: fields, filter: filter}
+}
+
+// Check refuses what the metadata shows that we cannot read, so that no query fails for it after its first row.
+func (r *Reader) Check(ctx context.Context, splits []plan.Split) error {
+	for i := range splits {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := r.checkSplit(ctx, &splits[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reader) checkSplit(ctx context.Context, s *plan.Split) error {
+	switch s.Kind {
+	case plan.Raw, plan.Columns:
+		_, err := r.groupOf(ctx, s)
+		return err
+	default:
+		return r.checkMerged(ctx, s)
+	}
+}
+
+// Open streams the rows of a unit.
+func (r *Reader) Open(ctx context.Context, u Unit) (column.Stream, error) {
+	switch u.Split.Kind {
+	case plan.Raw, plan.Columns:
+		return r.openGroup(ctx, u)
+	default:
+		return r.openMerged(ctx, u)
+	}
+}
+
+// Live returns the selected rows of a Raw or Columns split that are not deleted.
+func Live(ctx context.Context, env *query.Env, s *plan.Split) (rowset.Set, error) {
+	return undeleted(ctx, env, s.Files[0], s.Rows)
+}
+
+// undeleted returns those of rows that the file has, and that its deletion vector leaves.
+func undeleted(ctx context.Context, env *query.Env, f *plan.File, rows rowset.Set) (rowset.Set, error) {
+	if rows.Bounds().End > f.Rows {
+		rows = rows.Clip(0, f.Rows)
+	}
+	if f.Deletion == nil || len(rows) == 0 {
+		return rows, nil
+	}
+	deleted, err := deletion.Read(ctx, env, f.Deletion)
+	if err != nil {
+		return nil, err
+	}
+	if end := deleted.Bounds().End; end > f.Rows {
+		return nil, fault.Corrupt(f.Deletion.Path, "it deletes row %d of %s, which has %d rows", end-1, f.Name, f.Rows)
+	}
+	return rowset.Subtract(rows, deleted), nil
+}
+
+// openFile streams those rows of one file of a split that are not deleted and might pass the filter, as fields.
+// BLOB descriptors stay as they are stored.
+func (r *Reader) openFile(ctx context.Context, s *plan.Split, f *plan.File, fields []types.Field, filter *predicate.P, rows rowset.Set) (column.Stream, error) {
+	src, err := r.sourceOf(ctx, s, f, fields)
+	if err != nil {
+		return nil, err
+	}
+	defer src.closeUnlessRead()
+	if rows, err = undeleted(ctx, r.env, f, rows); err != nil {
+		return nil, err
+	}
+	if rows, err = src.prune(ctx, filter, rows); err != nil {
+		return nil, err
+	}
+	r.env.Stats.ReadRows(rows.Count())
+	return src.read(ctx, rows)
+}

@@ -1,0 +1,172 @@
+package read
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/format"
+	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/schema/mapping"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// source is one data file and the fields that are read from it. It opens the file when it first needs to.
+type source struct {
+	env     *query.Env
+	split   *plan.Split
+	file    *plan.File
+	fields  []types.Field
+	mapping *mapping.Mapping
+	opener  format.Opener
+
+	path   string // the spelling under which the file was found
+	bytes  fileio.File
+	data   format.File
+	handed bool // to a stream, which closes it
+}
+
+// sourceOf maps fields to a file, or refuses to. It reads no more than the file's schema.
+func (r *Reader) sourceOf(ctx context.Context, s *plan.Split, f *plan.File, fields []types.Field) (*source, error) {
+	written, err := s.Table.FileSchema(ctx, r.env, f.SchemaID)
+	if err != nil {
+		return nil, err
+	}
+	src := &source{env: r.env, split: s, file: f, fields: fields, path: f.Path}
+	if src.opener, err = openerOf(f, s.Table.Schema.Options); err != nil {
+		return nil, err
+	}
+	if err := checkWriteCols(f, written); err != nil {
+		return nil, err
+	}
+	layout := mapping.Layout{Table: s.Table.Schema, Held: f.HeldFields(written), Zone: s.Table.Zone}
+	if slices.ContainsFunc(fields, types.Field.IsSystem) {
+		layout.System, fields = storedSystemFields(s.Table, f), withValueKind(fields)
+	}
+	if src.mapping, err = r.mappings.Map(fields, layout); err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", f.Path, err)
+	}
+	for _, stored := range src.mapping.Stored {
+		if err := checkStorage(stored, written); err != nil {
+			return nil, err
+		}
+	}
+	return src, nil
+}
+
+// needsFile reports whether some field's values are in the file.
+func (s *source) needsFile() bool { return len(s.mapping.Stored) > 0 }
+
+func (s *source) open(ctx context.Context) error {
+	if s.data != nil {
+		return nil
+	}
+	err := s.openAt(ctx, s.file.Path)
+	if s.file.OtherPath != "" && errors.Is(err, fs.ErrNotExist) {
+		if other := s.openAt(ctx, s.file.OtherPath); !errors.Is(other, fs.ErrNotExist) {
+			err = other
+		}
+	}
+	return explain(err)
+}
+
+func (s *source) openAt(ctx context.Context, path string) error {
+	s.close()
+	t := s.split.Table
+	s.bytes = fileio.Lazy(s.env.FS, path, s.file.Size)
+	data, err := s.opener(ctx, s.env, s.bytes, format.Options{
+		Rows: s.file.Rows, Zone: t.Zone, LegacyLocalZone: t.Schema.Options.Bool("orc.timestamp-ltz.legacy.type", true),
+	})
+	if err != nil {
+		return err
+	}
+	s.env.Stats.OpenedFile(path)
+	if data.Rows() != s.file.Rows {
+		return fault.Corrupt(path, "it has %d rows, but the table's metadata says %d", data.Rows(), s.file.Rows)
+	}
+	s.path, s.data = path, data
+	return nil
+}
+
+// explain adds the likely reason why a data file is missing.
+func explain(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("a data file is missing, perhaps because the snapshot that was being read has expired: %w", err)
+	}
+	return err
+}
+
+// cut is format.File.Cut.
+func (s *source) cut(ctx context.Context, row int64) (int64, error) {
+	if row == 0 || row == s.file.Rows || !s.needsFile() {
+		return row, nil
+	}
+	if err := s.open(ctx); err != nil {
+		return 0, err
+	}
+	row, err := s.data.Cut(ctx, row)
+	return row, explain(err)
+}
+
+// prune returns those of rows that might pass a filter, which may test no column that another file overrides.
+// It opens no file that would not be opened anyway.
+func (s *source) prune(ctx context.Context, filter *predicate.P, rows rowset.Set) (rowset.Set, error) {
+	if filter == nil || len(rows) == 0 {
+		return rows, nil
+	}
+	filter, tested := s.mapping.Filter(filter, s.split.Bucket.Partition)
+	switch {
+	case filter.IsFalse():
+		return nil, nil
+	case filter == nil || !s.needsFile():
+		return rows, nil
+	}
+	if err := s.open(ctx); err != nil {
+		return nil, err
+	}
+	rows, err := s.data.Prune(ctx, tested, filter, rows)
+	return rows, explain(err)
+}
+
+// read streams exactly these rows. The stream takes the source over.
+func (s *source) read(ctx context.Context, rows rowset.Set) (column.Stream, error) {
+	if len(rows) == 0 {
+		s.close()
+		return column.StreamOf(), nil
+	}
+	stream := &fileStream{source: s, rest: cursor{ranges: rows}, left: rows.Count()}
+	if s.needsFile() || s.file.OtherPath != "" && types.IndexOf(s.fields, types.Filename.ID) >= 0 {
+		if err := s.open(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if s.needsFile() {
+		var err error
+		if stream.stored, err = s.data.Read(ctx, s.mapping.Stored, rows); err != nil {
+			return nil, explain(err)
+		}
+	}
+	s.handed = true
+	return stream, nil
+}
+
+func (s *source) closeUnlessRead() {
+	if !s.handed {
+		s.close()
+	}
+}
+
+func (s *source) close() {
+	if s.bytes != nil {
+		s.bytes.Close()
+	}
+	s.bytes, s.data = nil, nil
+}
