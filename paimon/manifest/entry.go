@@ -2,7 +2,12 @@
 //
 // What it returns is cached and shared, and must not be changed. Partitions, keys and bounds stay serialized binary rows,
 // since only a schema gives their types.
+//
+// All three are files of records in Avro, ORC or Parquet, told apart by their magic bytes. Fields are found by name, since each
+// release has added some without raising _VERSION. File names are checked not to lead out of their directory.
 package manifest
+
+import "strings"
 
 // Unknown stands for a count or an id that the manifest does not give.
 const Unknown = -1
@@ -47,6 +52,25 @@ type DataFile struct {
 	WriteColSequence []int64  // per written column; nil if not recorded
 }
 
+// IsSidecar reports whether the file holds blobs or vectors for the rows of other files, and maybe only for some.
+func (f *DataFile) IsSidecar() bool {
+	return strings.HasSuffix(f.Name, ".blob") || strings.HasSuffix(f.Name, ".video") || strings.Contains(f.Name, ".vector.")
+}
+
+// Meta is a manifest list's description of a manifest. Its bounds are Unknown in old lists.
+type Meta struct {
+	Name                 string
+	Size                 int64
+	Added, Deleted       int64 // entries
+	PartitionStats       Stats
+	SchemaID             int64
+	MinBucket, MaxBucket int
+	MinLevel, MaxLevel   int
+	MinRowID, MaxRowID   int64
+	TotalBuckets         int
+	ExtraFiles           []string
+}
+
 // Entry adds a data file to a bucket, or deletes it.
 type Entry struct {
 	Deleted      bool
@@ -55,6 +79,12 @@ type Entry struct {
 	TotalBuckets int
 	File         DataFile
 }
+
+// The types of index file that are not scalar or vector indexes.
+const (
+	DeletionVectors = "DELETION_VECTORS"
+	BucketHashes    = "HASH"
+)
 
 // IndexFile is a live entry of the index manifest.
 type IndexFile struct {

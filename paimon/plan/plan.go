@@ -1,10 +1,14 @@
 // Package plan decides which rows of which files a read needs. A plan is plain data; making one opens no data file.
+//
+// The live files of a snapshot, and the splits that they form without a filter, are worked out once and cached. A query
+// then only prunes them, and leaves a file out only on proof that none of its rows is needed.
 package plan
 
 import (
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -28,6 +32,10 @@ type Bucket struct {
 	Dir          string
 	Files        []*File  // live files of all levels
 	Indexes      []*Index // scalar and vector indexes; under data evolution, those of the whole partition
+
+	splits  []Split // of a scan without a filter; their Table is not set
+	pending int64   // rows that a scan does not see until they are compacted
+	refusal error   // why the files form no splits; it fails only the scans that need this bucket
 }
 
 // File is a live data file.
@@ -37,12 +45,30 @@ type File struct {
 	// OtherPath, unless empty, is to be tried if Path is missing: writers disagree on how to spell some partitions.
 	OtherPath string
 	Deletion  *Deletion // nil if no row is deleted
+	// TotalBuckets is how many buckets the partition had when the file was written; not positive if that is not fixed.
+	TotalBuckets int
+}
+
+// HeldFields returns the table columns that the file holds, given the schema that it was written with.
+// The caller must not change the slice.
+func (f *File) HeldFields(fileSchema *schema.Schema) []types.Field {
+	if f.WriteCols == nil {
+		return fileSchema.Fields
+	}
+	held := make([]types.Field, 0, len(f.WriteCols))
+	for _, name := range f.WriteCols {
+		if i := types.IndexOfName(fileSchema.Fields, name); i >= 0 {
+			held = append(held, fileSchema.Fields[i])
+		}
+	}
+	return held
 }
 
 // Deletion locates a file's deletion vector.
 type Deletion struct {
-	Path string
-	Size int64 // of the whole file at Path
+	Path      string
+	OtherPath string // as for a File
+	Size      int64  // of the whole file at Path
 	manifest.DeletionRange
 }
 
@@ -86,4 +112,30 @@ type Split struct {
 	Rows rowset.Set
 	// SnapshotID is the commit that made these changes, in a plan of changes.
 	SnapshotID int64
+}
+
+// ExactRows returns how many rows the splits give before any filter, if metadata proves it.
+func (p *Plan) ExactRows() (rows int64, known bool) {
+	for i := range p.Splits {
+		n, known := p.Splits[i].exactRows()
+		if !known {
+			return 0, false
+		}
+		rows += n
+	}
+	return rows, true
+}
+
+func (s *Split) exactRows() (int64, bool) {
+	if s.Kind != Raw && s.Kind != Columns {
+		return 0, false
+	}
+	rows, anchor := s.Rows.Count(), s.Files[0]
+	switch d := anchor.Deletion; {
+	case d == nil:
+		return rows, true
+	case rows == anchor.Rows && d.Cardinality >= 0 && d.Cardinality <= rows:
+		return rows - d.Cardinality, true
+	}
+	return 0, false
 }

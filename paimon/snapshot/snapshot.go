@@ -1,24 +1,71 @@
-// Package snapshot reads snapshot and tag files and finds the one that a read asks for.
+// Package snapshot reads the files that make up a branch's history (snapshots, tags and schemas) and finds the one that
+// a read asks for.
 //
-// These files can change under their names, so nothing here is cached by path.
+// These files can change under their names, so they are read every time; only their parsing is cached, by content.
+// What is returned may be shared and must not be changed.
 package snapshot
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
+)
+
+// Kinds of commit that readers tell apart.
+const (
+	Append    = "APPEND"
+	Overwrite = "OVERWRITE"
+)
 
 // Snapshot is one commit of a table. Pointer fields are nil where the file has none.
 type Snapshot struct {
-	Version               int    `json:"version"`
-	ID                    int64  `json:"id"`
-	SchemaID              int64  `json:"schemaId"`
-	BaseManifestList      string `json:"baseManifestList"`
-	DeltaManifestList     string `json:"deltaManifestList"`
-	ChangelogManifestList string `json:"changelogManifestList"`
-	IndexManifest         string `json:"indexManifest"`
-	CommitUser            string `json:"commitUser"`
-	CommitIdentifier      int64  `json:"commitIdentifier"`
-	CommitKind            string `json:"commitKind"`
-	TimeMillis            int64  `json:"timeMillis"`
-	TotalRecordCount      *int64 `json:"totalRecordCount"`
-	DeltaRecordCount      *int64 `json:"deltaRecordCount"`
-	ChangelogRecordCount  *int64 `json:"changelogRecordCount"`
-	Watermark             *int64 `json:"watermark"`
-	NextRowID             *int64 `json:"nextRowId"`
+	Version                   int               `json:"version"`
+	UUID                      string            `json:"uuid"`
+	ID                        int64             `json:"id"`
+	SchemaID                  int64             `json:"schemaId"`
+	BaseManifestList          string            `json:"baseManifestList"`
+	BaseManifestListSize      *int64            `json:"baseManifestListSize"`
+	DeltaManifestList         string            `json:"deltaManifestList"`
+	DeltaManifestListSize     *int64            `json:"deltaManifestListSize"`
+	ChangelogManifestList     string            `json:"changelogManifestList"`
+	ChangelogManifestListSize *int64            `json:"changelogManifestListSize"`
+	IndexManifest             string            `json:"indexManifest"`
+	CommitUser                string            `json:"commitUser"`
+	WriterVersion             string            `json:"writerVersion"`
+	CommitIdentifier          int64             `json:"commitIdentifier"`
+	CommitKind                string            `json:"commitKind"`
+	TimeMillis                int64             `json:"timeMillis"`
+	TotalRecordCount          *int64            `json:"totalRecordCount"`
+	DeltaRecordCount          *int64            `json:"deltaRecordCount"`
+	ChangelogRecordCount      *int64            `json:"changelogRecordCount"`
+	Watermark                 *int64            `json:"watermark"`
+	Statistics                string            `json:"statistics"`
+	Properties                map[string]string `json:"properties"`
+	NextRowID                 *int64            `json:"nextRowId"`
+}
+
+// Parse decodes the snapshot or tag file at path.
+func Parse(path string, data []byte) (*Snapshot, error) {
+	s := &Snapshot{ID: -1, SchemaID: -1}
+	if err := unmarshal(path, data, s); err != nil {
+		return nil, err
+	}
+	if s.ID < 0 || s.SchemaID < 0 || s.BaseManifestList == "" || s.DeltaManifestList == "" || s.CommitKind == "" {
+		return nil, fault.Corrupt(path, "a snapshot needs id, schemaId, baseManifestList, deltaManifestList and commitKind")
+	}
+	for _, name := range []string{s.BaseManifestList, s.DeltaManifestList, s.ChangelogManifestList, s.IndexManifest} {
+		if name != "" && !fileio.IsName(name) {
+			return nil, fault.Corrupt(path, "%q is not the name of a file in the manifest directory", name)
+		}
+	}
+	return s, nil
+}
+
+func unmarshal(path string, data []byte, into any) error {
+	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into); err != nil {
+		return fault.Corrupt(path, "%w", err)
+	}
+	return nil
 }

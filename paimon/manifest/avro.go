@@ -1,0 +1,139 @@
+package manifest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/codec"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/format/avro/container"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// binding ties a type in the writer's schema to the part of a layout that its values fill.
+type binding struct {
+	written *container.Schema // maybe a union with null
+	kind    container.Kind    // of its values
+	layout  *types.Type       // nil for a field to skip
+	slot    int               // the position of a field in the enclosing layout
+	parts   []binding         // a record's fields as written; a list's item
+}
+
+func bind(written *container.Schema, layout *types.Type) (binding, error) {
+	actual := written
+	for _, branch := range written.Branches {
+		if branch.Kind != container.Null {
+			if actual != written {
+				return binding{}, errors.New("is a union of several types")
+			}
+			actual = branch
+		}
+	}
+	b := binding{written: written, kind: actual.Kind, layout: layout}
+	switch kind := layout.Kind; {
+	case kind == types.Row && b.kind == container.Record:
+		return b.withFields(actual.Fields)
+	case kind == types.Array && b.kind == container.Array:
+		item, err := bind(actual.Items, layout.Elem)
+		b.parts = []binding{item}
+		return b, err
+	case b.kind == container.Null,
+		(kind.IsInteger() || kind.IsTimestamp()) && (b.kind == container.Int || b.kind == container.Long),
+		(kind.IsString() || kind.IsBinary()) && (b.kind == container.String || b.kind == container.Bytes):
+		return b, nil
+	}
+	return b, fmt.Errorf("is an Avro %v, where %v is expected", b.kind, layout.Kind)
+}
+
+func (b binding) withFields(written []container.Field) (binding, error) {
+	for _, f := range written {
+		part := binding{written: f.Schema}
+		if slot := types.IndexOfName(b.layout.Fields, f.Name); slot >= 0 {
+			var err error
+			if part, err = bind(f.Schema, b.layout.Fields[slot].Type); err != nil {
+				return b, fmt.Errorf("field %s %w", f.Name, err)
+			}
+			part.slot = slot
+		}
+		b.parts = append(b.parts, part)
+	}
+	return b, nil
+}
+
+// read fills v. Fields that the writer lacks are never touched, and so stay NULL.
+func (b *binding) read(c *container.Cursor, v *value, a *arena) {
+	if v.set = c.Branch(b.written).Kind != container.Null; !v.set {
+		return
+	}
+	switch b.kind {
+	case container.Record:
+		v.resize(len(b.layout.Fields))
+		for i := range b.parts {
+			if part := &b.parts[i]; part.layout != nil {
+				part.read(c, &v.items[part.slot], a)
+			} else {
+				c.Skip(part.written)
+			}
+		}
+		if err := v.checkComplete(b.layout); err != nil {
+			c.Fail(err)
+		}
+	case container.Array:
+		b.readList(c, v, a)
+	case container.String, container.Bytes:
+		v.text = a.text(c.Bytes())
+	default:
+		v.number = c.Long()
+	}
+}
+
+func (b *binding) readList(c *container.Cursor, v *value, a *arena) {
+	v.resize(0)
+	for n := c.Count(); n > 0; n = c.Count() {
+		for ; n > 0 && c.Err() == nil; n-- {
+			i := len(v.items)
+			if i == maxListLength {
+				c.Fail(errLongList)
+			}
+			v.resize(i + 1)
+			b.parts[0].read(c, &v.items[i], a)
+		}
+	}
+}
+
+func eachAvroRecord(ctx context.Context, env *query.Env, path string, data []byte, layout string, a *arena, use func(fields) error) error {
+	header, err := container.ParseHeader(path, data)
+	if err != nil {
+		return err
+	}
+	// All manifests of a table have the same few schemas, and parsing one costs more than decoding a small manifest.
+	root, err := cache.Load(ctx, env.Cache, cache.Key{Path: layout + header.SchemaJSON}, func() (*binding, int64, error) {
+		written, err := container.ParseSchema(path, header.SchemaJSON)
+		if err != nil {
+			return nil, 0, err
+		}
+		b, err := bind(written, parseLayout(layout))
+		if err != nil {
+			return nil, 0, fault.Corrupt(path, "its record %w", err)
+		}
+		return &b, 8 * int64(len(header.SchemaJSON)), nil
+	})
+	if err != nil {
+		return err
+	}
+	scratch := codec.Buffer{Mem: env.Mem}
+	defer scratch.Release()
+	var record value
+	return header.EachRecord(ctx, data, &scratch, func(c *container.Cursor) error {
+		switch root.read(c, &record, a); {
+		case c.Err() != nil:
+			return nil
+		case !record.set:
+			return fault.Corrupt(path, "a record is null")
+		}
+		return use(record.items)
+	})
+}

@@ -1,0 +1,95 @@
+package manifest
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/format"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// eachRow reads a manifest of an older release through the reader of a data file format.
+func eachRow(ctx context.Context, env *query.Env, open format.Opener, f fileio.File, layout *types.Type, a *arena, use func(fields) error) error {
+	file, err := open(ctx, env, f, format.Options{Rows: format.UnknownRows, Zone: time.UTC})
+	if err != nil {
+		return err
+	}
+	stream, err := file.Read(ctx, layout.Fields, rowset.Span(0, file.Rows()))
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	var record value
+	useBatch := func(batch column.Batch) error {
+		defer batch.Release()
+		for row := range batch.Rows {
+			if err := record.fillRecord(layout, func(i int) arrow.Array { return batch.Columns[i] }, row, a); err != nil {
+				return fault.Corrupt(f.Path(), "%w", err)
+			}
+			if err := use(record.items); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	for {
+		batch, err := stream.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = useBatch(batch)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (v *value) fillRecord(layout *types.Type, member func(i int) arrow.Array, row int, a *arena) error {
+	v.resize(len(layout.Fields))
+	for i, f := range layout.Fields {
+		if err := v.items[i].fill(f.Type, member(i), row, a); err != nil {
+			return err
+		}
+	}
+	return v.checkComplete(layout)
+}
+
+func (v *value) fill(layout *types.Type, values arrow.Array, row int, a *arena) error {
+	if v.set = values.IsValid(row); !v.set {
+		return nil
+	}
+	switch values := values.(type) {
+	case *array.Struct:
+		return v.fillRecord(layout, values.Field, row, a)
+	case *array.List:
+		start, end := values.ValueOffsets(row)
+		if end-start > maxListLength {
+			return errLongList
+		}
+		v.resize(int(end - start))
+		for i := range v.items {
+			if err := v.items[i].fill(layout.Elem, values.ListValues(), int(start)+i, a); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	scalar := column.ValueAt(values, row)
+	v.set, v.number, v.text = !scalar.IsNull(), scalar.Int(), a.text([]byte(scalar.Bytes()))
+	if layout.Kind.IsTimestamp() {
+		v.number, _ = scalar.Timestamp()
+	}
+	return nil
+}

@@ -1,0 +1,178 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"duckdb-paimon-go/paimon/binaryrow"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/manifest"
+	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/table"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// place names a bucket.
+type place struct {
+	partition string
+	number    int
+}
+
+func (b *Bucket) place() place { return place{b.PartitionRow, b.Number} }
+
+// makeBuckets sorts entries that add files into buckets, ordered by partition and number. It leaves out the partitions
+// that fail the filter.
+func makeBuckets(ctx context.Context, t *table.Table, entries []*manifest.Entry, indexes []manifest.IndexFile, filter *predicate.P) ([]*Bucket, error) {
+	var places []place
+	entriesAt := map[place][]*manifest.Entry{}
+	for _, e := range entries {
+		at := place{e.Partition, e.Bucket}
+		earlier := entriesAt[at]
+		if earlier == nil {
+			places = append(places, at)
+		}
+		entriesAt[at] = append(earlier, e)
+	}
+	indexesAt := groupIndexes(t, indexes)
+	buckets := make([]*Bucket, 0, len(places))
+	for _, at := range places {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		values, err := binaryrow.Decode(at.partition, t.Schema.PartitionKeys)
+		if err != nil {
+			return nil, corruptEntry(t, &entriesAt[at][0].File, "partition", err)
+		}
+		if !partitionMatches(t, values, filter) {
+			continue
+		}
+		b := &Bucket{Partition: values, PartitionRow: at.partition, Number: at.number}
+		dir := bucketDirectory(t, values, at.number)
+		b.addFiles(dir, entriesAt[at])
+		if err := b.addIndexes(t, dir, slices.Concat(indexesAt[at], indexesAt[place{at.partition, wholePartition}])); err != nil {
+			return nil, err
+		}
+		b.Key = b.contentKey()
+		buckets = append(buckets, b)
+	}
+	slices.SortFunc(buckets, compareBuckets)
+	return buckets, nil
+}
+
+func compareBuckets(a, b *Bucket) int {
+	return cmp.Or(compareKeys(a.Partition, b.Partition), strings.Compare(a.PartitionRow, b.PartitionRow), cmp.Compare(a.Number, b.Number))
+}
+
+func compareKeys(a, b []types.Value) int { return slices.CompareFunc(a, b, types.CompareTotal) }
+
+func corruptEntry(t *table.Table, f *manifest.DataFile, part string, err error) error {
+	return fault.Corrupt("a manifest of "+t.Path, "the %s of %s: %w", part, f.Name, err)
+}
+
+// wholePartition stands for the bucket of an index that belongs to all buckets of its partition.
+const wholePartition = -1 << 31
+
+func groupIndexes(t *table.Table, indexes []manifest.IndexFile) map[place][]*manifest.IndexFile {
+	indexesAt := map[place][]*manifest.IndexFile{}
+	for i := range indexes {
+		x := &indexes[i]
+		at := place{x.Partition, x.Bucket}
+		if x.Type == manifest.BucketHashes || x.Type == manifest.DeletionVectors && !t.HasDeletionVectors() {
+			continue
+		}
+		if x.Type != manifest.DeletionVectors && !t.HasPrimaryKey() {
+			at.number = wholePartition
+		}
+		indexesAt[at] = append(indexesAt[at], x)
+	}
+	return indexesAt
+}
+
+func (b *Bucket) addFiles(dir directory, entries []*manifest.Entry) {
+	files := make([]File, len(entries))
+	b.Dir, b.Files = dir.usual, make([]*File, len(entries))
+	for i, e := range entries {
+		files[i] = File{DataFile: &e.File, TotalBuckets: e.TotalBuckets}
+		files[i].Path, files[i].OtherPath = dir.locate(e.File.Name, e.File.ExternalPath)
+		b.Files[i] = &files[i]
+	}
+}
+
+func (b *Bucket) addIndexes(t *table.Table, dir directory, indexes []*manifest.IndexFile) error {
+	if len(indexes) == 0 {
+		return nil
+	}
+	central := directory{usual: fileio.Join(t.Path, "index")}
+	if !t.Schema.Options.Bool("index-file-in-data-file-dir", false) {
+		dir = central
+	}
+	deletions := map[string]*Deletion{}
+	for _, x := range indexes {
+		path, otherPath := dir.locate(x.Name, x.ExternalPath)
+		if x.Type != manifest.DeletionVectors {
+			if !t.HasPrimaryKey() {
+				path, _ = central.locate(x.Name, x.ExternalPath)
+			}
+			b.Indexes = append(b.Indexes, &Index{IndexFile: x, Path: path})
+			continue
+		}
+		for _, r := range x.Deletions {
+			if deletions[r.DataFile] != nil {
+				return fault.Corrupt("the index manifest of "+t.Path, "%s has two deletion vectors", r.DataFile)
+			}
+			deletions[r.DataFile] = &Deletion{Path: path, OtherPath: otherPath, Size: x.Size, DeletionRange: r}
+		}
+	}
+	for _, f := range b.Files {
+		f.Deletion = deletions[f.Name]
+	}
+	return nil
+}
+
+// contentKey stays the same through commits that leave the bucket alone, and so does what is cached under it.
+func (b *Bucket) contentKey() string {
+	digest := xxhash.New()
+	var number [8]byte
+	add := func(name string, numbers ...int64) {
+		_, _ = digest.WriteString(name) // a digest takes everything
+		for _, n := range numbers {
+			binary.LittleEndian.PutUint64(number[:], uint64(n))
+			_, _ = digest.Write(number[:])
+		}
+	}
+	for _, f := range b.Files {
+		add(f.Name, int64(f.Level), f.FirstRowID, f.MinSequence, f.MaxSequence, int64(len(f.EmbeddedIndex)))
+		add(f.ExternalPath)
+		for _, name := range f.ExtraFiles {
+			add(name)
+		}
+		if f.Deletion != nil {
+			add(f.Deletion.Path, f.Deletion.Offset)
+		}
+	}
+	for _, x := range b.Indexes {
+		if add(x.Path); x.Global != nil {
+			add(string(x.Global.SourceMeta), x.Global.FirstRow, x.Global.LastRow)
+		}
+	}
+	return b.Dir + "#" + strconv.FormatUint(digest.Sum64(), 36)
+}
+
+// size estimates the memory of the bucket and its splits, without that of the manifests.
+func (b *Bucket) size() int64 {
+	const perBucket, perFile, perIndex = 320, 256, 96
+	n := perBucket + 2*len(b.Dir) + len(b.Indexes)*(perIndex+len(b.Dir))
+	for _, f := range b.Files {
+		if n += perFile + len(f.Path) + len(f.OtherPath); f.Deletion != nil {
+			n += perIndex
+		}
+	}
+	return int64(n)
+}

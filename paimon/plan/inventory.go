@@ -1,0 +1,158 @@
+package plan
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/manifest"
+	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/snapshot"
+	"duckdb-paimon-go/paimon/table"
+)
+
+// inventory is the buckets of a snapshot, or of some of its partitions, with their splits.
+type inventory struct {
+	buckets []*Bucket
+	rows    int64 // that a scan returns, or manifest.Unknown
+	pending int64 // the sum of the buckets'
+}
+
+// inventoryOptions are the options that buckets and their splits depend on.
+var inventoryOptions = []string{
+	"data-evolution.enabled", "data-file.path-directory", "deletion-vectors.enabled", "deletion-vectors.merge-on-read",
+	"index-file-in-data-file-dir", "merge-engine", "partition.default-name", "partition.legacy-name",
+	"pk-clustering-override", "postpone.merge-on-read", "row-tracking.enabled",
+}
+
+// inventoryKey names everything that an inventory is made from. Manifests never change under their names.
+func inventoryKey(t *table.Table, s *snapshot.Snapshot) cache.Key {
+	parts := append(make([]string, 0, 32), t.Path, s.BaseManifestList, s.DeltaManifestList, s.IndexManifest, t.Zone.String())
+	for _, option := range inventoryOptions {
+		parts = append(parts, t.Schema.Options.Get(option, "\x01"))
+	}
+	for _, key := range slices.Concat(t.Schema.PartitionKeys, t.Schema.SortKeys) {
+		parts = append(parts, key.Name, strconv.Itoa(key.ID), key.Type.String())
+	}
+	return cache.Key{Path: strings.Join(parts, "\x00"), Part: int64(len(t.Schema.SortKeys))}
+}
+
+// loadInventory returns at least the partitions of s that pass the filter.
+func loadInventory(ctx context.Context, env *query.Env, t *table.Table, s *snapshot.Snapshot, filter *predicate.P) (*inventory, error) {
+	if s == nil {
+		return &inventory{}, nil
+	}
+	key := inventoryKey(t, s)
+	if whole, ok := cache.Peek[*inventory](env.Cache, key); ok {
+		return whole, nil
+	}
+	manifests, err := manifest.OfSnapshot(ctx, env, t.Path, s)
+	if err != nil {
+		return nil, err
+	}
+	filter = onlyFields(filter, t.Schema.PartitionKeys)
+	if few, pays := selectManifests(t, manifests, filter); pays {
+		manifests, key.Path = few, key.Path+"\x00"+filter.String()
+	} else {
+		filter = nil
+	}
+	return cache.Load(ctx, env.Cache, key, func() (*inventory, int64, error) {
+		return makeInventory(ctx, env, t, s, manifests, filter)
+	})
+}
+
+// selectManifests returns the manifests whose ranges of partitions might pass the filter. Reading only those pays if they
+// are a small part of the whole, since the whole inventory would also serve every later query.
+func selectManifests(t *table.Table, manifests []*manifest.Meta, filter *predicate.P) (selected []*manifest.Meta, pays bool) {
+	const mostOfWhole = 0.25
+	if filter == nil {
+		return nil, false
+	}
+	var part, whole float64
+	for _, m := range manifests {
+		if whole += float64(m.Size); filter.MightMatch(partitionStats(t, m)) {
+			selected, part = append(selected, m), part+float64(m.Size)
+		}
+	}
+	return selected, part <= mostOfWhole*whole
+}
+
+func makeInventory(ctx context.Context, env *query.Env, t *table.Table, s *snapshot.Snapshot, manifests []*manifest.Meta, filter *predicate.P) (*inventory, int64, error) {
+	indexes, err := manifest.ReadIndexes(ctx, env, t.Path, s.IndexManifest)
+	if err != nil {
+		return nil, 0, err
+	}
+	entries, size, err := manifest.ReadAll(ctx, env, t.Path, manifests)
+	if err != nil {
+		return nil, 0, err
+	}
+	buckets, err := makeBuckets(ctx, t, manifest.Live(entries), indexes.Records, filter)
+	if err != nil {
+		return nil, 0, err
+	}
+	inv := &inventory{buckets: buckets}
+	for _, b := range buckets {
+		if err := ctx.Err(); err != nil {
+			return nil, 0, err
+		}
+		b.splits, b.refusal = makeSplits(t, b, b.visibleFiles(t))
+		size, inv.pending = size+b.size(), inv.pending+b.pending
+		if rows, known := (&Plan{Splits: b.splits}).ExactRows(); known && b.refusal == nil && inv.rows != manifest.Unknown {
+			inv.rows += rows
+		} else {
+			inv.rows = manifest.Unknown
+		}
+	}
+	return inv, size + indexes.Bytes, nil
+}
+
+// visibleFiles returns, in a new slice, the files that a scan sees, and counts the rows of the others as pending.
+func (b *Bucket) visibleFiles(t *table.Table) []*File {
+	hidesLevelZero := t.HidesLevelZero()
+	hidesAll := b.Number < 0 && t.HasPrimaryKey() && !t.Schema.Options.Bool("postpone.merge-on-read", false)
+	return slices.DeleteFunc(slices.Clone(b.Files), func(f *File) bool {
+		hidden := hidesAll || hidesLevelZero && f.Level == 0 && b.Number >= 0
+		if hidden {
+			b.pending += f.Rows
+		}
+		return hidden
+	})
+}
+
+// Buckets returns all live buckets of the table's own branch, ordered by partition and number. The caller must not change
+// the slice.
+func Buckets(ctx context.Context, env *query.Env, t *table.Table) ([]*Bucket, error) {
+	inv, err := loadInventory(ctx, env, t, t.Snapshot, nil)
+	if err != nil {
+		return nil, err
+	}
+	return inv.buckets, nil
+}
+
+// Count returns the number of rows in a table if metadata proves it. Once the snapshot is cached it takes constant time,
+// which Scan and ExactRows do not.
+func Count(ctx context.Context, env *query.Env, t *table.Table) (rows int64, known bool, err error) {
+	if t.Other != nil || t.Schema.Options["scan.bucket"] != "" {
+		p, err := Scan(ctx, env, t, Options{})
+		if err != nil {
+			return 0, false, err
+		}
+		rows, known = p.ExactRows()
+		return rows, known, nil
+	}
+	inv, err := loadInventory(ctx, env, t, t.Snapshot, nil)
+	if err != nil || inv.rows == manifest.Unknown {
+		return 0, false, err
+	}
+	notePending(env, inv.pending)
+	return inv.rows, true, nil
+}
+
+func notePending(env *query.Env, rows int64) {
+	if rows > 0 {
+		env.Stats.Note("%d committed rows are hidden until compaction; merge := false shows them", rows)
+	}
+}

@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/table"
+)
+
+// Options say what a scan wants.
+type Options struct {
+	Filter *predicate.P
+	// Unmerged asks for every stored record: files of every level, as Raw splits without deletion vectors.
+	// The files that share rows under data evolution still come together.
+	Unmerged bool
+	// Shard, from 0, is which of Shards parts to read; all are read if Shards is 0. The parts are about equal in bytes,
+	// and do not depend on the filter.
+	Shard, Shards int
+}
+
+// source is the buckets that one branch gives to a scan.
+type source struct {
+	table   *table.Table
+	buckets []*Bucket
+}
+
+// Scan plans a read of the table's rows.
+func Scan(ctx context.Context, env *query.Env, t *table.Table, options Options) (*Plan, error) {
+	if err := checkShard(options); err != nil {
+		return nil, err
+	}
+	sources, err := loadSources(ctx, env, t, options)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{Table: t, Filter: options.Filter}
+	shard := newShard(sources, options)
+	var pending int64
+	for _, source := range sources {
+		pruner := newPruner(env, source.table, options.Filter)
+		if options.Filter == nil {
+			p.Splits = slices.Grow(p.Splits, source.countSplits())
+		}
+		for _, b := range source.buckets {
+			if !pruner.wants(b) {
+				shard.skip(b)
+				continue
+			}
+			if b.refusal != nil {
+				return nil, b.refusal
+			}
+			pruner.enter(b)
+			for _, s := range b.splits {
+				if shard.take(&s) {
+					p.Splits = pruner.add(ctx, p.Splits, s)
+				}
+			}
+			if pruner.fail(ctx.Err()); pruner.err != nil {
+				return nil, pruner.err
+			}
+			pending += b.pending
+		}
+	}
+	notePending(env, pending)
+	return p, nil
+}
+
+func (s source) countSplits() (n int) {
+	for _, b := range s.buckets {
+		n += len(b.splits)
+	}
+	return n
+}
+
+// loadSources gives each partition to the first branch that has it, whatever the filter says of other columns.
+func loadSources(ctx context.Context, env *query.Env, t *table.Table, options Options) ([]source, error) {
+	filter := options.Filter
+	if options.Shards > 1 {
+		filter = nil
+	}
+	var sources []source
+	for _, branch := range t.Sources() {
+		inv, err := loadInventory(ctx, env, branch, branch.Snapshot, filter)
+		if err != nil {
+			return nil, err
+		}
+		buckets := inv.buckets
+		if options.Unmerged {
+			buckets = unmerged(branch, buckets)
+		}
+		if len(sources) > 0 {
+			buckets = withoutPartitions(buckets, sources[0].buckets)
+		}
+		sources = append(sources, source{branch, buckets})
+	}
+	return sources, nil
+}
+
+func withoutPartitions(buckets, preferred []*Bucket) []*Bucket {
+	taken := map[string]bool{}
+	for _, b := range preferred {
+		if len(b.splits) > 0 || b.refusal != nil {
+			taken[b.PartitionRow] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(buckets), func(b *Bucket) bool { return taken[b.PartitionRow] })
+}
+
+// unmerged returns copies of buckets whose splits give every stored record.
+func unmerged(t *table.Table, buckets []*Bucket) []*Bucket {
+	copies := make([]*Bucket, len(buckets))
+	for i, b := range buckets {
+		c := *b
+		c.Key, c.Files, c.pending = b.Key+"#unmerged", make([]*File, len(b.Files)), 0
+		for j, f := range b.Files {
+			if c.Files[j] = f; f.Deletion != nil {
+				whole := *f
+				whole.Deletion, c.Files[j] = nil, &whole
+			}
+		}
+		c.splits, c.refusal = storedSplits(t, &c)
+		copies[i] = &c
+	}
+	return copies
+}
+
+// storedSplits returns splits that give the records of a bucket's files without merging them.
+func storedSplits(t *table.Table, b *Bucket) ([]Split, error) {
+	if t.HasPrimaryKey() {
+		return rawSplits(b, b.Files), nil
+	}
+	return makeSplits(t, b, slices.Clone(b.Files))
+}

@@ -1,0 +1,212 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/query"
+)
+
+const (
+	maxJSONSize = 64 << 20
+	maxHintSize = 64
+)
+
+// History reads one branch's metadata for one query. Goroutines may share it.
+type History struct {
+	Env *query.Env
+	// Dir holds the branch's snapshot, schema and tag directories.
+	Dir string
+}
+
+// Path returns the file of the snapshot with this id.
+func (h History) Path(id int64) string { return h.numbered("snapshot", id) }
+
+func (h History) numbered(kind string, id int64) string {
+	return fileio.Join(h.Dir, kind, kind+"-"+strconv.FormatInt(id, 10))
+}
+
+// IDs lists the snapshots in ascending order.
+func (h History) IDs() ([]int64, error) { return h.listNumbered("snapshot") }
+
+func (h History) listNumbered(kind string) ([]int64, error) {
+	names, err := listPrefixed(h.Env.FS, h.Dir, kind, false)
+	var ids []int64
+	for _, name := range names {
+		if id, err := strconv.ParseInt(name, 10, 64); err == nil && id >= 0 && strconv.FormatInt(id, 10) == name {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids, err
+}
+
+// listPrefixed returns, sorted, the NAME of each file or each directory dir/KIND/KIND-NAME.
+func listPrefixed(fsys fileio.FS, dir, kind string, directories bool) ([]string, error) {
+	entries, err := fsys.List(fileio.Join(dir, kind))
+	var names []string
+	for _, e := range entries {
+		if name, ok := strings.CutPrefix(e.Name, kind+"-"); ok && e.IsDir == directories {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names, err
+}
+
+// readParsed reads a JSON file and parses it, unless the same bytes have been parsed before.
+func readParsed[T any](ctx context.Context, env *query.Env, path string, parse func(string, []byte) (*T, error)) (*T, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	data, err := fileio.ReadAll(env.FS, path, fileio.UnknownSize, maxJSONSize)
+	if err != nil {
+		return nil, err
+	}
+	return cache.Load(ctx, env.Cache, cache.Key{Path: string(data)}, func() (*T, int64, error) {
+		parsed, err := parse(path, data)
+		return parsed, 4 * int64(len(data)), err
+	})
+}
+
+// Find returns the snapshot with this id, or nil if there is none.
+func (h History) Find(ctx context.Context, id int64) (*Snapshot, error) {
+	s, err := readParsed(ctx, h.Env, h.Path(id), Parse)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err == nil && s.ID != id:
+		return nil, fault.Corrupt(h.Path(id), "it holds snapshot %d", s.ID)
+	}
+	return s, err
+}
+
+// ByID is Find with an error, for a missing snapshot, that says which ones exist.
+func (h History) ByID(ctx context.Context, id int64) (*Snapshot, error) {
+	if s, err := h.Find(ctx, id); s != nil || err != nil {
+		return s, err
+	}
+	ids, err := h.IDs()
+	if err != nil {
+		return nil, err
+	}
+	state := "does not exist"
+	if len(ids) > 0 && id > 0 && id < ids[0] {
+		state = "has expired"
+	}
+	return nil, fault.Invalid("snapshot %d of %s %s; %s", id, h.Dir, state, describeIDs(ids))
+}
+
+func describeIDs(ids []int64) string {
+	switch len(ids) {
+	case 0:
+		return "it has no snapshots"
+	case 1:
+		return fmt.Sprintf("its only snapshot is %d", ids[0])
+	}
+	var spans []string
+	for len(ids) > 0 {
+		n := 1
+		for n < len(ids) && ids[n] == ids[n-1]+1 {
+			n++
+		}
+		span := strconv.FormatInt(ids[0], 10)
+		if n > 1 {
+			span += fmt.Sprintf(" to %d", ids[n-1])
+		}
+		spans, ids = append(spans, span), ids[n:]
+	}
+	return "its snapshots are " + fault.Some(spans)
+}
+
+// Latest returns the newest snapshot, or nil if there is none.
+func (h History) Latest(ctx context.Context) (*Snapshot, error) {
+	hint, hintErr := h.hint()
+	if hint > 0 {
+		newer, err := h.Env.FS.Exists(h.Path(hint + 1))
+		if err != nil {
+			return nil, err
+		}
+		if !newer {
+			if s, err := h.Find(ctx, hint); s != nil || err != nil {
+				return s, err
+			}
+		}
+	}
+	const attempts = 5 // a listed snapshot may be rolled back or expire before it is read
+	for range attempts {
+		ids, err := h.IDs()
+		if err != nil {
+			return nil, err
+		}
+		if len(ids) == 0 {
+			return nil, hintErr
+		}
+		if s, err := h.Find(ctx, ids[len(ids)-1]); s != nil || err != nil {
+			return s, err
+		}
+	}
+	return nil, fault.Mark(fault.ErrIO, fmt.Errorf("the newest snapshot of %s is listed but cannot be found", h.Dir))
+}
+
+// hint returns what LATEST says, or 0. It fails only if the file is there and cannot be read.
+func (h History) hint() (int64, error) {
+	data, err := fileio.ReadAll(h.Env.FS, fileio.Join(h.Dir, "snapshot", "LATEST"), fileio.UnknownSize, maxHintSize)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fault.ErrUnsupported) {
+		return 0, err
+	}
+	id, _ := strconv.ParseInt(strings.TrimSpace(string(data)), 10, 63)
+	return id, nil
+}
+
+// Read returns the snapshots with these ids, with nil for each that does not exist.
+func (h History) Read(ctx context.Context, ids []int64) ([]*Snapshot, error) {
+	snapshots := make([]*Snapshot, len(ids))
+	err := h.Env.Fetch(ctx, h.Dir, len(ids), func(ctx context.Context, i int) (err error) {
+		snapshots[i], err = h.Find(ctx, ids[i])
+		return err
+	})
+	return snapshots, err
+}
+
+// All returns every snapshot, oldest first.
+func (h History) All(ctx context.Context) ([]*Snapshot, error) {
+	ids, err := h.IDs()
+	if err != nil {
+		return nil, err
+	}
+	snapshots, err := h.Read(ctx, ids)
+	return slices.DeleteFunc(snapshots, func(s *Snapshot) bool { return s == nil }), err
+}
+
+// Between returns the snapshots after start, up to and including end. It fails if one of them is gone.
+func (h History) Between(ctx context.Context, start, end int64) ([]*Snapshot, error) {
+	const step = 256 // the range is the user's, and may be absurd
+	var all []*Snapshot
+	for start < end {
+		ids := make([]int64, min(end-start, step))
+		for i := range ids {
+			start++
+			ids[i] = start
+		}
+		snapshots, err := h.Read(ctx, ids)
+		for i := 0; i < len(ids) && err == nil; i++ {
+			if snapshots[i] == nil {
+				snapshots[i], err = h.ByID(ctx, ids[i])
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, snapshots...)
+	}
+	return all, nil
+}

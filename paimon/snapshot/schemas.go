@@ -1,0 +1,44 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/schema"
+)
+
+// SchemaPath returns the file of the schema with this id.
+func (h History) SchemaPath(id int64) string { return h.numbered("schema", id) }
+
+// SchemaIDs lists the schemas in ascending order.
+func (h History) SchemaIDs() ([]int64, error) { return h.listNumbered("schema") }
+
+// Schema returns the schema with this id.
+func (h History) Schema(ctx context.Context, id int64) (*schema.Schema, error) {
+	s, err := readParsed(ctx, h.Env, h.SchemaPath(id), schema.Parse)
+	if err == nil && s.ID != id {
+		return nil, fault.Corrupt(h.SchemaPath(id), "it holds schema %d", s.ID)
+	}
+	return s, err
+}
+
+// LatestSchema returns the highest-numbered schema, or nil if there is none. likely is the id that it probably has;
+// if so, no listing is needed.
+func (h History) LatestSchema(ctx context.Context, likely int64) (*schema.Schema, error) {
+	newer, err := h.Env.FS.Exists(h.SchemaPath(likely + 1))
+	if err != nil {
+		return nil, err
+	}
+	if !newer {
+		if s, err := h.Schema(ctx, likely); !errors.Is(err, fs.ErrNotExist) {
+			return s, err
+		}
+	}
+	ids, err := h.SchemaIDs()
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	return h.Schema(ctx, ids[len(ids)-1])
+}

@@ -1,0 +1,91 @@
+package table
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/schema"
+	"duckdb-paimon-go/paimon/snapshot"
+)
+
+// selectors are the options that choose a snapshot.
+var selectors = []string{
+	"scan.snapshot-id", "scan.tag-name", "scan.timestamp-millis", "scan.timestamp", "scan.watermark", "scan.version",
+}
+
+func selectorsIn(options schema.Options) []string { return setAmong(options, selectors) }
+
+func setAmong(options schema.Options, keys []string) (set []string) {
+	for _, key := range keys {
+		if options[key] != "" {
+			set = append(set, key)
+		}
+	}
+	return set
+}
+
+// selectSnapshot returns the snapshot that the options choose, or nil if they choose none.
+func selectSnapshot(ctx context.Context, h snapshot.History, options schema.Options, zone *time.Location) (*snapshot.Snapshot, error) {
+	keys := selectorsIn(options)
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	if len(keys) > 1 {
+		return nil, fault.Invalid("only one of %s may choose the snapshot", strings.Join(keys, " and "))
+	}
+	key, value := keys[0], options[keys[0]]
+	switch key {
+	case "scan.tag-name":
+		return h.ByTag(ctx, value)
+	case "scan.version":
+		return byVersion(ctx, h, value)
+	case "scan.timestamp":
+		millis, err := parseTime(key, value, zone)
+		if err != nil {
+			return nil, err
+		}
+		return h.AtTime(ctx, millis)
+	}
+	n, err := options.Int(key, 0)
+	switch {
+	case err != nil:
+		return nil, err
+	case key == "scan.timestamp-millis":
+		return h.AtTime(ctx, n)
+	case key == "scan.watermark":
+		return h.AtWatermark(ctx, n)
+	}
+	return h.ByID(ctx, n)
+}
+
+// byVersion tries a version as a tag, as "watermark-N" and as a snapshot id.
+func byVersion(ctx context.Context, h snapshot.History, version string) (*snapshot.Snapshot, error) {
+	if tag, err := h.FindTag(ctx, version); err != nil {
+		return nil, err
+	} else if tag != nil {
+		return tag.Snapshot, nil
+	}
+	number, isWatermark := strings.CutPrefix(version, "watermark-")
+	switch n, err := strconv.ParseInt(number, 10, 64); {
+	case err != nil:
+		return h.ByTag(ctx, version)
+	case isWatermark:
+		return h.AtWatermark(ctx, n)
+	default:
+		return h.ByID(ctx, n)
+	}
+}
+
+// parseTime returns the milliseconds since 1970 of an option's date or time, which is in zone unless it has an offset.
+func parseTime(key, text string, zone *time.Location) (int64, error) {
+	spaced := strings.Replace(strings.TrimSpace(text), "T", " ", 1)
+	for _, layout := range []string{"2006-1-2 15:4:5", "2006-1-2 15:4", "2006-1-2", "2006-1-2 15:4:5Z07:00", "2006-1-2 15:4:5Z07"} {
+		if t, err := time.ParseInLocation(layout, spaced, zone); err == nil {
+			return t.UnixMilli(), nil
+		}
+	}
+	return 0, fault.Invalid("option '%s' needs a time such as '2024-01-31 10:00:00', not '%s'", key, text)
+}
