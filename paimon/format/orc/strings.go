@@ -2,7 +2,6 @@ package orc
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"unicode/utf8"
 
@@ -31,33 +30,16 @@ func (r *columnReader) readStrings(b *builder, s slots, lengths *lengthReader, i
 	if err := in.Read(data, lengths.contents, 1); err != nil {
 		return nil, err
 	}
-	if r.wanted.Kind.IsString() {
-		offsets := viewAs[int32](offsetBuffer.Bytes(), s.n+1)
-		if !validText(data, offsets) {
-			return nil, r.cursor.scan.corrupt("column %s has a string that is not valid UTF-8", r.name)
-		}
-		if padded := r.stored.Kind == footer.Char || r.wanted.Kind == types.Char; padded || r.wanted.Length < size {
-			trim(data, offsets, r.wanted.Length, padded)
-		}
+	strings := b.data(r.arrow, s, nil, offsetBuffer, buffer)
+	if !r.wanted.Kind.IsString() {
+		return strings, nil
 	}
-	return b.data(r.arrow, s, nil, offsetBuffer, buffer), nil
-}
-
-// validText reports whether each string is UTF-8: they all are if the whole is, and none starts within a character.
-func validText(data []byte, offsets []int32) bool {
-	ascii := 0
-	for rest := data; len(rest) >= 32; rest, ascii = rest[32:], ascii+32 {
-		le := binary.LittleEndian
-		if (le.Uint64(rest)|le.Uint64(rest[8:])|le.Uint64(rest[16:])|le.Uint64(rest[24:]))&0x8080808080808080 != 0 {
-			break
-		}
+	if padded := r.stored.Kind == footer.Char || r.wanted.Kind == types.Char; size > 0 && padded || r.wanted.Length < size {
+		trim(data, column.Raw[int32](strings), r.wanted.Length, padded)
 	}
-	for i := len(offsets) - 1; i >= 0 && int(offsets[i]) >= ascii; i-- {
-		if at := int(offsets[i]); at < len(data) && !utf8.RuneStart(data[at]) {
-			return false
-		}
-	}
-	return utf8.Valid(data[ascii:])
+	text := array.MakeFromData(strings)
+	defer text.Release()
+	return b.hold(column.MendText(b.mem, text)), nil
 }
 
 // trim cuts strings, in place, to so many characters, and then takes all spaces off the end of padded ones.

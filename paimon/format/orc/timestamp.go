@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/format/orc/footer"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/paimon/zone"
@@ -56,7 +57,6 @@ func (r *columnReader) timestamps() (decoder, error) {
 	}
 	secondsIn := trackInts[int64](r, footer.DataStream, true)
 	nanosIn := trackInts[int64](r, footer.SecondaryStream, false)
-	inNanos := r.arrow.(*arrow.TimestampType).Unit == arrow.Nanosecond
 	return func(b *builder, s slots) (arrow.ArrayData, error) {
 		buffer, values := allocate[int64](b, s.n)
 		nanos := temporary[int64](b, s.values)
@@ -66,7 +66,7 @@ func (r *columnReader) timestamps() (decoder, error) {
 		if err := nanosIn.Read(nanos, s.spans); err != nil {
 			return nil, err
 		}
-		if !c.combine(values[:s.values], nanos, inNanos) {
+		if !c.combine(values[:s.values], nanos, r.arrow.(*arrow.TimestampType)) {
 			return nil, r.cursor.scan.corrupt("column %s has an impossible timestamp", r.name)
 		}
 		spread(values, s)
@@ -77,8 +77,11 @@ func (r *columnReader) timestamps() (decoder, error) {
 var nanoFactors = [8]int64{1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 
 // combine replaces stored seconds by microseconds or nanoseconds since 1970, and reports whether all were valid.
-func (c *clock) combine(values, storedNanos []int64, inNanos bool) bool {
-	const mostSeconds = math.MaxInt64 / 1000 // Java counts milliseconds
+func (c *clock) combine(values, storedNanos []int64, t *arrow.TimestampType) bool {
+	const (
+		mostSeconds = math.MaxInt64 / 2000 // Java counts milliseconds
+		safeSeconds = 9e9                  // fit 64 bits in any unit
+	)
 	for i, stored := range storedNanos {
 		// Some writers give the time before 1970 negative nanoseconds.
 		seconds, nanos := values[i], int64(int32(stored>>3))*nanoFactors[stored&7]
@@ -96,23 +99,14 @@ func (c *clock) combine(values, storedNanos []int64, inNanos bool) bool {
 				seconds -= c.toUTC.At(seconds - c.toUTC.At(instant))
 			}
 		}
-		if inNanos {
-			values[i] = ticks(seconds, nanos, 1e9)
-		} else {
-			values[i] = ticks(seconds, nanos/1000, 1e6)
+		switch {
+		case seconds < -safeSeconds || seconds > safeSeconds:
+			values[i] = column.Ticks(t, types.TimestampValue(seconds*1000+nanos/1e6, nanos%1e6))
+		case t.Unit == arrow.Nanosecond:
+			values[i] = seconds*1e9 + nanos
+		default:
+			values[i] = seconds*1e6 + nanos/1000
 		}
 	}
 	return true
-}
-
-// ticks returns seconds*perSecond+fraction, or, as package column does, plus or minus math.MaxInt64 beyond those.
-func ticks(seconds, fraction, perSecond int64) int64 {
-	v, edge := seconds*perSecond+fraction, math.MaxInt64/perSecond
-	switch {
-	case seconds > edge || seconds == edge && v < 0:
-		return math.MaxInt64
-	case seconds < -edge-1 || seconds == -edge-1 && (v > 0 || v == math.MinInt64):
-		return -math.MaxInt64
-	}
-	return v
 }
