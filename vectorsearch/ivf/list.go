@@ -1,0 +1,84 @@
+package ivf
+
+import (
+	"encoding/binary"
+
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/vectorsearch/ann"
+)
+
+// layout is where the parts of a list lie. An empty list has no bytes.
+//
+//	first id     i64
+//	id bytes     i32
+//	code bytes   i32, in ivf-rq only
+//	ids          ascending, each a varint of its difference from the one before; the first is 0
+//	data         count x rowBytes; in ivf-sq this comes first
+type layout struct {
+	rowBytes int64
+	// countedBytes is the part of rowBytes that the field "code bytes" counts, or 0 if there is no such field.
+	countedBytes int64
+	dataFirst    bool
+}
+
+func (y layout) prefixSize() int64 {
+	if y.countedBytes > 0 {
+		return 16
+	}
+	return 12
+}
+
+func (y layout) idsSize(e entry) int64 { return y.prefixSize() + e.idBytes }
+func (y layout) size(e entry) int64    { return y.idsSize(e) + e.count*y.rowBytes }
+
+// list is a decoded list. Its coding says what codes and floats hold.
+type list struct {
+	ids    []uint32
+	codes  []byte
+	floats []float32
+}
+
+func (l *list) bytes() int64 { return int64(4*len(l.ids) + len(l.codes) + 4*len(l.floats)) }
+
+// readList reads list number n with one request.
+func (ix *Index) readList(f fileio.File, n int) (*list, error) {
+	const cacheLine = 64
+	e, y := ix.directory[n], ix.coding.layout()
+	size, idsSize := y.size(e), y.idsSize(e)
+	var whole, ids, data []byte
+	if y.dataFirst {
+		whole = make([]byte, size)
+		data, ids = whole[:size-idsSize], whole[size-idsSize:]
+	} else {
+		pad := -idsSize & (cacheLine - 1) // so that the data is aligned
+		whole = make([]byte, pad+size)[pad:]
+		ids, data = whole[:idsSize], whole[idsSize:]
+	}
+	err := fileio.ReadInto(f, whole, e.offset)
+	if err != nil {
+		return nil, err
+	}
+	l := &list{}
+	if l.ids, err = y.decodeIDs(f.Path(), e, ids); err != nil {
+		return nil, err
+	}
+	return l, ix.coding.decode(f.Path(), n, data, l)
+}
+
+func (y layout) decodeIDs(path string, e entry, data ann.Header) ([]uint32, error) {
+	id := uint64(data.I64(0))
+	ok := data.U32(8) == e.idBytes && (y.countedBytes == 0 || data.U32(12) == e.count*y.countedBytes)
+	data = data[y.prefixSize():]
+	ids := make([]uint32, e.count)
+	for i := 0; ok && i < len(ids); i++ {
+		delta, size := binary.Uvarint(data)
+		ok = size > 0 && (delta == 0) == (i == 0) && id < ann.MaxOrdinals && delta < ann.MaxOrdinals-id
+		id, data = id+delta, data[max(size, 0):]
+		ids[i] = uint32(id)
+	}
+	if !ok || len(data) != 0 {
+		return nil, fault.Corrupt(path, "the ids of the list at offset %d are malformed", e.offset)
+	}
+	return ids, nil
+}

@@ -1,0 +1,85 @@
+package ivf
+
+import (
+	"math/bits"
+	"slices"
+)
+
+const (
+	rotationRounds = 4
+	hadamardSize   = 64
+)
+
+// rotation is ivf-rq's orthogonal transform. The file holds only its seed.
+type rotation struct {
+	padded int
+	rounds [rotationRounds]struct {
+		signs  []byte  // a set bit negates a component
+		places []int32 // where each component then moves
+	}
+}
+
+func paddedDimension(dimension int) int {
+	return (dimension + hadamardSize - 1) / hadamardSize * hadamardSize
+}
+
+func newRotation(dimension int, seed uint64) *rotation {
+	r := &rotation{padded: paddedDimension(dimension)}
+	random := splitMix64(seed ^ bits.RotateLeft64(uint64(dimension), 17))
+	for i := range r.rounds {
+		signs, places := make([]byte, r.padded/8), make([]int32, r.padded)
+		for j := range signs {
+			signs[j] = byte(random.next())
+		}
+		for j := range places {
+			places[j] = int32(j)
+		}
+		for j := r.padded - 1; j > 0; j-- {
+			other := random.next() % uint64(j+1)
+			places[j], places[other] = places[other], places[j]
+		}
+		r.rounds[i].signs, r.rounds[i].places = signs, places
+	}
+	return r
+}
+
+// apply pads a vector with zeros and rotates it.
+func (r *rotation) apply(vector []float32) []float32 {
+	values, moved := make([]float32, r.padded), make([]float32, r.padded)
+	copy(values, vector)
+	for _, round := range r.rounds {
+		for i := range values {
+			if round.signs[i/8]>>(i%8)&1 != 0 {
+				values[i] = -values[i]
+			}
+		}
+		for block := range slices.Chunk(values, hadamardSize) {
+			hadamard(block)
+		}
+		for i, place := range round.places {
+			moved[place] = values[i] / 8 // the root of hadamardSize
+		}
+		values, moved = moved, values
+	}
+	return values
+}
+
+func hadamard(v []float32) {
+	for width := 1; width < len(v); width *= 2 {
+		for start := 0; start < len(v); start += 2 * width {
+			for i := start; i < start+width; i++ {
+				v[i], v[i+width] = v[i]+v[i+width], v[i]-v[i+width]
+			}
+		}
+	}
+}
+
+type splitMix64 uint64
+
+func (s *splitMix64) next() uint64 {
+	*s += 0x9E3779B97F4A7C15
+	z := uint64(*s)
+	z = (z ^ z>>30) * 0xBF58476D1CE4E5B9
+	z = (z ^ z>>27) * 0x94D049BB133111EB
+	return z ^ z>>31
+}

@@ -1,0 +1,186 @@
+package ivf
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/vectorsearch/ann"
+	"duckdb-paimon-go/vectorsearch/metric"
+	"duckdb-paimon-go/vectorsearch/pq"
+	"duckdb-paimon-go/vectorsearch/simd"
+	"duckdb-paimon-go/vectorsearch/topk"
+)
+
+// scratch is the working memory for scanning one list.
+type scratch struct {
+	rows             []int32
+	distances, extra []float32
+	table            pq.Table
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// resize gives *buffer n elements of any value, and returns it.
+func resize(buffer *[]float32, n int) []float32 {
+	*buffer = slices.Grow((*buffer)[:0], n)[:n]
+	return *buffer
+}
+
+// defaultProbe returns how many lists to probe for k hits: the library's number, or more. Its sixteenth of a few hundred
+// lists misses too many neighbours of text embeddings, and the share that is needed falls as the lists multiply.
+func (ix *Index) defaultProbe(k int) int {
+	lists := float64(len(ix.directory))
+	average := max(math.Ceil(float64(ix.info.Vectors)/lists), 1)
+	return int(min(lists, math.Ceil(max(8, lists/16, 4*float64(k)/average, 3*math.Sqrt(lists)))))
+}
+
+// rank returns the numbers of the lists, the most promising first.
+func (ix *Index) rank(point []float32) []int {
+	distances := make([]float32, len(ix.directory))
+	if ix.info.Metric == metric.InnerProduct {
+		// The library takes the nearest centroids here too, but the largest products do not lie near the query.
+		metric.InnerProduct.From(point).Distances(ix.centroids, distances, nil)
+	} else {
+		simd.SquaredRows(point, ix.centroids, distances)
+	}
+	keys := make([]uint64, len(distances))
+	for n, distance := range distances {
+		keys[n] = uint64(topk.Key(distance))<<32 | uint64(n)
+	}
+	slices.Sort(keys)
+	order := make([]int, len(keys))
+	for i, key := range keys {
+		order[i] = int(uint32(key))
+	}
+	return order
+}
+
+// Search implements ann.Index.
+//
+// Under a mask the probe is wider in proportion. It then doubles until it has met k allowed vectors, and also half as
+// many as the plain probe holds, which it will not have if the mask hides the query's own neighbourhood.
+func (ix *Index) Search(ctx context.Context, env *query.Env, f fileio.File, r ann.Request) ([]topk.Hit, error) {
+	point, score := ix.coding.prepare(r.Query)
+	order := ix.rank(point)
+	plain := min(r.NProbe, len(order))
+	if plain == 0 {
+		plain = ix.defaultProbe(r.K)
+	}
+	var plainVectors, bytes int64
+	for _, n := range order[:plain] {
+		plainVectors += ix.directory[n].count
+	}
+	goal := min(max(int64(r.K), plainVectors/2), r.Mask.Allowed)
+
+	p := &probe{Index: ix, env: env, file: f, mask: r.Mask, score: score, nearest: topk.New(r.K)}
+	for done, width := 0, r.Mask.Widen(plain, len(order)); done < width && p.met.Load() < goal; {
+		lists := order[done:width]
+		for _, n := range lists {
+			bytes += ix.coding.layout().size(ix.directory[n])
+		}
+		p.keep = bytes <= r.Budget
+		err := env.Fetch(ctx, f.Path(), len(lists), func(ctx context.Context, i int) error { return p.scan(ctx, lists[i]) })
+		if err != nil {
+			return nil, err
+		}
+		done, width = width, min(2*width, len(order))
+	}
+	return p.nearest.Sorted(), nil
+}
+
+// probe is the state of one search.
+type probe struct {
+	*Index
+	env     *query.Env
+	file    fileio.File
+	mask    *ann.Mask
+	score   scorer
+	keep    bool // whether lists go into the cache
+	nearest *topk.Heap
+	met     atomic.Int64 // allowed vectors
+}
+
+func (p *probe) scan(ctx context.Context, n int) error {
+	if p.directory[n].count == 0 {
+		return nil
+	}
+	l, err := p.load(ctx, n)
+	if err != nil || len(l.ids) == 0 {
+		return err
+	}
+	if err := p.checkIDs(l.ids); err != nil {
+		return err
+	}
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	var rows []int32
+	if !p.mask.All() {
+		if s.rows = allowedRows(s.rows[:0], p.mask, l.ids); len(s.rows) == 0 {
+			return nil
+		} else if len(s.rows) < len(l.ids) {
+			rows = s.rows
+		}
+	}
+	distances := p.score(n, l, rows, s)
+	p.met.Add(int64(len(distances)))
+	p.nearest.Offer(distances, func(i int) topk.Hit {
+		if rows != nil {
+			i = int(rows[i])
+		}
+		hit := topk.Hit{Row: int64(l.ids[i])}
+		if d := p.info.Dimension; p.info.Exact {
+			if hit.Vector = l.floats[i*d:][:d]; !p.keep {
+				hit.Vector = slices.Clone(hit.Vector) // lest it keep the whole list in memory
+			}
+		}
+		return hit
+	})
+	return nil
+}
+
+func (p *probe) checkIDs(ids []uint32) error {
+	if last := ids[len(ids)-1]; int64(last) >= p.mask.Ordinals {
+		return fault.Corrupt(p.file.Path(), "it holds id %d, but covers only %d rows", last, p.mask.Ordinals)
+	}
+	return nil
+}
+
+func allowedRows(rows []int32, mask *ann.Mask, ids []uint32) []int32 {
+	for i, id := range ids {
+		if mask.Allows(id) {
+			rows = append(rows, int32(i))
+		}
+	}
+	return rows
+}
+
+// load returns list number n, or at least its allowed rows.
+func (p *probe) load(ctx context.Context, n int) (*list, error) {
+	key := cache.Key{Path: p.file.Path(), Part: int64(n)}
+	if p.keep {
+		return cache.Load(ctx, p.env.Cache, key, func() (*list, int64, error) {
+			l, err := p.readList(p.file, n)
+			if err != nil {
+				return nil, 0, err
+			}
+			return l, l.bytes() + p.directory[n].idBytes, nil
+		})
+	}
+	if l, found := cache.Peek[*list](p.env.Cache, key); found {
+		return l, nil
+	}
+	// A local request costs about as much as copying this many bytes.
+	const requestBytes = 8 << 10
+	if _, whole := p.coding.(flat); whole && !fileio.IsRemote(key.Path) &&
+		p.mask.Allowed*requestBytes < p.mask.Ordinals*p.coding.layout().rowBytes {
+		return p.readAllowed(n)
+	}
+	return p.readList(p.file, n)
+}

@@ -1,0 +1,118 @@
+package vectorsearch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/schema"
+	"duckdb-paimon-go/paimon/table"
+	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/vectorsearch/ann"
+	"duckdb-paimon-go/vectorsearch/metric"
+)
+
+// chooseMetric returns the metric that was asked for, or else the index's, or else the table's, or else l2.
+// The choice depends on neither the filter nor whether the index is used.
+func chooseMetric(ctx context.Context, env *query.Env, t *table.Table, o Options) (metric.Metric, error) {
+	if o.Metric != "" {
+		return metric.Parse(o.Metric)
+	}
+	// A primary-key table defines its index in its options, also before there is a file.
+	options, name := t.Schema.Options, o.Column.Name
+	key := "fields." + name + ".pk-vector.distance.metric"
+	if _, set := options[key]; set || slices.Contains(options.List("pk-vector.index.columns"), name) {
+		return metric.Parse(options.Get(key, metric.InnerProduct.String()))
+	}
+	var failure error
+	for ix, err := range indexFiles(ctx, env, t, o.Column) {
+		if err != nil {
+			return 0, err
+		}
+		var built schema.Options
+		if json.Unmarshal(ix.Global.Meta, &built) == nil {
+			if m, found := configuredMetric(built, name); found {
+				return m, nil
+			}
+		}
+		if openerOf(ix.Type) == nil || ix.Size == 0 {
+			continue
+		}
+		m, err := headerMetric(ctx, env, ix)
+		if !errors.Is(err, fault.ErrCorrupt) && !errors.Is(err, fs.ErrNotExist) {
+			return m, err
+		}
+		failure = err
+	}
+	m, found := configuredMetric(options, name)
+	if !found && failure != nil {
+		// Guessing would let the damage change the answer.
+		return 0, fault.Invalid("the metric of column %q is recorded only in its index, which cannot be read; "+
+			"name it with metric := 'l2', 'cosine' or 'inner_product': %w", name, failure)
+	}
+	return m, nil
+}
+
+// indexFiles yields the vector index files over a column in all buckets, or an error.
+func indexFiles(ctx context.Context, env *query.Env, t *table.Table, field types.Field) iter.Seq2[*plan.Index, error] {
+	return func(yield func(*plan.Index, error) bool) {
+		buckets, err := plan.Buckets(ctx, env, t)
+		for i := 0; err == nil && i < len(buckets); i++ {
+			var indexes []*catalog.Index
+			indexes, err = indexesOf(ctx, env, t, buckets[i], field)
+			for _, ix := range indexes {
+				for _, g := range ix.Groups {
+					if !yield(g.Files[0].Index, nil) {
+						return
+					}
+				}
+			}
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+// headerMetric reads an index file's metric and nothing else, so that damage further on does not hide it.
+func headerMetric(ctx context.Context, env *query.Env, ix *plan.Index) (metric.Metric, error) {
+	return cache.Load(ctx, env.Cache, cache.Key{Path: ix.Path}, func() (metric.Metric, int64, error) {
+		f, err := env.FS.Open(ix.Path, ix.Size)
+		if err != nil {
+			return 0, 0, err
+		}
+		defer f.Close()
+		m, err := ann.ReadMetric(f)
+		return m, 0, err
+	})
+}
+
+// configuredMetric looks among a table's options: the column's own first, then those for any index type, if they agree.
+func configuredMetric(options schema.Options, column string) (m metric.Metric, found bool) {
+	own := "fields." + column + "."
+	for _, fits := range []func(key string) bool{
+		func(key string) bool { return strings.HasPrefix(key, own) },
+		func(key string) bool { return !strings.HasPrefix(key, "fields.") },
+	} {
+		named := map[metric.Metric]bool{}
+		for key, value := range options {
+			if m, err := metric.Parse(value); err == nil && fits(key) && (key == "metric" || strings.HasSuffix(key, ".metric")) {
+				named[m] = true
+			}
+		}
+		if len(named) == 1 {
+			return slices.Collect(maps.Keys(named))[0], true
+		}
+	}
+	return metric.L2, false
+}

@@ -1,0 +1,14 @@
+package simd
+
+import "golang.org/x/sys/cpu"
+
+func fastest() kernels {
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
+		return portable
+	}
+	return kernels{
+		squaredRows: squaredRowsAVX2, dotRows: dotRowsAVX2, dotNormRows: dotNormRowsAVX2,
+		squaredColumns: squaredColumnsAVX2, dotColumns: dotColumnsAVX2,
+		dotCodes: dotCodesAVX2, squaredCodes: squaredCodesAVX2,
+	}
+}

@@ -1,0 +1,140 @@
+package stored
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"sort"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/vectorsearch/bucket"
+	"duckdb-paimon-go/vectorsearch/topk"
+)
+
+// fetchRows is the size of a fetched batch. It is small because winners tend to be wide.
+const fetchRows = 2048
+
+// Fetch streams fields of the hits' rows, in the hits' order. It does not read the vectors again if the hits have them.
+func (v *Vectors) Fetch(ctx context.Context, hits []topk.Hit, fields []types.Field) (column.Stream, error) {
+	atHand := !slices.ContainsFunc(hits, func(hit topk.Hit) bool { return len(hit.Vector) == 0 })
+	out := &fetched{mem: v.Env.Mem, fields: fields, hits: hits, sources: make([]int, len(fields))}
+	var wanted []types.Field
+	for i, field := range fields {
+		if atHand && field.ID == v.field.ID {
+			out.sources[i] = fromHits
+		} else {
+			out.sources[i], wanted = len(wanted), append(wanted, field)
+		}
+	}
+	if len(wanted) == 0 {
+		return out, nil
+	}
+	var mu sync.Mutex
+	err := v.each(ctx, wanted, nil, bucket.RowsOf(hits), func(file int32, batch column.Batch, positions []int64) error {
+		kept := piece{file, slices.Clone(positions), batch.Slice(0, batch.Rows)}
+		mu.Lock()
+		defer mu.Unlock()
+		out.pieces = append(out.pieces, kept)
+		return nil
+	})
+	if err == nil {
+		err = out.locate(v.Splits)
+	}
+	if err != nil {
+		out.Close()
+		return nil, err
+	}
+	return out, nil
+}
+
+const fromHits = -1
+
+// piece is a batch as it was read.
+type piece struct {
+	file      int32
+	positions []int64
+	batch     column.Batch
+}
+
+// fetched puts the rows of pieces in the order of hits.
+type fetched struct {
+	mem     memory.Allocator
+	fields  []types.Field
+	sources []int // by field: a column of the pieces, or fromHits
+	pieces  []piece
+	hits    []topk.Hit   // those still to come
+	refs    []column.Ref // where they are, unless nothing was read
+}
+
+func (f *fetched) locate(s *Splits) error {
+	compare := func(p piece, file int32, row int64) int {
+		return cmp.Or(cmp.Compare(p.file, file), cmp.Compare(p.positions[0], row))
+	}
+	slices.SortFunc(f.pieces, func(a, b piece) int { return compare(a, b.file, b.positions[0]) })
+	f.refs = make([]column.Ref, len(f.hits))
+	for i, hit := range f.hits {
+		n := sort.Search(len(f.pieces), func(n int) bool { return compare(f.pieces[n], hit.File, hit.Row) > 0 }) - 1
+		row, found := 0, false
+		if n >= 0 && f.pieces[n].file == hit.File {
+			row, found = slices.BinarySearch(f.pieces[n].positions, hit.Row)
+		}
+		if !found {
+			return fault.Mark(fault.ErrInternal,
+				fmt.Errorf("row %d of %s was found by a search but not read", hit.Row, s.List[hit.File].Files[0].Path))
+		}
+		f.refs[i] = column.Ref{Source: int32(n), Row: int32(row)}
+	}
+	return nil
+}
+
+func (f *fetched) Next(ctx context.Context) (column.Batch, error) {
+	if err := ctx.Err(); err != nil {
+		return column.Batch{}, err
+	} else if len(f.hits) == 0 {
+		return column.Batch{}, io.EOF
+	}
+	n := min(len(f.hits), fetchRows)
+	building := column.Batch{Rows: n, Columns: make([]arrow.Array, len(f.fields))}
+	defer building.Release() // also when memory runs out
+	arrays := make([]arrow.Array, len(f.pieces))
+	for i, field := range f.fields {
+		if f.sources[i] == fromHits {
+			building.Columns[i] = vectorsOf(f.mem, field.Type, f.hits[:n])
+			continue
+		}
+		for p := range arrays {
+			arrays[p] = f.pieces[p].batch.Columns[f.sources[i]]
+		}
+		building.Columns[i] = column.Gather(f.mem, field.Type.Arrow(), arrays, f.refs[:n])
+	}
+	f.hits, f.refs = f.hits[n:], f.refs[min(n, len(f.refs)):]
+	return building.Slice(0, n), nil
+}
+
+func (f *fetched) Close() {
+	for _, p := range f.pieces {
+		p.batch.Release()
+	}
+	f.pieces, f.hits = nil, nil
+}
+
+func vectorsOf(mem memory.Allocator, t *types.Type, hits []topk.Hit) arrow.Array {
+	builder := array.NewBuilder(mem, t.Arrow()).(array.ListLikeBuilder)
+	defer builder.Release()
+	elements := builder.ValueBuilder().(*array.Float32Builder)
+	elements.Reserve(len(hits) * len(hits[0].Vector))
+	for _, hit := range hits {
+		builder.Append(true)
+		elements.AppendValues(hit.Vector, nil)
+	}
+	return builder.NewArray()
+}
