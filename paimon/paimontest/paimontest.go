@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -65,7 +66,7 @@ func Rows(t testing.TB, stream column.Stream) ([][]string, error) {
 		for i := range batch.Rows {
 			row := make([]string, len(batch.Columns))
 			for c, values := range batch.Columns {
-				row[c] = values.ValueStr(i)
+				row[c] = strings.Clone(values.ValueStr(i))
 			}
 			rows = append(rows, row)
 		}
