@@ -47,41 +47,47 @@ func decodeZstd(dst, src []byte) (int, error) {
 
 // decodeZstdPrefix gives the decoder a frame that is cut short after the blocks that should hold want bytes.
 // It reports false where that saves nothing or does not work.
-//
-//	frame header | block ... | checksum, if the header says so
-//	block: u24le (size<<3 | type<<1 | last) | size bytes, or one byte for type 1
 func decodeZstdPrefix(dst, src []byte, want int) (int, bool) {
-	const runBlock, compressedBlock = 1, 2
 	var header zstd.Header
 	if header.Decode(src) != nil || header.Skippable || header.HasCheckSum {
 		return 0, false
 	}
 	end := header.HeaderSize
-	// An encoder may end a compressed block early, so the first try can fall short.
-	for n, tries := 0, 0; tries < 2; tries++ {
-		for expected := n; expected < want; {
-			if len(src)-end < 3 || src[end]&1 != 0 {
-				return 0, false
-			}
-			block := int(src[end]) | int(src[end+1])<<8 | int(src[end+2])<<16
-			stored, size := block>>3, block>>3
-			switch block >> 1 & 3 {
-			case runBlock:
-				stored = 1
-			case compressedBlock:
-				size = zstdBlockSize >> tries
-			}
-			end, expected = end+3+stored, expected+size
-		}
-		if end >= len(src) {
-			return 0, false
-		}
+	for most := 0; most < want && end < len(src); {
+		var size int
+		end, size = skipZstdBlock(src, end)
+		most += size
+	}
+	for tries := 0; tries < 2 && end < len(src); tries++ {
 		// The error is that of the cut, or else it leaves n short.
-		if n, _ = runZstd(dst, src[:end]); n >= want {
+		n, _ := runZstd(dst, src[:end])
+		if n >= want {
 			return n, true
+		}
+		// The encoder ended its blocks early, so go by the ratio so far.
+		for goal := end * want / max(n, 1) * 9 / 8; end <= goal && end < len(src); {
+			end, _ = skipZstdBlock(src, end)
 		}
 	}
 	return 0, false
+}
+
+// skipZstdBlock returns the end of the block at start, or of src if it is the last, and the most that it can hold.
+//
+//	u24le (size<<3 | type<<1 | last) | size bytes, or one byte to be repeated
+func skipZstdBlock(src []byte, start int) (end, size int) {
+	const raw, repeated = 0, 1
+	if len(src)-start < 3 || src[start]&1 != 0 {
+		return len(src), 0
+	}
+	size = (int(src[start]) | int(src[start+1])<<8 | int(src[start+2])<<16) >> 3
+	switch src[start] >> 1 & 3 {
+	case raw:
+		return start + 3 + size, size
+	case repeated:
+		return start + 4, size
+	}
+	return start + 3 + size, zstdBlockSize
 }
 
 // zstdContentSize returns the size that the first frame declares, if that is plausible.
