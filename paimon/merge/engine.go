@@ -88,7 +88,7 @@ func (s *stream) decide() error {
 	}
 	for seen := 0; len(s.entries) > 0 && len(s.rows.newest) < column.BatchRows && seen < min(affordable, 4*column.BatchRows); {
 		n := 1
-		for n < len(s.entries) && s.entries[n].key == s.entries[0].key {
+		for n < len(s.entries) && s.sorter.sameHead(s.entries[n], s.entries[0]) {
 			n++
 		}
 		if err := s.decideKey(s.entries[:n]); err != nil {
@@ -101,19 +101,22 @@ func (s *stream) decide() error {
 
 // takeLast is deduplicate for versions that are already in order.
 func (s *stream) takeLast(most int) {
-	entries := s.entries
-	most = min(most, len(entries))
-	newest := slices.Grow(s.rows.newest, most)[:most]
+	entries, layout := s.entries, s.sorter.layout
 	i, n := 0, 0
-	for ; i < len(entries)-1 && n < len(newest); i++ {
-		newest[n] = entries[i].ref
-		n += oneIf(entries[i].key != entries[i+1].key)
+	for ; i < len(entries)-1 && n < most; i++ {
+		e := entries[i]
+		entries[n] = e
+		n += 1 - oneIf(layout.sameHead(e, entries[i+1]))
 	}
-	if n < len(newest) {
-		newest[n] = entries[i].ref
+	if n < most {
+		entries[n] = entries[i]
 		i, n = i+1, n+1
 	}
-	s.entries, s.rows.newest = entries[i:], newest[:n]
+	newest := slices.Grow(s.rows.newest, n)[:n]
+	for row, e := range entries[:n] {
+		newest[row] = layout.ref(e)
+	}
+	s.entries, s.rows.newest = entries[i:], newest
 }
 
 func (s *stream) dropDeleted() {
@@ -132,7 +135,7 @@ func (s *stream) decideKey(entries []entry) (err error) {
 	rows := &s.rows
 	start := len(rows.versions)
 	for _, e := range entries {
-		rows.versions = append(rows.versions, e.ref)
+		rows.versions = append(rows.versions, s.sorter.ref(e))
 	}
 	versions := rows.versions[start:]
 	newest, kind := versions[0], s.kind(versions[0])

@@ -24,7 +24,7 @@ type keyShape struct {
 }
 
 var keyShapes = []keyShape{
-	{"k BIGINT NOT NULL", func(n int) []types.Value { return []types.Value{types.IntValue(int64(n-100) << 55)} }},
+	{"k BIGINT NOT NULL", func(n int) []types.Value { return []types.Value{types.IntValue(int64(n/2-30)<<58 + int64(n%2))} }},
 	{"k SMALLINT NOT NULL", func(n int) []types.Value { return []types.Value{types.IntValue(int64(n - 7))} }},
 	{"k DOUBLE NOT NULL", func(n int) []types.Value {
 		odd := []float64{math.NaN(), 0, math.Copysign(0, -1), math.Inf(-1), -1.5, float64(n)}

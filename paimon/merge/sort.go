@@ -1,33 +1,52 @@
 package merge
 
 import (
+	"cmp"
 	"encoding/binary"
+	"math"
+	"math/bits"
 	"sort"
-	"unsafe"
+	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"duckdb-paimon-go/paimon/column"
 )
 
-// entry is one version. After sorting, neighbours have the same key if and only if they are of the same row.
-type entry struct {
-	key int64
-	ref column.Ref
+// entry is one version in a word, so that comparing words orders versions by key and then by the age of their file:
+//
+//	head of the key | chunk | row
+//
+// An integer's head is its distance from the window's least key, and a spelling's is what follows the bytes that the
+// whole window shares. Where that does not fit, the head is cut short and equal heads send us to the keys themselves.
+// After sorting, two entries have the same head only if they have the same key.
+type entry = uint64
+
+// layout gives the widths of an entry's parts.
+type layout struct{ rowBits, refBits uint8 }
+
+func (l layout) ref(e entry) column.Ref {
+	e &= 1<<(l.refBits&63) - 1
+	return column.Ref{Source: int32(e >> (l.rowBits & 63)), Row: int32(e & (1<<(l.rowBits&63) - 1))}
 }
 
-// sorter merges the sorted rows of chunks, two lists at a time. It is stable.
-//
-// A key that is not one integer is stood in for by the first eight bytes at which the window's keys can differ, and is
-// looked at only where those are equal.
+func (l layout) sameHead(a, b entry) bool { return (a^b)>>(l.refBits&63) == 0 }
+
+// sorter merges the sorted rows of chunks, two lists at a time.
 type sorter struct {
+	layout
 	block []byte
 
 	chunks  []*chunk
-	lists   []int32 // the chunks that have rows in the window
-	offsets []int   // where each list begins among all entries, and their number
-	spelled bool
-	shared  int // bytes that all spellings begin with
+	lists   []int // the chunks that have rows in the window
+	offsets []int // where each list begins among all entries, and their number
+
+	spelled  bool
+	cutShort bool  // heads do not tell all keys apart
+	shared   int   // bytes that all spellings begin with
+	least    int64 // of the integers
+	lead     uint8 // zero bits that all their distances begin with
 }
 
 func (s *sorter) free(mem memory.Allocator) {
@@ -40,29 +59,61 @@ func (s *sorter) free(mem memory.Allocator) {
 // sort returns entries that are valid until the next call.
 func (s *sorter) sort(mem memory.Allocator, rules *rules, chunks []*chunk) []entry {
 	s.chunks, s.lists, s.offsets = chunks, s.lists[:0], append(s.offsets[:0], 0)
-	n := 0
+	n, rows := 0, 0
 	for i, c := range chunks {
 		if c.start < c.stop {
-			n += c.stop - c.start
-			s.lists, s.offsets = append(s.lists, int32(i)), append(s.offsets, n)
+			n, rows = n+c.stop-c.start, max(rows, c.stop)
+			s.lists, s.offsets = append(s.lists, i), append(s.offsets, n)
 		}
 	}
 	if n == 0 {
 		return nil
 	}
-	if size := 2 * n * int(unsafe.Sizeof(entry{})); size > len(s.block) {
+	if size := 2 * n * arrow.Uint64SizeBytes; size > len(s.block) {
 		s.free(mem)
 		s.block = mem.Allocate(size + size/4)
 	}
-	both := unsafe.Slice((*entry)(unsafe.Pointer(&s.block[0])), 2*n)
-	if s.spelled = len(rules.keys) > 0 && !rules.integerKey; s.spelled {
-		s.shared = s.sharedPrefix()
+	both := arrow.GetData[entry](s.block)
+	s.rowBits = uint8(bits.Len(uint(rows)))
+	s.refBits = s.rowBits + uint8(bits.Len(uint(len(chunks))))
+	switch {
+	case rules.integerKey:
+		s.measureIntegers()
+	case len(rules.keys) > 0:
+		s.measureSpellings()
 	}
 	s.sortLists(0, len(s.lists), both[:n], both[n:])
-	if s.spelled {
+	if s.cutShort {
 		s.rank(both[:n])
 	}
 	return both[:n]
+}
+
+func (s *sorter) measureIntegers() {
+	least, greatest := int64(math.MaxInt64), int64(math.MinInt64)
+	for _, source := range s.lists {
+		c := s.chunks[source]
+		least, greatest = min(least, c.integers[c.start]), max(greatest, c.integers[c.stop-1])
+	}
+	s.least, s.lead = least, uint8(bits.LeadingZeros64(uint64(greatest-least)|1))
+	s.cutShort = s.lead < s.refBits
+}
+
+// measureSpellings goes by the ends of each list, since whatever lies between them shares what they do.
+func (s *sorter) measureSpellings() {
+	first := s.chunks[s.lists[0]]
+	prefix := first.spellings.At(int32(first.start))
+	for _, source := range s.lists {
+		c := s.chunks[source]
+		for _, row := range [...]int{c.start, c.stop - 1} {
+			other, n := c.spellings.At(int32(row)), 0
+			for n < min(len(prefix), len(other)) && prefix[n] == other[n] {
+				n++
+			}
+			prefix = prefix[:n]
+		}
+	}
+	s.spelled, s.cutShort, s.shared = true, true, len(prefix)
 }
 
 // sortLists sorts the lists from first up to end into their part of out. Halving by rows, not by lists, lets one large
@@ -79,73 +130,66 @@ func (s *sorter) sortLists(first, end int, out, spare []entry) {
 	}
 	s.sortLists(first, middle, spare, out)
 	s.sortLists(middle, end, spare, out)
-	older, newer := spare[from:s.offsets[middle]], spare[s.offsets[middle]:to]
+	a, b := spare[from:s.offsets[middle]], spare[s.offsets[middle]:to]
 	const lopsided = 32
 	switch {
-	case len(older) > lopsided*len(newer) || len(newer) > lopsided*len(older):
-		s.insert(out[from:to], older, newer)
-	case s.spelled:
-		s.mergeSpelled(out[from:to], older, newer)
+	case len(a) > lopsided*len(b):
+		s.insert(out[from:to], a, b)
+	case len(b) > lopsided*len(a):
+		s.insert(out[from:to], b, a)
+	case s.cutShort:
+		s.merge(out[from:to], a, b)
 	default:
-		mergeIntegers(out[from:to], older, newer)
+		a, b, rest := mergeWords(out[from:to], spare[from:to], len(a))
+		s.merge(rest, a, b)
 	}
 }
 
-func (s *sorter) fill(source int32, out []entry) {
+func (s *sorter) fill(source int, out []entry) {
 	c := s.chunks[source]
-	row := int32(c.start)
+	ref, headMask := entry(source)<<s.rowBits|entry(c.start), ^entry(0)<<s.refBits
 	switch {
 	case s.spelled:
 		for i := range out {
 			var head [8]byte
-			copy(head[:], c.spellings.At(row)[s.shared:])
-			out[i] = entry{int64(binary.BigEndian.Uint64(head[:]) ^ 1<<63), column.Ref{Source: source, Row: row}}
-			row++
+			copy(head[:], c.spellings.At(int32(c.start + i))[s.shared:])
+			out[i] = binary.BigEndian.Uint64(head[:])&headMask | (ref + entry(i))
 		}
 	case c.integers != nil:
+		least, lead := s.least, s.lead&63
 		for i, key := range c.integers[c.start:][:len(out)] {
-			out[i] = entry{key, column.Ref{Source: source, Row: row + int32(i)}}
+			out[i] = entry(key-least)<<lead&headMask | (ref + entry(i))
 		}
 	default:
 		for i := range out {
-			out[i] = entry{int64(i), column.Ref{Source: source, Row: row + int32(i)}}
+			out[i] = entry(i)<<s.refBits | (ref + entry(i))
 		}
 	}
 }
 
-// mergeIntegers has no branch on the keys, which no processor could predict. It works from both ends at once, since
-// each step must wait for the one before it at the same end.
-func mergeIntegers(out, older, newer []entry) {
-	for len(older) > 0 && len(newer) > 0 {
-		// So many steps at each end neither run off a list nor take an entry twice.
-		steps := min(len(older), len(newer))
-		i, j, k, l := 0, 0, len(older)-1, len(newer)-1
-		for range steps {
-			low, other := older[i], newer[j]
-			fromNewer := oneIf(other.key < low.key)
-			out[i+j] = either(fromNewer, low, other)
-			i, j = i+1-fromNewer, j+fromNewer
+// mergeWords merges most of in[:middle] and in[middle:], and returns what is left of them and of out.
+//
+// It has no branch on the keys, which no processor could predict, and works from both ends at once, since each step
+// must wait for the one before it at the same end.
+func mergeWords(out, in []entry, middle int) (a, b, rest []entry) {
+	const worthwhile = 8
+	i, j, k, l := 0, middle, middle-1, len(in)-1
+	front, back := 0, len(in)-1
+	// With no more steps at each end than the shorter list is long, none runs off a list or takes an entry twice.
+	for steps := min(middle, len(in)-middle); steps >= worthwhile; steps = min(k-i, l-j) + 1 {
+		for end := front + steps; front < end; front, back = front+1, back-1 {
+			x, y := in[i], in[j]
+			second := oneIf(y < x)
+			out[front] = min(x, y)
+			i, j = i+1-second, j+second
 
-			high, other := newer[l], older[k]
-			fromOlder := oneIf(other.key > high.key)
-			out[k+l+1] = either(fromOlder, high, other)
-			k, l = k-fromOlder, l-1+fromOlder
-		}
-		out, older, newer = out[i+j:k+l+2], older[i:k+1], newer[j:l+1]
-		if steps < 8 {
-			break
+			x, y = in[k], in[l]
+			first := oneIf(x > y)
+			out[back] = max(x, y)
+			k, l = k-first, l-1+first
 		}
 	}
-	n := 0
-	for ; len(older) > 0 && len(newer) > 0; n++ {
-		if newer[0].key < older[0].key {
-			out[n], newer = newer[0], newer[1:]
-		} else {
-			out[n], older = older[0], older[1:]
-		}
-	}
-	n += copy(out[n:], older)
-	copy(out[n:], newer)
+	return in[i : k+1], in[j : l+1], out[front : back+1]
 }
 
 func oneIf(condition bool) int {
@@ -155,50 +199,44 @@ func oneIf(condition bool) int {
 	return 0
 }
 
-// either returns a for 0 and b for 1.
-func either(which int, a, b entry) entry {
-	mask := int64(-which)
-	refA, refB := *(*int64)(unsafe.Pointer(&a.ref)), *(*int64)(unsafe.Pointer(&b.ref))
-	ref := refA ^ (refA^refB)&mask
-	return entry{a.key ^ (a.key^b.key)&mask, *(*column.Ref)(unsafe.Pointer(&ref))}
-}
-
-func (s *sorter) spelling(e entry) string {
-	return s.chunks[e.ref.Source].spellings.At(e.ref.Row)[s.shared:]
+// compareKeys compares the keys of entries whose heads are cut short.
+func (s *sorter) compareKeys(a, b entry) int {
+	x, y := s.ref(a), s.ref(b)
+	first, second := s.chunks[x.Source], s.chunks[y.Source]
+	if s.spelled {
+		return strings.Compare(first.spellings.At(x.Row), second.spellings.At(y.Row))
+	}
+	return cmp.Compare(first.integers[x.Row], second.integers[y.Row])
 }
 
 func (s *sorter) less(a, b entry) bool {
-	return a.key < b.key || a.key == b.key && s.spelled && s.spelling(a) < s.spelling(b)
+	if s.cutShort && s.sameHead(a, b) {
+		if order := s.compareKeys(a, b); order != 0 {
+			return order < 0
+		}
+	}
+	return a < b
 }
 
-func (s *sorter) mergeSpelled(out, older, newer []entry) {
+func (s *sorter) merge(out, a, b []entry) {
 	i, j := 0, 0
-	for i < len(older) && j < len(newer) {
-		a, b := older[i], newer[j]
-		fromNewer := oneIf(b.key < a.key)
-		if a.key == b.key {
-			fromNewer = oneIf(s.spelling(b) < s.spelling(a))
+	for i < len(a) && j < len(b) {
+		x, y := a[i], b[j]
+		second := oneIf(y < x)
+		if s.sameHead(x, y) {
+			second = oneIf(s.less(y, x))
 		}
-		out[i+j] = either(fromNewer, a, b)
-		i, j = i+1-fromNewer, j+fromNewer
+		out[i+j] = x ^ (x^y)&entry(-second)
+		i, j = i+1-second, j+second
 	}
-	n := i + j + copy(out[i+j:], older[i:])
-	copy(out[n:], newer[j:])
+	n := i + j + copy(out[i+j:], a[i:])
+	copy(out[n:], b[j:])
 }
 
 // insert merges lists of very different lengths by searching the long one.
-func (s *sorter) insert(out, older, newer []entry) {
-	long, short, longIsOlder := older, newer, len(older) > len(newer)
-	if !longIsOlder {
-		long, short = newer, older
-	}
+func (s *sorter) insert(out, long, short []entry) {
 	for _, e := range short {
-		n := sort.Search(len(long), func(i int) bool {
-			if longIsOlder {
-				return s.less(e, long[i])
-			}
-			return !s.less(long[i], e)
-		})
+		n := sort.Search(len(long), func(i int) bool { return s.less(e, long[i]) })
 		copy(out, long[:n])
 		out[n] = e
 		out, long = out[n+1:], long[n:]
@@ -206,31 +244,14 @@ func (s *sorter) insert(out, older, newer []entry) {
 	copy(out, long)
 }
 
-// sharedPrefix goes by the ends of each list, since whatever lies between them shares what they do.
-func (s *sorter) sharedPrefix() int {
-	first := s.chunks[s.lists[0]]
-	prefix := first.spellings.At(int32(first.start))
-	for _, source := range s.lists {
-		c := s.chunks[source]
-		for _, row := range [...]int{c.start, c.stop - 1} {
-			other, n := c.spellings.At(int32(row)), 0
-			for n < min(len(prefix), len(other)) && prefix[n] == other[n] {
-				n++
-			}
-			prefix = prefix[:n]
-		}
-	}
-	return len(prefix)
-}
-
-// rank replaces the stand-ins by numbers that are equal only for equal keys.
+// rank replaces heads that were cut short by numbers that are equal only for equal keys.
 func (s *sorter) rank(entries []entry) {
-	previous, rank := entries[0], int64(0)
-	entries[0].key = rank
-	for i, e := range entries[1:] {
-		if e.key != previous.key || s.spelling(e) != s.spelling(previous) {
-			rank++
+	one := entry(1) << s.refBits
+	previous, head := entries[0], entry(0)
+	for i, e := range entries {
+		if !s.sameHead(e, previous) || s.compareKeys(e, previous) != 0 {
+			head += one
 		}
-		previous, entries[i+1].key = e, rank
+		previous, entries[i] = e, head|e&(one-1)
 	}
 }
