@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"duckdb-paimon-go/paimon/column"
-	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/rowset"
@@ -82,7 +81,6 @@ func (r *Reader) groupOf(ctx context.Context, s *plan.Split) (g group, err error
 
 // holdersOf returns the files of a Columns split, newest first: those that span its rows, and the sidecars.
 func (r *Reader) holdersOf(ctx context.Context, s *plan.Split) (whole, partial []holder, err error) {
-	anchor := s.Files[0]
 	for _, f := range s.Files {
 		written, err := s.Table.FileSchema(ctx, r.env, f.SchemaID)
 		if err != nil {
@@ -91,17 +89,11 @@ func (r *Reader) holdersOf(ctx context.Context, s *plan.Split) (whole, partial [
 		if err := checkWriteCols(f, written); err != nil {
 			return nil, nil, err
 		}
-		switch h := (holder{f, f.HeldFields(written)}); {
-		case f.IsSidecar():
+		if h := (holder{f, f.HeldFields(written)}); f.IsSidecar() {
 			partial = append(partial, h)
-		case f.FirstRowID != anchor.FirstRowID || f.Rows != anchor.Rows:
-			return nil, nil, fault.Corrupt(f.Path, "by its manifest entry it shares some row ids with %s, but not all", anchor.Name)
-		default:
+		} else {
 			whole = append(whole, h)
 		}
-	}
-	if whole == nil {
-		whole = []holder{{file: anchor}}
 	}
 	newestFirst := func(a, b holder) int { return cmp.Compare(b.file.MaxSequence, a.file.MaxSequence) }
 	slices.SortStableFunc(whole, newestFirst)

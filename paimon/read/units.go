@@ -2,9 +2,11 @@ package read
 
 import (
 	"context"
+	"slices"
 
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/types"
 )
 
 // Unit is one of the parts of a split. The parts have no row in common, and in order they are the whole split.
@@ -34,7 +36,7 @@ func (r *Reader) Units(splits []plan.Split) []Unit {
 	var total int64
 	for i := range splits {
 		if s := &splits[i]; s.Kind == plan.Raw || s.Kind == plan.Columns {
-			work[i] = min(workOf(s), mostParts*mostWork)
+			work[i] = min(r.workOf(s), mostParts*mostWork)
 		} else {
 			work[i] = mergedWork(s)
 		}
@@ -61,15 +63,27 @@ func (r *Reader) Units(splits []plan.Split) []Unit {
 func ceilDiv(n, d int64) int64 { return (n + d - 1) / d }
 
 // workOf estimates the work of reading a Raw or Columns split.
-func workOf(s *plan.Split) int64 {
-	var bytes int64
-	for _, f := range s.Files {
-		bytes += f.Size
-	}
+func (r *Reader) workOf(s *plan.Split) int64 {
 	rows := s.Files[0].Rows
 	selected, seeks := weigh(s.Rows, rows)
-	return selected*max(bytes/max(rows, 1)/rowBytes, 1) + seeks
+	var bytes int64
+	if slices.ContainsFunc(r.fields, mayBeLarge) {
+		for _, f := range s.Files {
+			if !f.IsSidecar() || slices.ContainsFunc(f.WriteCols, r.readsColumn) {
+				bytes += f.Size
+			}
+		}
+	}
+	return selected*min(max(bytes/max(rows, 1)/rowBytes, 1), leastWork) + seeks
 }
+
+func mayBeLarge(f types.Field) bool {
+	kind := f.Type.Kind
+	return !f.IsSystem() && (!kind.IsScalar() || kind.IsString() || kind.IsBinary())
+}
+
+// readsColumn goes by name, which will do for an estimate.
+func (r *Reader) readsColumn(name string) bool { return types.IndexOfName(r.fields, name) >= 0 }
 
 // weigh returns how many of the first n rows are selected, and the work of getting from each range to the next.
 func weigh(rows rowset.Set, n int64) (selected, seeks int64) {

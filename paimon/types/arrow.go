@@ -9,6 +9,7 @@ var (
 	timestampMicros = &arrow.TimestampType{Unit: arrow.Microsecond}
 	timestampNanos  = &arrow.TimestampType{Unit: arrow.Nanosecond}
 	instantMicros   = &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"}
+	instantNanos    = &arrow.TimestampType{Unit: arrow.Nanosecond, TimeZone: "UTC"}
 
 	variantStorage = arrow.StructOf(
 		arrow.Field{Name: "metadata", Type: arrow.BinaryTypes.Binary, Nullable: true},
@@ -56,6 +57,9 @@ func (t *Type) Arrow() arrow.DataType {
 		}
 		return timestampMicros
 	case TimestampLTZ:
+		if t.Nanos {
+			return instantNanos
+		}
 		return instantMicros
 	case Variant:
 		return variantStorage

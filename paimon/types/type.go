@@ -77,6 +77,7 @@ type Type struct {
 	Length    int     // Char, Varchar, Binary, Varbinary, Vector
 	Precision int     // Decimal, Time, Timestamp, TimestampLTZ
 	Scale     int     // Decimal
+	Nanos     bool    // TimestampLTZ: deliver nanoseconds, for a cast that shows them; no table's type has it
 	Key       *Type   // Map; the element of a Multiset
 	Elem      *Type   // Array, Vector; the value of a Map; INT for a Multiset, which is stored as a map of counts
 	Fields    []Field // Row

@@ -5,6 +5,7 @@
 package cast
 
 import (
+	"slices"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -58,11 +59,29 @@ func New(from, to *types.Type, zone *time.Location) (Func, error) {
 // reach only from 1677 to 2262, so a timestamp is read in them only where the result shows them.
 func Input(from, to *types.Type) *types.Type {
 	const micros = 6
-	if !from.Kind.IsTimestamp() || from.Precision <= micros || from.Same(to) ||
-		to.Kind.IsString() || to.Kind == types.Timestamp && to.Precision > micros {
+	input := *from
+	switch {
+	case from.Same(to):
 		return from
+	case from.Kind.IsTimestamp() && from.Precision > micros:
+		if to.Kind.IsString() || to.Kind == types.Timestamp && to.Precision > micros {
+			input.Nanos = from.Kind == types.TimestampLTZ
+		} else {
+			input.Precision = micros
+		}
+	case to.Kind.IsString():
+		if from.Key != nil {
+			input.Key = Input(from.Key, to)
+		}
+		if from.Elem != nil {
+			input.Elem = Input(from.Elem, to)
+		}
+		input.Fields = slices.Clone(from.Fields)
+		for i, member := range from.Fields {
+			input.Fields[i].Type = Input(member.Type, to)
+		}
 	}
-	return &types.Type{Kind: from.Kind, Precision: micros}
+	return &input
 }
 
 // Keeps reports whether the cast leaves every types.Value as it is. Writers do not enforce the length of a VARCHAR,

@@ -115,6 +115,10 @@ func TestNestedColumns(t *testing.T) {
 			stored: "r1 ROW<a2 INT, c4 INT>",
 			rows:   `[null, {"a2": 1, "c4": 2}]`, want: `[{"a2": 1}]`,
 		},
+		"instants in nanoseconds for a cast to text": {
+			file: "l1 ARRAY<TIMESTAMP(9) WITH LOCAL TIME ZONE>", table: "l1 STRING", stored: "l1 ARRAY<TIMESTAMP(9) WITH LOCAL TIME ZONE>",
+			rows: `[null, ["2024-01-01T00:00:00.123456789Z"]]`, want: `["[2024-01-01 00:00:00.123456789]"]`,
+		},
 		"whole for a cast to text": {
 			file: "r1 ROW<a2 INT, b3 ARRAY<DOUBLE>, m4 MAP<STRING, INT>>", table: "r1 STRING",
 			stored: "r1 ROW<a2 INT, b3 ARRAY<DOUBLE>, m4 MAP<STRING, INT>>",
