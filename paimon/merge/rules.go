@@ -29,6 +29,8 @@ type rules struct {
 	descending bool
 	numbered   bool
 
+	inNanos []int // the timestamps that rows are sorted by, and whose values may be out of range
+
 	lookup         bool // of the versions above level 0 only the lowest counts, since it includes the others
 	ignoreDelete   bool
 	removeOnDelete bool
@@ -69,7 +71,7 @@ func rulesOf(s *schema.Schema, fields []types.Field, keyed bool) (*rules, error)
 	options := s.Options
 	r := &rules{outputs: make([]output, len(fields))}
 	var err error
-	switch name := options.Get("merge-engine", "deduplicate"); strings.ToLower(strings.TrimSpace(name)) {
+	switch name := options.Word("merge-engine", "deduplicate"); name {
 	case "deduplicate":
 		r.engine = deduplicate
 	case "first-row":
@@ -147,7 +149,11 @@ func (r *rules) sortBy(s *schema.Schema, role string, names []string) ([]int, er
 			return nil, fault.Unsupported("merging by the %s column %q is not supported: it is %v, of which only microseconds are read; "+
 				"compact the table fully", role, name, t)
 		}
-		positions = append(positions, r.input(s.Fields[i]))
+		position := r.input(s.Fields[i])
+		if t := s.Fields[i].Type; t.Kind.IsTimestamp() && t.Precision > 6 {
+			r.inNanos = append(r.inNanos, position)
+		}
+		positions = append(positions, position)
 	}
 	return positions, nil
 }
@@ -178,10 +184,10 @@ func (r *rules) planOrder(s *schema.Schema) (err error) {
 			break
 		}
 	}
-	r.lookup = r.engine != firstRow && (strings.EqualFold(options["changelog-producer"], "lookup") ||
+	r.lookup = r.engine != firstRow && (options.Word("changelog-producer", "none") == "lookup" ||
 		options.Bool("force-lookup", false) || options.Bool("deletion-vectors.enabled", false))
-	order := options.Get("sequence.field.sort-order", "ascending")
-	if r.descending = strings.EqualFold(order, "descending"); !r.descending && !strings.EqualFold(order, "ascending") {
+	order := options.Word("sequence.field.sort-order", "ascending")
+	if r.descending = order == "descending"; !r.descending && order != "ascending" {
 		return fault.Unsupported("sequence.field.sort-order=%s is not supported; ascending and descending are", order)
 	}
 	if err := r.planKeys(s); err != nil {
