@@ -1,21 +1,16 @@
 package avro
 
 import (
-	"unicode/utf8"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/javatext"
 )
 
 // mendText replaces what is not UTF-8 by U+FFFD, as Java does when it makes a String.
 func (d *decoder) mendText() {
 	text, offsets := d.text.bytes[:d.textSize], arrow.Int32Traits.CastFromBytes(d.values.bytes[:4*d.rows+4])
-	valid := utf8.Valid(text)
-	for _, offset := range offsets {
-		valid = valid && (int(offset) == len(text) || utf8.RuneStart(text[offset]))
-	}
-	if valid {
+	if column.ValidText(text, offsets) {
 		return
 	}
 	var mended []byte
