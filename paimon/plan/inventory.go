@@ -49,13 +49,17 @@ func loadInventory(ctx context.Context, env *query.Env, t *table.Table, s *snaps
 	if whole, ok := cache.Peek[*inventory](env.Cache, key); ok {
 		return whole, nil
 	}
+	filter = onlyFields(filter, t.Schema.PartitionKeys)
+	partKey := cache.Key{Path: key.Path + "\x00" + filter.String(), Part: key.Part}
+	if part, ok := cache.Peek[*inventory](env.Cache, partKey); ok {
+		return part, nil
+	}
 	manifests, err := manifest.OfSnapshot(ctx, env, t.Path, s)
 	if err != nil {
 		return nil, err
 	}
-	filter = onlyFields(filter, t.Schema.PartitionKeys)
 	if few, pays := selectManifests(t, manifests, filter); pays {
-		manifests, key.Path = few, key.Path+"\x00"+filter.String()
+		manifests, key = few, partKey
 	} else {
 		filter = nil
 	}

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"duckdb-paimon-go/paimon/bucket"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
@@ -28,14 +27,8 @@ type pruner struct {
 	ids        rowset.Set
 
 	versions map[int64]*version
-	err      error // the first failure to read a schema; until it is reported, everything might match
-}
-
-// version is what the filter means for the files of one schema.
-type version struct {
-	columns map[int]storedColumn
-	buckets *bucket.Selection
-	padded  bool // the bucket key has a CHAR, which ORC reads otherwise than it was hashed
+	last     *version // of the file before, and so most likely of the next
+	err      error    // the first failure to read a schema; until it is reported, everything might match
 }
 
 func newPruner(env *query.Env, t *table.Table, filter *predicate.P) *pruner {
@@ -106,7 +99,7 @@ func (p *pruner) add(ctx context.Context, splits []Split, s Split) []Split {
 		s.Kind == Columns && !p.rest.MightMatch(func(field int) predicate.Stats { return p.groupStats(ctx, s.Files, field) }):
 		return splits
 	}
-	if anchor := s.Files[0]; p.ids != nil && !slices.ContainsFunc(s.Files, func(f *File) bool { return !hasConsecutiveIDs(f) }) {
+	if anchor := s.Files[0]; p.ids != nil && allHaveConsecutiveIDs(s.Files) {
 		s.Rows = rowset.Intersect(s.Rows, p.ids.Clip(anchor.FirstRowID, anchor.FirstRowID+anchor.Rows).Shift(-anchor.FirstRowID))
 	}
 	if len(s.Rows) == 0 {
@@ -145,7 +138,7 @@ func (p *pruner) withKeys(ctx context.Context, files []*File) []*File {
 // mightHold reports whether some stored row of f might pass the filter.
 func (p *pruner) mightHold(ctx context.Context, f *File, filter *predicate.P) bool {
 	v := p.version(ctx, f)
-	return v == nil || filter.MightMatch(func(field int) predicate.Stats { return v.columns[field].stats(f) })
+	return v == nil || filter.MightMatch(func(field int) predicate.Stats { return v.column(field).stats(f) })
 }
 
 // inWantedBucket reports whether a wanted row would have been put into the bucket at hand when f was written.
@@ -156,48 +149,27 @@ func (p *pruner) inWantedBucket(ctx context.Context, f *File) bool {
 
 // groupStats returns the statistics of a field in the file of a Columns split that it is read from.
 func (p *pruner) groupStats(ctx context.Context, files []*File, field int) predicate.Stats {
+	if field == types.RowID.ID && allHaveConsecutiveIDs(files) {
+		return rowIDStats(files[0])
+	}
 	var winner *File
-	var column storedColumn
+	var column *storedColumn
 	for _, f := range slices.Backward(files) {
 		v := p.version(ctx, f)
 		switch {
 		case v == nil || field < 0:
 			return predicate.Stats{}
-		case !v.columns[field].isIn(f):
+		case !v.column(field).isIn(f):
 		case f.IsSidecar() || winner != nil && winner.MaxSequence == f.MaxSequence:
 			return predicate.Stats{}
 		case winner == nil:
-			winner, column = f, v.columns[field]
+			winner, column = f, v.column(field)
 		}
 	}
 	if winner == nil {
 		return predicate.Stats{AllNulls: true}
 	}
 	return column.stats(winner)
-}
-
-// version returns nil after a failure.
-func (p *pruner) version(ctx context.Context, f *File) *version {
-	if v, known := p.versions[f.SchemaID]; known || p.err != nil {
-		return v
-	}
-	written, err := p.table.FileSchema(ctx, p.env, f.SchemaID)
-	if p.fail(err); err != nil {
-		return nil
-	}
-	v := &version{columns: map[int]storedColumn{}, buckets: bucket.Select(written, p.filter)}
-	for _, field := range p.filter.Fields() {
-		v.columns[field] = locateColumn(p.table.Schema, written, field)
-	}
-	if v.buckets != nil {
-		key := v.buckets.Key
-		v.padded = slices.ContainsFunc(key, func(k types.Field) bool { return k.Type.Kind == types.Char })
-		if slices.ContainsFunc(key, func(k types.Field) bool { return v.columns[k.ID].readAs == nil }) {
-			v.buckets = nil
-		}
-	}
-	p.versions[f.SchemaID] = v
-	return v
 }
 
 func (p *pruner) fail(err error) {

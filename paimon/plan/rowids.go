@@ -2,10 +2,26 @@ package plan
 
 import (
 	"math"
+	"slices"
 
+	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/types"
 )
+
+// hasConsecutiveIDs is false for files that store row ids, as those do that were rewritten from others.
+func hasConsecutiveIDs(f *File) bool {
+	return f.FirstRowID != manifest.Unknown && !slices.Contains(f.WriteCols, types.RowID.Name)
+}
+
+func allHaveConsecutiveIDs(files []*File) bool {
+	return !slices.ContainsFunc(files, func(f *File) bool { return !hasConsecutiveIDs(f) })
+}
+
+func rowIDStats(f *File) predicate.Stats {
+	return predicate.Stats{Min: types.IntValue(f.FirstRowID), Max: types.IntValue(f.FirstRowID + f.Rows - 1), NoNulls: true}
+}
 
 // rowIDs returns the row ids that pass p, which tests nothing else.
 func rowIDs(p *predicate.P) rowset.Set {

@@ -10,6 +10,7 @@ import (
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
+	"duckdb-paimon-go/paimon/schema/cast"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -27,55 +28,40 @@ func FileStats(ctx context.Context, env *query.Env, t *table.Table, f *File) (fu
 
 // storedColumn is what the files of one schema have of a field that is read.
 type storedColumn struct {
-	written  *schema.Schema
-	field    int
-	position int         // in written.Fields, or -1
-	key      int         // in written.SortKeys, or -1
-	readAs   *types.Type // nil if the field is not a column, or if the cast to it may change its values
+	written   *schema.Schema
+	field     int
+	position  int  // in written.Fields, or -1
+	key       int  // in written.SortKeys, or -1
+	unchanged bool // the values that are read are those that were stored
 }
 
-func locateColumn(read, written *schema.Schema, field int) storedColumn {
-	c := storedColumn{
+func locateColumn(read, written *schema.Schema, field int) *storedColumn {
+	c := &storedColumn{
 		written: written, field: field,
 		position: types.IndexOf(written.Fields, field), key: types.IndexOf(written.SortKeys, field),
 	}
-	if i := types.IndexOf(read.Fields, field); i >= 0 && c.position >= 0 && keepsValues(written.Fields[c.position].Type, read.Fields[i].Type) {
-		c.readAs = read.Fields[i].Type
+	if i := types.IndexOf(read.Fields, field); i >= 0 && c.position >= 0 {
+		c.unchanged = cast.Keeps(written.Fields[c.position].Type, read.Fields[i].Type)
 	}
 	return c
 }
 
-// keepsValues reports whether a cast leaves every Value as it is.
-func keepsValues(from, to *types.Type) bool {
-	switch {
-	case from.Kind.IsInteger() && to.Kind.IsInteger():
-		return from.Kind <= to.Kind
-	case from.Kind != to.Kind:
-		return false
-	case from.Kind == types.Varchar || from.Kind == types.Varbinary:
-		return from.Length <= to.Length
-	case from.Kind == types.Decimal:
-		return from.Scale == to.Scale && from.Precision <= to.Precision
-	}
-	return from.Same(to)
-}
-
-func (c storedColumn) isIn(f *File) bool {
+func (c *storedColumn) isIn(f *File) bool {
 	return c.position >= 0 && (f.WriteCols == nil || slices.Contains(f.WriteCols, c.written.Fields[c.position].Name))
 }
 
-func (c storedColumn) stats(f *File) predicate.Stats {
+func (c *storedColumn) stats(f *File) predicate.Stats {
 	switch {
 	case c.field == types.RowID.ID && hasConsecutiveIDs(f):
-		return predicate.Stats{Min: types.IntValue(f.FirstRowID), Max: types.IntValue(f.FirstRowID + f.Rows - 1), NoNulls: true}
+		return rowIDStats(f)
 	case c.field < 0:
 		return predicate.Stats{}
 	case !c.isIn(f):
-		return predicate.Stats{AllNulls: true}
-	case c.readAs == nil || f.IsSidecar():
+		return predicate.Stats{AllNulls: types.IndexOf(c.written.PartitionKeys, c.field) < 0}
+	case !c.unchanged || f.WriteCols != nil && f.IsSidecar():
 		return predicate.Stats{}
 	}
-	stored := c.written.Fields[c.position]
+	stored := &c.written.Fields[c.position]
 	var s predicate.Stats
 	if c.key >= 0 {
 		s = decodeStats(&f.KeyStats, c.key, len(c.written.SortKeys), stored.Type, f.Rows)
@@ -87,15 +73,10 @@ func (c storedColumn) stats(f *File) predicate.Stats {
 		}
 		s = decodeStats(&f.ValueStats, position, count, stored.Type, f.Rows)
 	}
-	if isORC(f) {
-		s.Min, s.Max = correctORC(stored.Type.Kind, s.Min, s.Max)
+	if kind := stored.Type.Kind; (kind == types.Char || kind == types.Date || kind.IsTimestamp()) && isORC(f) {
+		s.Min, s.Max = correctORC(kind, s.Min, s.Max)
 	}
 	return s
-}
-
-// hasConsecutiveIDs is false for files that store row ids, as those do that were rewritten from others.
-func hasConsecutiveIDs(f *File) bool {
-	return f.FirstRowID != manifest.Unknown && !slices.Contains(f.WriteCols, types.RowID.Name)
 }
 
 // valueStatsColumns returns the columns of f.ValueStats, or nil for all of its schema.
