@@ -16,6 +16,7 @@ const maxPageValues = 1 << 26
 // chunkReader moves forward through the data pages of one chunk, by its offset index or else from header to header.
 type chunkReader struct {
 	file   *file
+	io     *ioPlan
 	node   *meta.Node
 	group  *meta.RowGroup
 	chunk  *meta.Chunk
@@ -40,7 +41,7 @@ func (r *chunkReader) start(ctx context.Context) (err error) {
 	r.started, r.next, r.page.endRow = true, r.chunk.Offset, r.group.FirstRow
 	// The headers of a chunk in memory, or of one that is wanted whole, tell as much as its index, which costs a request.
 	skipping := !r.wanted.Covers(r.group.FirstRow, r.group.EndRow) && (r.node.Rep > 0 || !r.in.holds(r.chunk.Extent))
-	if hasOffsetIndex(r.chunk) && (skipping || r.chunk.Length > 4*r.file.io.readAhead) {
+	if hasOffsetIndex(r.chunk) && (skipping || r.chunk.Length > 4*r.io.readAhead) {
 		if r.index, err = r.file.offsetIndex(ctx, r.group, r.node); err == nil {
 			r.dictionaryLength = r.index[0].Offset - r.chunk.Offset
 		}
@@ -97,7 +98,7 @@ func (r *chunkReader) jump(row int64) error {
 func (r *chunkReader) wantedUpTo() int64 {
 	start, end := r.index[0].Offset, r.index[0].End()
 	for _, p := range r.index[1:] {
-		if p.End()-start > r.file.io.readAhead || p.Offset-end > r.file.io.gap {
+		if p.End()-start > r.io.readAhead || p.Offset-end > r.io.gap {
 			break
 		}
 		if r.wanted.Overlaps(p.FirstRow, p.EndRow) {
@@ -141,7 +142,7 @@ func (r *chunkReader) step(row int64) error {
 
 // ahead returns how far to read along with e, so that the next header at least comes with it.
 func (r *chunkReader) ahead(e meta.Extent) int64 {
-	return min(r.chunk.End(), max(e.Offset+r.file.io.readAhead, e.End()+r.file.io.gap))
+	return min(r.chunk.End(), max(e.Offset+r.io.readAhead, e.End()+r.io.gap))
 }
 
 // header reads the header of a page that lies within the chunk. Its length is not known, and statistics can make it long.
@@ -149,7 +150,7 @@ func (r *chunkReader) header(in *input, offset int64) (meta.PageHeader, error) {
 	left := r.chunk.End() - offset
 	for size := int64(32); ; size *= 8 {
 		e := meta.Extent{Offset: offset, Length: min(size, left)}
-		data, err := in.get(e, min(r.chunk.End(), offset+r.file.io.gap))
+		data, err := in.get(e, min(r.chunk.End(), offset+r.io.gap))
 		if err != nil {
 			return meta.PageHeader{}, err
 		}

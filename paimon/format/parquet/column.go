@@ -27,13 +27,14 @@ type columnReader struct {
 	taken int // rows of ready
 }
 
-func (f *file) newColumnReader(b *binding, group *meta.RowGroup, rows rowset.Set, lookup bool) *columnReader {
+func (s *stream) newColumnReader(b *binding, group *meta.RowGroup, rows rowset.Set) *columnReader {
+	f := s.file
 	c := &columnReader{assembler: assembler{file: f, mem: f.env.Mem}, binding: b, rest: rows}
 	for i := range b.leaves {
 		plan := &b.leaves[i]
 		chunk := &group.Chunks[plan.node.Column]
-		reader := chunkReader{file: f, node: plan.node, group: group, chunk: chunk, wanted: rows, in: input{file: f}}
-		c.leaves = append(c.leaves, &leaf{chunkReader: reader, plan: plan, mem: c.mem, lookup: lookup})
+		reader := chunkReader{file: f, io: &s.io, node: plan.node, group: group, chunk: chunk, wanted: rows, in: input{file: f}}
+		c.leaves = append(c.leaves, &leaf{chunkReader: reader, plan: plan, mem: c.mem, lookup: s.lookup})
 		c.weight += chunk.Length
 	}
 	return c

@@ -35,19 +35,6 @@ const (
 	maxMetadataSize = 256 << 20 // of a footer or a page index
 )
 
-// ioPlan says how bytes are traded against requests.
-type ioPlan struct {
-	tail      int64 // read from the end of the file, in the hope that it holds the footer
-	small     int64 // a chunk of this size is read whole, together with its neighbours
-	gap       int64 // unwanted bytes that are worth reading to save a request
-	readAhead int64 // of each column
-}
-
-var (
-	localIO  = ioPlan{tail: 8 << 10, small: 16 << 10, gap: 4 << 10, readAhead: 128 << 10}
-	remoteIO = ioPlan{tail: 128 << 10, small: 512 << 10, gap: 256 << 10, readAhead: 4 << 20}
-)
-
 type file struct {
 	env    *query.Env
 	source fileio.File
@@ -152,7 +139,11 @@ func (f *file) groupsOf(rows rowset.Set) iter.Seq2[*meta.RowGroup, rowset.Set] {
 		bounds := rows.Bounds()
 		groups := f.groupsFrom(bounds.Start)
 		for i := 0; i < len(groups) && groups[i].FirstRow < bounds.End; i++ {
-			if within := rows.Clip(groups[i].FirstRow, groups[i].EndRow); len(within) > 0 && !yield(&groups[i], within) {
+			group, within := &groups[i], rows
+			if bounds.Start < group.FirstRow || bounds.End > group.EndRow { // else spare the copy of a range for each deleted row
+				within = rows.Clip(group.FirstRow, group.EndRow)
+			}
+			if len(within) > 0 && !yield(group, within) {
 				return
 			}
 		}

@@ -12,6 +12,30 @@ import (
 	"duckdb-paimon-go/paimon/format/parquet/meta"
 )
 
+// ioPlan says how bytes are traded against requests.
+type ioPlan struct {
+	tail      int64 // read from the end of the file, in the hope that it holds the footer
+	small     int64 // a chunk of this size is read whole, together with its neighbours
+	gap       int64 // unwanted bytes that are worth reading to save a request
+	readAhead int64 // of each column
+}
+
+var (
+	localIO  = ioPlan{tail: 8 << 10, small: 16 << 10, gap: 4 << 10, readAhead: 128 << 10}
+	remoteIO = ioPlan{tail: 128 << 10, small: 512 << 10, gap: 256 << 10, readAhead: 4 << 20}
+)
+
+// narrowed keeps what a stream of so many columns buffers within bounds, and a look-up from reading much for nothing.
+func (p ioPlan) narrowed(columns int, lookup bool) ioPlan {
+	const streamBytes, lookupChunk = 64 << 20, 64 << 10
+	p.readAhead = min(p.readAhead, streamBytes/int64(max(columns, 1)))
+	p.small, p.gap = min(p.small, p.readAhead), min(p.gap, p.readAhead)
+	if lookup {
+		p.small = min(p.small, lookupChunk)
+	}
+	return p
+}
+
 // input is a window on the bytes of a file.
 type input struct {
 	file   *file
@@ -50,13 +74,13 @@ func (in *input) close() {
 
 // preload reads the small chunks of leaves whole, neighbours in one request, and lends the bytes to the leaves.
 // The caller closes spans, also after an error.
-func (f *file) preload(ctx context.Context, leaves []*leaf, spans *[]input) error {
-	leaves = slices.DeleteFunc(leaves, func(l *leaf) bool { return l.chunk.Length > f.io.small })
+func (f *file) preload(ctx context.Context, io *ioPlan, leaves []*leaf, spans *[]input) error {
+	leaves = slices.DeleteFunc(leaves, func(l *leaf) bool { return l.chunk.Length > io.small })
 	slices.SortFunc(leaves, func(a, b *leaf) int { return cmp.Compare(a.chunk.Offset, b.chunk.Offset) })
 	var extents []meta.Extent
 	spanOf := make([]int, len(leaves))
 	for i, l := range leaves {
-		if last := len(extents) - 1; last >= 0 && l.chunk.Offset <= extents[last].End()+f.io.gap && extents[last].Length < f.io.readAhead {
+		if last := len(extents) - 1; last >= 0 && l.chunk.Offset <= extents[last].End()+io.gap && extents[last].Length < io.readAhead {
 			extents[last].Length = max(extents[last].Length, l.chunk.End()-extents[last].Offset)
 		} else {
 			extents = append(extents, l.chunk.Extent)

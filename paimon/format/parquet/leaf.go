@@ -63,8 +63,8 @@ func (l *leaf) reach(ctx context.Context, row int64) (int64, error) {
 		return 0, err
 	}
 	p := &l.page
-	if l.plan.levelsOnly || !p.encoding.IsDictionary() {
-		if l.keep {
+	if l.plan.levelsOnly || p.count == 0 || !p.encoding.IsDictionary() {
+		if l.keep && p.count > 0 {
 			return row, nil
 		}
 		return p.endRow, nil
@@ -111,11 +111,11 @@ func (l *leaf) begin(rows int) {
 // shouldKeep asks for a dictionary that is small beside the batch, because the host converts it anew for each.
 func (l *leaf) shouldKeep(rows int) bool {
 	d := l.dictionary
-	if !l.plan.top || !l.page.encoding.IsDictionary() || d.dataBuffer == nil || d.entries == 0 || d.entries > rows/2 {
+	if !l.plan.top || !l.page.encoding.IsDictionary() || d == nil || d.dataBuffer == nil || d.entries == 0 || d.entries > rows/2 {
 		return false
 	}
 	if l.keepable == undecided {
-		if l.keepable = no; !l.plan.text || validText(d.data, d.offsets) {
+		if l.keepable = no; !l.plan.text || column.ValidText(d.data, d.offsets) {
 			l.keepable = yes
 		}
 	}
@@ -125,17 +125,7 @@ func (l *leaf) shouldKeep(rows int) bool {
 // read collects rows that lie within reach.
 func (l *leaf) read(ctx context.Context, rows []rowset.Range) error {
 	p := &l.page
-	for _, r := range rows {
-		first, end := int(r.Start-p.firstRow), int(r.End-p.firstRow)
-		if p.repeated {
-			shift := int32(l.out.entries) - p.starts.s[first]
-			starts := l.out.starts.extend(l.mem, end-first)
-			for i, start := range p.starts.s[first:end] {
-				starts[i] = start + shift
-			}
-		}
-		l.takeEntries(p.entryOf(first), p.entryOf(end))
-	}
+	l.takeRows(rows)
 	err := l.takeValues(ctx)
 	for end := rows[len(rows)-1].End; err == nil && p.endRow == end && l.mayContinue(); {
 		if l.out.entries > maxPageValues {
@@ -152,6 +142,26 @@ func (l *leaf) read(ctx context.Context, rows []rowset.Range) error {
 
 func (l *leaf) tooLong() error {
 	return l.file.unsupported("column %s has a row of over %d values or 2 GiB", l.node.Path(), maxPageValues)
+}
+
+func (l *leaf) takeRows(rows []rowset.Range) {
+	p := &l.page
+	rowsAreValues := !p.repeated && len(p.def.s) == 0 && len(l.out.def.s) == 0 && !l.plan.levelsOnly
+	for _, r := range rows {
+		first, end := int(r.Start-p.firstRow), int(r.End-p.firstRow)
+		if rowsAreValues {
+			l.spans, l.out.entries = append(l.spans, span{first, end}), l.out.entries+end-first
+			continue
+		}
+		if p.repeated {
+			shift := int32(l.out.entries) - p.starts.s[first]
+			starts := l.out.starts.extend(l.mem, end-first)
+			for i, start := range p.starts.s[first:end] {
+				starts[i] = start + shift
+			}
+		}
+		l.takeEntries(p.entryOf(first), p.entryOf(end))
+	}
 }
 
 // takeEntries collects levels, and notes their values in spans.
@@ -207,10 +217,15 @@ func (l *leaf) takeValues(ctx context.Context) error {
 	case err != nil:
 		return l.corrupt(err)
 	}
-	for _, s := range spans {
-		l.count += s.end - s.start
-	}
+	l.count += countOf(spans)
 	return nil
+}
+
+func countOf(spans []span) (n int) {
+	for _, s := range spans {
+		n += s.end - s.start
+	}
+	return n
 }
 
 func (l *leaf) decode(ctx context.Context) error {
@@ -234,8 +249,9 @@ func (l *leaf) decode(ctx context.Context) error {
 
 func (l *leaf) takeFixed(src []byte, spans []span) {
 	width := l.node.Width
+	dst := l.data.extend(l.mem, countOf(spans)*width)
 	for _, s := range spans {
-		l.data.append(l.mem, src[s.start*width:s.end*width]...)
+		dst = dst[copy(dst, src[s.start*width:s.end*width]):]
 	}
 }
 
@@ -281,14 +297,15 @@ func (l *leaf) takeIndexed(spans []span) error {
 
 func (l *leaf) takePlainStrings(spans []span) error {
 	p := &l.page
+	ends := l.offsets.extend(l.mem, countOf(spans))
 	for _, s := range spans {
-		for ends := l.offsets.extend(l.mem, s.end-s.start); len(ends) > 0; {
+		for p.nextString < s.end {
 			var count, size int
 			src := p.body.ready[p.valuesAt+p.nextLength:]
 			if p.nextString < s.start {
 				count, size = encoding.SkipStrings(src, s.start-p.nextString)
 			} else {
-				l.data.s, count, size = encoding.AppendStrings(l.data.s, ends, src)
+				l.data.s, count, size = encoding.AppendStrings(l.data.s, ends[:s.end-p.nextString], src)
 				ends = ends[count:]
 			}
 			p.nextString, p.nextLength = p.nextString+count, p.nextLength+size

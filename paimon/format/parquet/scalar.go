@@ -1,11 +1,11 @@
 package parquet
 
 import (
-	"math"
-
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/format/parquet/encoding"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -35,7 +35,7 @@ func (a *assembler) scalar(f *field, n int) (arrow.ArrayData, error) {
 		encoding.Bitmap(bits, a.spread(l, 1, n, valid).Bytes()[:n], 1)
 		return a.data(f.arrow, n, valid, nil, buffer), nil
 	case width == 0:
-		return a.strings(f, l, n, valid)
+		return a.strings(f, l, n, valid), nil
 	default:
 		if err := a.convert(l, width, n); err != nil {
 			return nil, a.fail(f, err)
@@ -76,20 +76,19 @@ func (a *assembler) spread(l *leaf, width, n int, valid validity) *memory.Buffer
 	return hold(a, l.data.finish(a.mem))
 }
 
-func (a *assembler) strings(f *field, l *leaf, n int, valid validity) (arrow.ArrayData, error) {
+func (a *assembler) strings(f *field, l *leaf, n int, valid validity) arrow.ArrayData {
 	if width := l.node.Width; width > 0 {
 		for i := range l.offsets.reset(a.mem, l.count+1) {
 			l.offsets.s[i] = int32(i * width)
-		}
-	}
-	if l.plan.text && !validText(l.data.s, l.offsets.s) {
-		if l.mendText(); len(l.data.s) > math.MaxInt32 {
-			return nil, l.tooLong()
 		}
 	}
 	if valid.nulls > 0 {
 		l.offsets.extend(a.mem, valid.nulls)
 		encoding.SpreadOffsets(l.offsets.s, valid.buffer.Bytes(), l.count)
 	}
-	return a.data(f.arrow, n, valid, nil, hold(a, l.offsets.finish(a.mem)), hold(a, l.data.finish(a.mem))), nil
+	data := a.data(f.arrow, n, valid, nil, hold(a, l.offsets.finish(a.mem)), hold(a, l.data.finish(a.mem)))
+	if !l.plan.text {
+		return data
+	}
+	return hold(a, column.MendText(a.mem, hold(a, array.NewStringData(data)))).Data()
 }

@@ -27,6 +27,7 @@ const (
 // stream reads its parts in order. A scan has one open at a time, and a look-up several.
 type stream struct {
 	file     *file
+	io       ioPlan
 	bindings []*binding
 	lookup   bool
 	parallel bool
@@ -55,12 +56,13 @@ type job struct {
 // Read implements format.File.
 func (f *file) Read(_ context.Context, fields []types.Field, rows rowset.Set) (column.Stream, error) {
 	s := &stream{file: f, maxOpen: 1}
+	leaves := 0
 	for _, wanted := range fields {
 		b, err := f.bind(wanted)
 		if err != nil {
 			return nil, err
 		}
-		s.bindings = append(s.bindings, b)
+		s.bindings, leaves = append(s.bindings, b), leaves+len(b.leaves)
 	}
 	var count, bytes int64
 	for group, within := range f.groupsOf(rows) {
@@ -72,6 +74,7 @@ func (f *file) Read(_ context.Context, fields []types.Field, rows rowset.Set) (c
 		s.parts, count, bytes = append(s.parts, p), count+p.left, bytes+size
 	}
 	s.lookup = count <= min(column.BatchRows, f.Rows()/lookupRarity)
+	s.io = f.io.narrowed(leaves, s.lookup)
 	if s.parallel = s.lookup && bytes >= parallelBytes && (f.env.Threads > 1 || f.remote); s.parallel {
 		s.divide()
 	}
@@ -168,10 +171,10 @@ func (s *stream) fill(ctx context.Context) error {
 func (s *stream) openPart(ctx context.Context, p *part) error {
 	var leaves []*leaf
 	for _, b := range s.bindings {
-		c := s.file.newColumnReader(b, p.group, p.rows, s.lookup)
+		c := s.newColumnReader(b, p.group, p.rows)
 		p.columns, leaves = append(p.columns, c), append(leaves, c.leaves...)
 	}
-	return s.file.preload(ctx, leaves, &p.shared)
+	return s.file.preload(ctx, &s.io, leaves, &p.shared)
 }
 
 // nextRows returns the most that the next batch can have, given the rows that are waiting.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
+	"unsafe"
 )
 
 const (
@@ -15,55 +16,66 @@ const (
 func Width(highest byte) uint { return uint(bits.Len8(highest)) }
 
 // Levels decodes the hybrid into a byte for each level. highest is from 1 to 127, and dst needs Slack.
+//
+// Lists make two short runs for each row, so this does without nextRun and without any call.
 func Levels(dst, src []byte, highest byte) error {
-	width, bias := Width(highest), uint64(127-highest)*lowBits
-	for len(dst) > 0 {
-		r, rest, err := nextRun(src, width, len(dst))
-		if err != nil {
-			return err
+	width := int(Width(highest))
+	w, bias, seen := newWidener(uint(width)), uint64(127-highest)*lowBits, uint64(0)
+	for done, at := 0, 0; done < len(dst); {
+		if at+1 >= len(src) {
+			return ErrShort
 		}
-		if r.packed == nil {
-			fillBytes(dst[:r.count], byte(r.value))
-		} else if widen(dst[:r.count], r.packed, width, bias) {
-			r.value = 128
+		header, n := uint64(src[at]), 1
+		if header >= 128 {
+			if header, n = header&127|uint64(src[at+1])<<7, 2; header >= 128<<7 {
+				header, n = binary.Uvarint(src[at:])
+			}
+			if n <= 0 || header>>33 != 0 || at+n >= len(src) {
+				return ErrShort
+			}
 		}
-		if r.value > uint32(highest) {
-			return fmt.Errorf("a level is above %d", highest)
+		at += n
+		if header&1 == 0 {
+			word, end := uint64(src[at])*lowBits, min(len(dst), done+int(header>>1))
+			for seen |= word | (word + bias); done < end; done += 32 {
+				*(*[4]uint64)(unsafe.Pointer((*[32]byte)(dst[done : done+32]))) = [4]uint64{word, word, word, word}
+			}
+			done, at = end, at+1
+			continue
 		}
-		dst, src = dst[r.count:], rest
+		end := min(len(dst), done+8*int(header>>1))
+		if (end-done)*width > (len(src)-at)*8 {
+			return ErrShort
+		}
+		for ; done < end; done, at = done+8, at+width {
+			word := w.widen(load(src[at:]))
+			if end-done < 8 {
+				word &= 1<<(8*(end-done)) - 1
+			}
+			seen |= word + bias // carries into the top bit of a level that is too high
+			binary.LittleEndian.PutUint64(dst[done:done+8], word)
+		}
+	}
+	if seen&highBits != 0 {
+		return fmt.Errorf("a level is above %d", highest)
 	}
 	return nil
 }
 
-// fillBytes may write up to 31 bytes past the end.
-func fillBytes(dst []byte, v byte) {
-	word := uint64(v) * lowBits
-	for i := 0; i < len(dst); i += 32 {
-		block := dst[i : i+32]
-		binary.LittleEndian.PutUint64(block, word)
-		binary.LittleEndian.PutUint64(block[8:], word)
-		binary.LittleEndian.PutUint64(block[16:], word)
-		binary.LittleEndian.PutUint64(block[24:], word)
-	}
+// widener gives each of eight packed values a byte, by halving the group three times.
+type widener struct {
+	width          uint
+	four, two, one uint64 // masks of so many values
 }
 
-// widen gives each packed value a byte, eight at a time, by halving the group three times. It reports whether adding
-// bias makes any value reach 128.
-func widen(dst, src []byte, width uint, bias uint64) (tooHigh bool) {
-	four, two, one := uint64(1)<<(4*width)-1, (uint64(1)<<(2*width)-1)*(1<<32+1), (uint64(1)<<width-1)*0x0001000100010001
-	var seen uint64
-	for i, at := 0, 0; i < len(dst); i, at = i+8, at+int(width) {
-		x := load(src[at:])
-		x = x&four | (x>>(4*width&63)&four)<<32
-		x = x&two | (x>>(2*width&63)&two)<<16
-		x = x&one | (x>>(width&63)&one)<<8
-		if left := len(dst) - i; left < 8 {
-			x &= 1<<(8*left) - 1
-		}
-		seen |= x + bias
-		binary.LittleEndian.PutUint64(dst[i:i+8], x)
-	}
-	return seen&highBits != 0
+func newWidener(width uint) widener {
+	return widener{width, 1<<(4*width) - 1, (1<<(2*width) - 1) * (1<<32 + 1), (1<<width - 1) * 0x0001000100010001}
+}
+
+func (w widener) widen(x uint64) uint64 {
+	x = x&w.four | (x>>(4*w.width&63)&w.four)<<32
+	x = x&w.two | (x>>(2*w.width&63)&w.two)<<16
+	return x&w.one | (x>>(w.width&63)&w.one)<<8
 }
 
 // load returns up to eight bytes, of which those past the length are arbitrary.
@@ -99,7 +111,9 @@ func Booleans(dst, src []byte) error {
 	if len(dst) > len(src)*8 {
 		return ErrShort
 	}
-	widen(dst, src, 1, 0)
+	for w, i := newWidener(1), 0; i < len(dst); i += 8 {
+		binary.LittleEndian.PutUint64(dst[i:i+8], w.widen(uint64(src[i/8])))
+	}
 	return nil
 }
 
