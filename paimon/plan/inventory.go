@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
@@ -54,6 +55,16 @@ func loadInventory(ctx context.Context, env *query.Env, t *table.Table, s *snaps
 	if part, ok := cache.Peek[*inventory](env.Cache, partKey); ok {
 		return part, nil
 	}
+	indexes, err := manifest.ReadIndexes(ctx, env, t.Path, s.IndexManifest)
+	if err != nil {
+		if t.HasDeletionVectors() || fault.Fatal(err) {
+			return nil, err
+		}
+		env.Stats.Note("all indexes were passed over: %v", err)
+		unindexed := *s
+		unindexed.IndexManifest = ""
+		return loadInventory(ctx, env, t, &unindexed, filter)
+	}
 	manifests, err := manifest.OfSnapshot(ctx, env, t.Path, s)
 	if err != nil {
 		return nil, err
@@ -64,7 +75,7 @@ func loadInventory(ctx context.Context, env *query.Env, t *table.Table, s *snaps
 		filter = nil
 	}
 	return cache.Load(ctx, env.Cache, key, func() (*inventory, int64, error) {
-		return makeInventory(ctx, env, t, s, manifests, filter)
+		return makeInventory(ctx, env, t, manifests, indexes, filter)
 	})
 }
 
@@ -84,11 +95,7 @@ func selectManifests(t *table.Table, manifests []*manifest.Meta, filter *predica
 	return selected, part <= mostOfWhole*whole
 }
 
-func makeInventory(ctx context.Context, env *query.Env, t *table.Table, s *snapshot.Snapshot, manifests []*manifest.Meta, filter *predicate.P) (*inventory, int64, error) {
-	indexes, err := manifest.ReadIndexes(ctx, env, t.Path, s.IndexManifest)
-	if err != nil {
-		return nil, 0, err
-	}
+func makeInventory(ctx context.Context, env *query.Env, t *table.Table, manifests []*manifest.Meta, indexes manifest.File[manifest.IndexFile], filter *predicate.P) (*inventory, int64, error) {
 	entries, size, err := manifest.ReadAll(ctx, env, t.Path, manifests)
 	if err != nil {
 		return nil, 0, err
