@@ -118,8 +118,8 @@ func (l Loader) ofPrimaryKey(ctx context.Context, b *plan.Bucket) (*Catalog, err
 	return c, nil
 }
 
-// cover matches a payload's list of files with the live sources of its level. A scalar payload serves those that are
-// still there; a vector segment must list exactly them. It returns the level, and the newest schema among the files.
+// cover matches a payload's list of files with the live sources of its level. It serves those that are still there.
+// It returns the level, and the newest schema among them. A vector segment counts only the rows that have a vector.
 func (l layout) cover(g *Group, entry *plan.Index, isVector bool) (level int, schemaID int64) {
 	meta, err := source.Decode(entry.Global.SourceMeta)
 	if err != nil {
@@ -148,8 +148,6 @@ func (l layout) cover(g *Group, entry *plan.Index, isVector bool) (level int, sc
 	switch {
 	case len(g.segments) == 0:
 		g.reject("none of the data files that %s lists is still at level %d", entry.Name, meta.Level)
-	case isVector && (len(g.segments) != len(meta.Files) || len(g.segments) != len(live)):
-		g.reject("the files of level %d changed after %s was built", meta.Level, entry.Name)
 	case entry.Global.FirstRow != 0 || entry.Global.LastRow != g.IDs-1 || !isVector && entry.Rows != g.IDs:
 		g.reject("the row count of %s is not that of the data files it lists", entry.Name)
 	}

@@ -17,27 +17,36 @@ import (
 	"duckdb-paimon-go/paimon/types"
 )
 
-// Mode says how far indexes are relied on.
-type Mode uint8
-
-// The modes.
-const (
-	// Full scans whatever the indexes do not cover.
-	Full Mode = iota
-	// Fast leaves out the rows of a data-evolution table that a chosen index was not built over.
-	Fast
-	// NoIndexes narrows by conditions on row ids alone.
-	NoIndexes
-)
-
 // ByFilter narrows the Rows of those splits that belong to t, a primary-key or data-evolution table.
 // Its only errors are fatal ones.
-func ByFilter(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Split, filter *predicate.P, mode Mode) error {
-	f := &filtering{space: space{env: env, table: t}, fast: mode == Fast && t.EvolvesData()}
-	if mode != NoIndexes {
-		if err := f.loadFor(ctx, splits, filter); err != nil {
-			return err
-		}
+func ByFilter(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Split, filter *predicate.P) error {
+	return (&filtering{space: space{env: env, table: t}}).run(ctx, bucketsOf(t, splits), splits, filter)
+}
+
+// ByFilterFast is ByFilter for a data-evolution table, but leaves out the rows that a chosen index was not built over.
+// It needs all of the table's buckets, so that the result does not depend on which of them statistics have pruned.
+func ByFilterFast(ctx context.Context, env *query.Env, t *table.Table, all []*plan.Bucket, splits []plan.Split, filter *predicate.P) error {
+	buckets := slices.DeleteFunc(slices.Clone(all), func(b *plan.Bucket) bool {
+		return !filter.Matches(func(field int) (types.Value, bool) {
+			if at := types.IndexOf(t.Schema.PartitionKeys, field); at >= 0 {
+				return b.Partition[at], true
+			}
+			return types.Value{}, false
+		})
+	})
+	return (&filtering{space: space{env: env, table: t}, fast: true}).run(ctx, buckets, splits, filter)
+}
+
+type filtering struct {
+	space
+	fast    bool
+	leftOut rowset.Set // what fast dropped unseen
+	lacking []string   // the indexes that it was dropped for
+}
+
+func (f *filtering) run(ctx context.Context, buckets []*plan.Bucket, splits []plan.Split, filter *predicate.P) error {
+	if err := f.loadFor(ctx, buckets, filter); err != nil || len(f.indexes) == 0 {
+		return err
 	}
 	if filter = probe.SplitHasAll(filter); !f.serves(filter) {
 		f.explainUnused(filter)
@@ -50,36 +59,14 @@ func ByFilter(ctx context.Context, env *query.Env, t *table.Table, splits []plan
 	}
 	f.keep(rows)
 	if n := rowset.Subtract(f.leftOut, rows).Count(); n > 0 {
-		env.Stats.Note("search_mode 'fast' left out %d rows that are not covered by %s", n, strings.Join(f.lacking, " or "))
+		f.env.Stats.Note("search_mode 'fast' left out %d rows that are not covered by %s", n, strings.Join(f.lacking, " or "))
 	}
 	return nil
 }
 
-type filtering struct {
-	space
-	fast    bool
-	leftOut rowset.Set // what fast dropped unseen
-	lacking []string   // the indexes that it was dropped for
-}
-
 // loadFor finds the indexes on the filter's columns. They go by name, so that one on a dropped namesake is explained.
-func (f *filtering) loadFor(ctx context.Context, splits []plan.Split, filter *predicate.P) error {
-	buckets, schema := bucketsOf(f.table, splits), f.table.Schema
-	if f.fast && buckets != nil {
-		// Whether a row is left out must not depend on statistics having pruned the indexed partitions.
-		all, err := plan.Buckets(ctx, f.env, f.table)
-		if err != nil {
-			return err
-		}
-		buckets = slices.DeleteFunc(slices.Clone(all), func(b *plan.Bucket) bool {
-			return !filter.Matches(func(field int) (types.Value, bool) {
-				if at := types.IndexOf(schema.PartitionKeys, field); at >= 0 {
-					return b.Partition[at], true
-				}
-				return types.Value{}, false
-			})
-		})
-	}
+func (f *filtering) loadFor(ctx context.Context, buckets []*plan.Bucket, filter *predicate.P) error {
+	schema := f.table.Schema
 	var names []string
 	for _, id := range filter.Fields() {
 		if at := types.IndexOf(schema.Fields, id); at >= 0 {

@@ -135,7 +135,7 @@ func Alternatives(or *predicate.P) []*predicate.P {
 	var mixed []*predicate.P
 	for _, child := range or.Children {
 		tested := child.Fields()
-		if len(tested) != 1 {
+		if len(tested) != 1 || !child.IsLeaf() && testsElements(child) {
 			mixed = append(mixed, child)
 		} else if at := slices.Index(fields, tested[0]); at >= 0 {
 			perField[at] = append(perField[at], child)
@@ -148,4 +148,9 @@ func Alternatives(or *predicate.P) []*predicate.P {
 		branches = append(branches, predicate.Or(children...))
 	}
 	return append(branches, mixed...)
+}
+
+// testsElements reports whether p asks for elements of an array. Unlike ranges, an AND of those is several look-ups.
+func testsElements(p *predicate.P) bool {
+	return p.Op == predicate.HasAny || slices.ContainsFunc(p.Children, testsElements)
 }

@@ -21,6 +21,8 @@ type Options struct {
 	// Unmerged asks for every stored version of each row.
 	Unmerged  bool
 	NoIndexes bool
+	// Shard and Shards are as in plan.Options.
+	Shard, Shards int
 	// Fast leaves out the rows of a data-evolution table that the chosen indexes were not built over.
 	Fast bool
 	// Top, unless nil, lets the plan keep any superset of the first rows in an order. It needs a nil Filter.
@@ -32,8 +34,8 @@ type Top = narrow.Top
 
 // Plan is plan.Scan, with each split's Rows narrowed by the indexes and the empty splits dropped.
 func Plan(ctx context.Context, env *query.Env, t *table.Table, o Options) (*plan.Plan, error) {
-	p, err := plan.Scan(ctx, env, t, plan.Options{Filter: o.Filter, Unmerged: o.Unmerged})
-	if err != nil || len(p.Splits) == 0 || o.Filter == nil && (o.Top == nil || o.NoIndexes) {
+	p, err := plan.Scan(ctx, env, t, plan.Options{Filter: o.Filter, Unmerged: o.Unmerged, Shard: o.Shard, Shards: o.Shards})
+	if err != nil || len(p.Splits) == 0 || o.NoIndexes || o.Filter == nil && o.Top == nil {
 		return p, err
 	}
 	for _, source := range t.Sources() {
@@ -41,7 +43,7 @@ func Plan(ctx context.Context, env *query.Env, t *table.Table, o Options) (*plan
 			return nil, err
 		}
 	}
-	if o.Filter != nil && !o.NoIndexes {
+	if o.Filter != nil {
 		if err := byFileIndexes(ctx, env, p, o.Filter); err != nil {
 			return nil, err
 		}
@@ -55,14 +57,15 @@ func byTableIndexes(ctx context.Context, env *query.Env, t *table.Table, splits 
 	if !t.HasPrimaryKey() && (!t.EvolvesData() || o.Unmerged) {
 		return nil
 	}
-	mode := narrow.Full
 	switch {
 	case o.Filter == nil:
 		return narrow.ByTop(ctx, env, t, splits, *o.Top)
-	case o.NoIndexes:
-		mode = narrow.NoIndexes
-	case o.Fast:
-		mode = narrow.Fast
+	case !o.Fast || t.HasPrimaryKey():
+		return narrow.ByFilter(ctx, env, t, splits, o.Filter)
 	}
-	return narrow.ByFilter(ctx, env, t, splits, o.Filter, mode)
+	buckets, err := plan.Buckets(ctx, env, t)
+	if err != nil {
+		return err
+	}
+	return narrow.ByFilterFast(ctx, env, t, buckets, splits, o.Filter)
 }

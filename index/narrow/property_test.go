@@ -1,0 +1,187 @@
+package narrow_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/narrow"
+	"duckdb-paimon-go/paimon/paimontest"
+	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/types"
+)
+
+type random struct{ *rand.Rand }
+
+func pick[T any](r random, items ...T) T { return items[r.IntN(len(items))] }
+
+// value returns one of a few awkward values of a field.
+func (r random) value(field int) types.Value {
+	switch fields[field].Type.Kind {
+	case types.Float:
+		return types.FloatValue(pick(r, math.Inf(-1), -1.5, math.Copysign(0, -1), 0, 0.25, math.Inf(1), math.NaN()))
+	case types.Varchar:
+		return types.BytesValue(pick(r, "", "a", "a\xff", "ab", "b", "é", "\xff"))
+	default:
+		return types.IntValue(pick[int64](r, -128, -1, 0, 1, 2, 3, 127))
+	}
+}
+
+// literal also returns values that no key of the field can equal.
+func (r random) literal(field int) types.Value {
+	switch v := r.value(field); {
+	case r.IntN(6) > 0 || fields[field].Type.Kind == types.Varchar:
+		return v
+	case v.IsFloat():
+		return types.FloatValue(v.Float() + 1e-12)
+	default:
+		return types.IntValue(v.Int() + pick[int64](r, -1<<32, 256))
+	}
+}
+
+func (r random) filter(depth int) *predicate.P {
+	if depth > 0 && r.IntN(4) > 0 {
+		return pick(r, predicate.And, predicate.And, predicate.Or)(r.filter(depth-1), r.filter(depth-1))
+	}
+	field := 1 + r.IntN(tags)
+	op := predicate.In + predicate.Op(r.IntN(int(predicate.StartsWith-predicate.In)))
+	switch {
+	case field == tags:
+		op = pick(r, predicate.HasAny, predicate.HasAll)
+	case r.IntN(3) == 0:
+		op = predicate.In
+	case fields[field].Type.Kind == types.Varchar:
+		op = pick(r, op, predicate.StartsWith, predicate.EndsWith, predicate.Contains)
+	}
+	switch op {
+	case predicate.IsNull, predicate.NotNull:
+		return predicate.Leaf(op, field)
+	case predicate.In, predicate.NotIn, predicate.HasAny, predicate.HasAll:
+		return predicate.Leaf(op, field, r.literal(field), r.literal(field))
+	}
+	return predicate.Leaf(op, field, r.literal(field))
+}
+
+const files, fileRows = 4, 40
+
+// table returns a table with every column indexed. Unless it is sound, indexes are partial, missing or truncated.
+func (r random) table(sound bool) *fixture {
+	data := make([][][]types.Value, files*fileRows)
+	for row := range data {
+		for field := range tags {
+			data[row] = append(data[row], []types.Value{pick(r, types.Value{}, r.value(field), r.value(field), r.value(field))})
+		}
+		data[row] = append(data[row], []types.Value{r.value(tags), r.value(tags), r.value(tags)}[:r.IntN(4)])
+	}
+	x := newFixture(r.IntN(3) == 0, files, fileRows, func(row int64, field int) []types.Value { return data[row][field] })
+	keys := []string{"a", "b", "c", "f", "s", "tags"}
+	if !x.table.HasPrimaryKey() {
+		keys = append(keys, "a,b", "b,a,c", "s,f", "f,a,s")
+	}
+	for _, columns := range keys {
+		indexType := catalog.BTree
+		if columns == "tags" {
+			indexType = catalog.Multivalue
+		} else if len(columns) == 1 && r.IntN(3) == 0 {
+			indexType = catalog.Bitmap
+		}
+		for first, last := 0, 0; first < files; first = last + 1 {
+			if last = first + r.IntN(files-first); sound && x.table.HasPrimaryKey() {
+				last = files - 1
+			}
+			parts := []group{x.group(indexType, columns, first, last)}
+			if !x.table.HasPrimaryKey() && r.IntN(2) == 0 {
+				parts = parts[0].halves()
+			}
+			if !sound && r.IntN(4) == 0 {
+				continue
+			}
+			for _, part := range parts {
+				switch path := x.add(part).Path; {
+				case sound || r.IntN(4) > 0:
+				case r.IntN(2) == 0:
+					delete(x.stored, path)
+				default:
+					x.stored[path] = x.stored[path][:r.IntN(len(x.stored[path]))]
+				}
+			}
+		}
+	}
+	return x
+}
+
+func (x *fixture) matching(filter *predicate.P) (rows rowset.Set) {
+	for row := range int64(files * fileRows) {
+		if filter.Rewrite(func(leaf *predicate.P) *predicate.P {
+			values := x.values(row, leaf.Field)
+			has := func(v types.Value) bool { return slices.Contains(values, v) }
+			if leaf.Op == predicate.HasAny && slices.ContainsFunc(leaf.Values, has) ||
+				leaf.Op == predicate.HasAll && !slices.ContainsFunc(leaf.Values, func(v types.Value) bool { return !has(v) }) ||
+				leaf.Field != tags && leaf.Accepts(values[0]) {
+				return nil
+			}
+			return predicate.False
+		}) == nil {
+			rows = rows.Append(row, row+1)
+		}
+	}
+	return rows
+}
+
+// Sound indexes name exactly the matching rows, and others lose none of them.
+func TestFiltersKeepEveryMatchingRow(t *testing.T) {
+	for seed := range uint64(30) {
+		r, sound := random{rand.New(rand.NewPCG(seed, 0))}, seed%2 == 0
+		x := r.table(sound)
+		env := paimontest.EnvOver(t, x)
+		for range 50 {
+			filter, splits := r.filter(3), x.splits()
+			err := narrow.ByFilter(t.Context(), env, x.table, splits, filter)
+			got, want := rowsOf(splits), x.matching(filter)
+			if err != nil || len(rowset.Subtract(want, got)) > 0 || sound && !slices.Equal(got, want) {
+				t.Fatalf("seed %d, %v: got %v, %v; want %v", seed, filter, got, err, want)
+			}
+		}
+	}
+}
+
+func TestWalksKeepTheFirstRowsAndTheirTies(t *testing.T) {
+	for seed := range uint64(30) {
+		r := random{rand.New(rand.NewPCG(seed, 1))}
+		x := r.table(seed%2 == 0)
+		for range 20 {
+			top := narrow.Top{Field: 1 + r.IntN(tags-1), Descending: r.IntN(2) == 0, NullsFirst: r.IntN(2) == 0, Limit: 1 + r.Int64N(files*fileRows)}
+			order := func(a, b types.Value) int {
+				switch {
+				case a.IsNull() != b.IsNull() && a.IsNull() == top.NullsFirst:
+					return -1
+				case a.IsNull() != b.IsNull():
+					return 1
+				case top.Descending:
+					return types.Compare(b, a)
+				}
+				return types.Compare(a, b)
+			}
+			var column []types.Value
+			for row := range int64(files * fileRows) {
+				column = append(column, x.values(row, top.Field)[0])
+			}
+			last := slices.SortedFunc(slices.Values(column), order)[top.Limit-1]
+			var want rowset.Set
+			for row, v := range column {
+				if order(v, last) <= 0 {
+					want = want.Append(int64(row), int64(row)+1)
+				}
+			}
+			env, splits := paimontest.EnvOver(t, x), x.splits()
+			err := narrow.ByTop(t.Context(), env, x.table, splits, top)
+			got, exact := rowsOf(splits), seed%2 == 0 && env.Stats.Report().Indexes != nil
+			if err != nil || len(rowset.Subtract(want, got)) > 0 || exact && !slices.Equal(got, want) {
+				t.Fatalf("seed %d, %+v: got %v, %v; want %v", seed, top, got, err, want)
+			}
+		}
+	}
+}
