@@ -28,7 +28,7 @@ const (
 	kindDelete
 )
 
-func retracts(kind int8) bool { return kind == kindUpdateBefore || kind == kindDelete }
+func retracts(kind int8) bool { return kind&1 != 0 }
 
 // selection says where the rows of one batch come from.
 type selection struct {
@@ -61,19 +61,14 @@ func (s *selection) truncate(rows int) {
 	}
 }
 
-func (s *stream) kind(version column.Ref) int8 {
-	if kinds := s.chunks[version.Source].kinds; kinds != nil {
-		return kinds[version.Row]
-	}
-	return kindInsert
-}
+func (s *stream) kind(version column.Ref) int8 { return s.chunks[version.Source].kinds[version.Row] }
 
 // decide takes a batch's worth of keys out of the window and selects the rows that they give, which may be none.
 func (s *stream) decide() error {
 	rowBytes, hasKinds := 1, false
 	for _, c := range s.chunks {
 		if c.start < c.stop {
-			rowBytes, hasKinds = max(rowBytes, c.rowBytes), hasKinds || c.kinds != nil
+			rowBytes, hasKinds = max(rowBytes, c.rowBytes), hasKinds || c.hasKinds
 		}
 	}
 	affordable := max(2*column.BatchBytes/rowBytes, 1)
@@ -120,13 +115,13 @@ func (s *stream) takeLast(most int) {
 }
 
 func (s *stream) dropDeleted() {
-	newest := s.rows.newest
+	chunks, newest, dropped := s.chunks, s.rows.newest, int8(oneIf(!s.keepDeleted))
 	kinds := slices.Grow(s.rows.kinds, len(newest))[:len(newest)]
 	n := 0
 	for _, version := range newest {
-		kind := s.kind(version)
+		kind := chunks[version.Source].kinds[version.Row]
 		newest[n], kinds[n] = version, kind
-		n += oneIf(s.keepDeleted || !retracts(kind))
+		n += oneIf(!retracts(kind & dropped))
 	}
 	s.rows.newest, s.rows.kinds = newest[:n], kinds[:n]
 }

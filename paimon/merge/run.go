@@ -84,6 +84,8 @@ type run struct {
 	stream column.Stream
 	last   *key     // the greatest so far
 	spare  []*chunk // their memory is used again
+	// inserts are the kinds of a file that has no others. They spare each look-up a branch that is hard to predict.
+	inserts []int8
 }
 
 func (r *run) done() bool { return len(r.files) == 0 }
@@ -241,7 +243,7 @@ func (c *chunk) checkRange(mem memory.Allocator, rules *rules) error {
 
 // checkOrder makes sure that keys never fall, and remembers the last.
 func (r *run) checkOrder(c *chunk) error {
-	sorted := (r.last == nil || r.last.compare(c.key(0)) <= 0) && slices.IsSorted(c.integers)
+	sorted := (r.last == nil || r.last.compare(c.key(0)) <= 0) && ascend(c.integers)
 	for row := int32(1); c.integers == nil && sorted && int(row) < c.end; row++ {
 		sorted = c.spellings.At(row-1) <= c.spellings.At(row)
 	}
@@ -253,9 +255,20 @@ func (r *run) checkOrder(c *chunk) error {
 	return nil
 }
 
+func ascend(values []int64) bool {
+	previous := int64(math.MinInt64)
+	for _, v := range values {
+		if v < previous {
+			return false
+		}
+		previous = v
+	}
+	return true
+}
+
 // prepare derives what the engine looks at.
 func (c *chunk) prepare(mem memory.Allocator, rules *rules) {
-	c.rowBytes, c.numbers, c.kinds = 0, nil, nil
+	c.rowBytes = 0
 	for _, out := range rules.outputs {
 		if out.from == fromKind {
 			continue
@@ -271,6 +284,11 @@ func (c *chunk) prepare(mem memory.Allocator, rules *rules) {
 	}
 	if c.hasKinds {
 		c.kinds = column.Raw[int8](c.flat(mem, len(c.batch.Columns)-1).Data())
+	} else {
+		if len(c.run.inserts) < c.end {
+			c.run.inserts = make([]int8, c.end)
+		}
+		c.kinds = c.run.inserts
 	}
 	if len(rules.sequence) > 0 {
 		encoder := sortkey.Of
