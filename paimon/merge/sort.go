@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"sort"
 	"strings"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -140,8 +141,7 @@ func (s *sorter) sortLists(first, end int, out, spare []entry) {
 	case s.cutShort:
 		s.merge(out[from:to], a, b)
 	default:
-		a, b, rest := mergeWords(out[from:to], spare[from:to], len(a))
-		s.merge(rest, a, b)
+		s.merge(mergeWords(out[from:to], a, b))
 	}
 }
 
@@ -167,29 +167,37 @@ func (s *sorter) fill(source int, out []entry) {
 	}
 }
 
-// mergeWords merges most of in[:middle] and in[middle:], and returns what is left of them and of out.
+// mergeWords merges most of a and b, and returns what is left of the three.
 //
 // It has no branch on the keys, which no processor could predict, and works from both ends at once, since each step
 // must wait for the one before it at the same end.
-func mergeWords(out, in []entry, middle int) (a, b, rest []entry) {
+func mergeWords(out, a, b []entry) (_, _, _ []entry) {
 	const worthwhile = 8
-	i, j, k, l := 0, middle, middle-1, len(in)-1
-	front, back := 0, len(in)-1
-	// With no more steps at each end than the shorter list is long, none runs off a list or takes an entry twice.
-	for steps := min(middle, len(in)-middle); steps >= worthwhile; steps = min(k-i, l-j) + 1 {
-		for end := front + steps; front < end; front, back = front+1, back-1 {
-			x, y := in[i], in[j]
-			second := oneIf(y < x)
-			out[front] = min(x, y)
-			i, j = i+1-second, j+second
-
-			x, y = in[k], in[l]
-			first := oneIf(x > y)
-			out[back] = max(x, y)
-			k, l = k-first, l-1+first
-		}
+	for min(len(a), len(b)) >= worthwhile {
+		// With no more steps at each end than the shorter list is long, none runs off a list or takes an entry twice.
+		steps := min(len(a), len(b))
+		front, back := takeEnds(out, a, b, steps)
+		a, b, out = a[front:len(a)-back], b[steps-front:len(b)-(steps-back)], out[steps:len(out)-steps]
 	}
-	return in[i : k+1], in[j : l+1], out[front : back+1]
+	return out, a, b
+}
+
+// takeEnds fills so many places at each end of out, and returns how many of those entries came from a.
+// It goes by pointer because with bounds the loop runs out of registers.
+func takeEnds(out, a, b []entry, steps int) (front, back int) {
+	at := func(list *entry, i int) *entry { return (*entry)(unsafe.Add(unsafe.Pointer(list), i*8)) }
+	to, first, second := &out[0], &a[0], &b[0]
+	i, j, k, l := 0, 0, len(a)-1, len(b)-1
+	for i+j < steps {
+		x, y := *at(first, i), *at(second, j)
+		*at(to, i+j) = min(x, y)
+		i, j = i+oneIf(x < y), j+oneIf(x >= y)
+
+		x, y = *at(first, k), *at(second, l)
+		*at(to, k+l+1) = max(x, y)
+		k, l = k-oneIf(x > y), l-oneIf(x <= y)
+	}
+	return i, len(a) - 1 - k
 }
 
 func oneIf(condition bool) int {
