@@ -39,20 +39,19 @@ func chooseMetric(ctx context.Context, env *query.Env, t *table.Table, o Options
 		if err != nil {
 			return 0, err
 		}
+		if openerOf(ix.Type) != nil && ix.Size > 0 {
+			var m metric.Metric
+			if m, failure = headerMetric(ctx, env, ix); !errors.Is(failure, fault.ErrCorrupt) && !errors.Is(failure, fs.ErrNotExist) {
+				return m, failure
+			}
+		}
+		// Some writers record the build options in the manifest.
 		var built schema.Options
 		if json.Unmarshal(ix.Global.Meta, &built) == nil {
 			if m, found := configuredMetric(built, name); found {
 				return m, nil
 			}
 		}
-		if openerOf(ix.Type) == nil || ix.Size == 0 {
-			continue
-		}
-		m, err := headerMetric(ctx, env, ix)
-		if !errors.Is(err, fault.ErrCorrupt) && !errors.Is(err, fs.ErrNotExist) {
-			return m, err
-		}
-		failure = err
 	}
 	m, found := configuredMetric(options, name)
 	if !found && failure != nil {

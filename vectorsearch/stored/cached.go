@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// blockBytes is the size of a cached block: about a Parquet page, which has to be decoded whole anyway.
-	blockBytes = 1 << 20
+	// blockBytes is the size of a cached block: about two Parquet pages, so that most of what is decoded for it is kept.
+	blockBytes = 2 << 20
 	// jobBlocks is how many consecutive blocks one stream loads. Neighbouring streams may decode the same page.
 	jobBlocks = 8
 )
@@ -41,7 +41,7 @@ type job struct {
 // readCached is Read through blocks in the cache. It counts rows and files as if they had been read from the files,
 // so that a query's statistics do not depend on those before it.
 func (v *Vectors) readCached(ctx context.Context, dimension int, rows []bucket.Rows, visit func(*bucket.Block) error) error {
-	blockRows := max(blockBytes/v.rowBytes(dimension), 1)
+	blockRows := max(v.blockBytes/v.rowBytes(dimension), 1)
 	var jobs []*job
 	for _, r := range rows {
 		split, key := &v.List[r.File], v.key(r.File, dimension)

@@ -23,16 +23,17 @@ import (
 // re-ranking the page that each candidate would cost.
 type Vectors struct {
 	*Splits
-	field  types.Field
-	budget int64
-	serial int64
+	field      types.Field
+	budget     int64
+	serial     int64
+	blockBytes int64
 }
 
 var serials atomic.Int64
 
 // Vectors returns a reader of a column that may fill so many bytes of the cache.
 func (s *Splits) Vectors(field types.Field, budget int64) *Vectors {
-	return &Vectors{Splits: s, field: field, budget: budget, serial: serials.Add(1)}
+	return &Vectors{Splits: s, field: field, budget: budget, serial: serials.Add(1), blockBytes: blockBytes}
 }
 
 // Read implements bucket.Reader.
