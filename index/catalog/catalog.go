@@ -100,12 +100,15 @@ type File struct {
 // segment says that the stored ids from first on are the rows from row on. Segments ascend in both.
 type segment struct{ first, row, length int64 }
 
-// Localize turns stored ids into row numbers, leaving out those of files that are gone.
-func (g *Group) Localize(ids rowset.Set) rowset.Set {
-	rows := make(rowset.Set, 0, len(ids))
+// Localize turns stored ids into row numbers plus base, leaving out those of files that are gone. It uses ids up.
+func (g *Group) Localize(ids rowset.Set, base int64) rowset.Set {
+	rows := ids[:0]
+	if len(g.segments) > 1 {
+		rows = make(rowset.Set, 0, len(ids)) // a range may be cut in two
+	}
 	for segments := g.segments; len(ids) > 0 && len(segments) > 0; {
 		r, s := ids[0], segments[0]
-		end, shift := s.first+s.length, s.row-s.first
+		end, shift := s.first+s.length, base+s.row-s.first
 		rows = rows.Append(max(r.Start, s.first)+shift, min(r.End, end)+shift)
 		if r.End <= end {
 			ids = ids[1:]

@@ -16,7 +16,7 @@ const (
 	// pageRows is what reading a single row costs, since a page is decompressed whole.
 	pageRows = 20_000
 	// rowsPerHit: gathering a hit and reading it singly takes about as long as scanning so many rows.
-	rowsPerHit = 64
+	rowsPerHit = 128
 	// rowsPerProbe: likewise for searching for a key.
 	rowsPerProbe = 256
 	// bytesPerRow: reading and checking so many bytes of an index takes about as long as scanning one row.

@@ -141,7 +141,7 @@ func (f *filtering) and(ctx context.Context, conditions []*predicate.P, rows row
 		}
 		if len(a.served) > 0 || f.fast && a.complete {
 			f.env.Stats.UsedIndex(l.index.Name())
-			rows = f.leaveOut(rowset.Subtract(rows, rowset.Subtract(a.served, a.hits)), l.index)
+			rows = f.leaveOut(a.narrow(rows), l.index)
 		}
 		for _, i := range l.Answers {
 			decided[i] = rowset.Union(decided[i], a.served)
@@ -156,7 +156,7 @@ func (f *filtering) and(ctx context.Context, conditions []*predicate.P, rows row
 		if err != nil {
 			return nil, err
 		}
-		rows = rowset.Subtract(rows, rowset.Subtract(open, passing))
+		rows = answer{served: open, hits: passing}.narrow(rows)
 	}
 	return rows, nil
 }

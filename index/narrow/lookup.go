@@ -3,6 +3,7 @@ package narrow
 import (
 	"context"
 	"math"
+	"slices"
 
 	"duckdb-paimon-go/index/catalog"
 	"duckdb-paimon-go/index/posting"
@@ -24,6 +25,18 @@ type answer struct {
 	served, hits rowset.Set
 	// complete says that no group that was asked failed to answer.
 	complete bool
+}
+
+// narrow returns the rows that were not served, or are hits.
+func (a answer) narrow(rows rowset.Set) rowset.Set {
+	unserved, bounds := rowset.Subtract(rows, a.served), a.hits.Bounds()
+	if !rows.Covers(bounds.Start, bounds.End) {
+		a.hits = rowset.Intersect(rows, a.hits)
+	}
+	if len(unserved) == 0 {
+		return a.hits
+	}
+	return rowset.Union(unserved, a.hits)
 }
 
 // ask runs a look-up in every group that covers some of the rows. A group that cannot answer serves no rows.
@@ -51,16 +64,19 @@ func (s *space) ask(ctx context.Context, l lookup, rows rowset.Set, branches int
 	if err != nil {
 		return answer{}, err
 	}
-	var served, hits []rowset.Range
+	var served []rowset.Range
 	for i, g := range groups {
 		if failures[i] != nil {
 			s.passOver(l.index, failures[i])
 			complete = false
 			continue
 		}
-		served, hits = append(served, g.covers...), append(hits, found[i]...)
+		served = append(served, g.covers...)
 	}
-	return answer{posting.Normalize(served), posting.Normalize(hits), complete}, nil
+	if len(found) != 1 {
+		found = []rowset.Set{posting.Normalize(slices.Concat(found...))}
+	}
+	return answer{posting.Normalize(served), found[0], complete}, nil
 }
 
 // search returns the rows that a group names. It prices the look-up from the index blocks before reading any other.
@@ -100,7 +116,8 @@ func (l lookup) search(ctx context.Context, env *query.Env, g group, allowed all
 	case bytes > allowed.bytes || rows/2 > allowed.hits: // testing a key costs half as much as a hit
 		return nil, errTooLong
 	}
-	ids := posting.NewList(g.IDs, allowed.hits)
+	// The estimate errs low. Giving up just beyond it would waste all the work, so the hard limit is further off.
+	ids := posting.NewList(g.IDs, 2*min(allowed.hits, math.MaxInt64/2))
 	for _, v := range visits {
 		if v.nulls {
 			if err := v.reader.CollectNulls(ctx, ids); err != nil {
@@ -111,5 +128,5 @@ func (l lookup) search(ctx context.Context, env *query.Env, g group, allowed all
 			return nil, err
 		}
 	}
-	return g.localize(ids.Set()), nil
+	return g.Localize(ids.Set(), g.base), nil
 }

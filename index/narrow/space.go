@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sort"
 
 	"duckdb-paimon-go/index/catalog"
 	"duckdb-paimon-go/index/posting"
@@ -40,6 +41,17 @@ type placedSplit struct {
 	rowset.Range
 }
 
+// within returns those of the rows that are the split's, numbered from its start.
+func (p placedSplit) within(rows rowset.Set) rowset.Set {
+	rows = rows[sort.Search(len(rows), func(i int) bool { return rows[i].End > p.Start }):]
+	rows = rows[:sort.Search(len(rows), func(i int) bool { return rows[i].Start >= p.End })]
+	out := slices.Grow(rowset.Set(nil), len(rows))
+	for _, r := range rows {
+		out = out.Append(max(r.Start, p.Start)-p.Start, min(r.End, p.End)-p.Start)
+	}
+	return out
+}
+
 // index is a definition with its groups in all buckets.
 type index struct {
 	*catalog.Definition
@@ -50,15 +62,6 @@ type group struct {
 	*catalog.Group
 	base   int64
 	covers rowset.Set
-}
-
-func (g group) localize(ids rowset.Set) rowset.Set {
-	rows := g.Localize(ids)
-	for i := range rows {
-		rows[i].Start += g.base
-		rows[i].End += g.base
-	}
-	return rows
 }
 
 func bucketsOf(t *table.Table, splits []plan.Split) (buckets []*plan.Bucket) {
@@ -155,13 +158,13 @@ const MaxRanges = 4096
 // keep narrows the splits to some of the space's rows.
 func (s *space) keep(rows rowset.Set) {
 	for _, split := range s.splits {
-		kept := rows.Clip(split.Start, split.End)
+		kept := split.within(rows)
 		if s.table.HasPrimaryKey() && len(kept) > MaxRanges {
 			s.env.Stats.Note("the indexes were passed over for %s: they name more than %d separate ranges of its rows",
 				split.Files[0].Name, MaxRanges)
 			continue
 		}
-		split.Rows = kept.Shift(-split.Start)
+		split.Rows = kept
 	}
 }
 

@@ -155,7 +155,7 @@ func (w *walk) file(ctx context.Context, g group, file catalog.File) error {
 		if err := gather(ids); err != nil {
 			return false, err
 		}
-		rows := g.localize(ids.Set())
+		rows := g.Localize(ids.Set(), g.base)
 		w.left -= max(int64(len(rows)), 1)
 		rows, err = w.live(ctx, rowset.Intersect(rows, w.rows))
 		found, count = append(found, ranked{key, rows}), count+rows.Count()
@@ -204,7 +204,7 @@ func (s *space) live(ctx context.Context, rows rowset.Set) (live rowset.Set, err
 		split := s.splits[at]
 		var deleted rowset.Set
 		deleted, err = deletion.Read(ctx, s.env, split.Files[0].Deletion)
-		for _, r := range rowset.Subtract(rows.Clip(split.Start, split.End).Shift(-split.Start), deleted) {
+		for _, r := range rowset.Subtract(split.within(rows), deleted) {
 			live = live.Append(split.Start+r.Start, split.Start+r.End)
 		}
 		rows = rows.Clip(max(split.End, rows[0].Start+1), rows.Bounds().End)

@@ -18,9 +18,12 @@ var ErrTooMany = errors.New("it names too many rows to be faster than a scan")
 // List is the ids gathered so far. It belongs to one goroutine, which can Fork it for others.
 type List struct {
 	*account
-	ids  []int64
-	runs []rowset.Range
+	ids    []int64
+	filled [][]int64 // earlier ids, set aside so that a long list is never copied
+	runs   []rowset.Range
 }
+
+const chunkIDs = 4096
 
 type account struct {
 	end  int64
@@ -42,7 +45,7 @@ func (l *List) Fork() *List { return &List{account: l.account} }
 func (l *List) Join(fork *List) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.ids, l.runs = append(l.ids, fork.ids...), append(l.runs, fork.runs...)
+	l.filled, l.runs = append(append(l.filled, fork.filled...), fork.ids), append(l.runs, fork.runs...)
 }
 
 // Reserve counts n entries against the limit, before they are decoded.
@@ -67,6 +70,9 @@ func (l *List) Add(id uint64) error {
 	if id >= uint64(l.end) {
 		return l.outside(id)
 	}
+	if len(l.ids) == chunkIDs {
+		l.filled, l.ids = append(l.filled, l.ids), make([]int64, 0, chunkIDs)
+	}
 	l.ids = append(l.ids, int64(id))
 	return nil
 }
@@ -89,20 +95,28 @@ func (l *List) outside(id uint64) error {
 
 // Set returns the ids, and uses the list up.
 func (l *List) Set() rowset.Set {
+	l.filled = append(l.filled, l.ids)
+	entries := len(l.runs)
+	for _, ids := range l.filled {
+		entries += len(ids)
+	}
 	// Marking bits costs a word per 64 possible ids; sorting costs some tens of comparisons per actual one.
-	if entries := int64(len(l.ids) + len(l.runs)); entries > 64 && entries > l.end/2048 {
-		return l.throughBits()
+	if entries > 64 && int64(entries) > l.end/1024 {
+		return l.throughBits(entries)
 	}
+	singles := rowset.Of(slices.Concat(l.filled...)...)
 	if len(l.runs) == 0 {
-		return rowset.Of(l.ids...)
+		return singles
 	}
-	return rowset.Union(rowset.Of(l.ids...), Normalize(l.runs))
+	return rowset.Union(singles, Normalize(l.runs))
 }
 
-func (l *List) throughBits() rowset.Set {
+func (l *List) throughBits(entries int) rowset.Set {
 	words := make([]uint64, l.end/64+1)
-	for _, id := range l.ids {
-		words[id>>6] |= 1 << (id & 63)
+	for _, ids := range l.filled {
+		for _, id := range ids {
+			words[id>>6] |= 1 << (id & 63)
+		}
 	}
 	// Long runs are few, and a damaged file could repeat them; they are cheaper to sort than to mark.
 	var long []rowset.Range
@@ -115,7 +129,7 @@ func (l *List) throughBits() rowset.Set {
 			words[id>>6] |= 1 << (id & 63)
 		}
 	}
-	set := make(rowset.Set, 0, len(l.ids)+len(l.runs))
+	set := make(rowset.Set, 0, entries)
 	for i, word := range words {
 		for start, length := range rowset.RunsOfBits(word) {
 			first := int64(i)*64 + int64(start)

@@ -32,6 +32,20 @@ func TestSetIsTheUnionOfWhatWasAdded(t *testing.T) {
 	})
 }
 
+func TestLongLists(t *testing.T) {
+	const n = 3*chunkIDs + 1
+	list := NewList(n, n)
+	fork := list.Fork()
+	for i := range uint64(n) {
+		if err := fork.Add(n - 1 - i); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if list.Join(fork); !slices.Equal(list.Set(), rowset.Span(0, n)) {
+		t.Error("some ids were lost")
+	}
+}
+
 func TestLimits(t *testing.T) {
 	list := NewList(1000, 3)
 	if list.Add(1000) == nil || list.AddSet(rowset.Span(999, 1001)) == nil {

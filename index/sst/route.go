@@ -5,6 +5,7 @@ import (
 
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/posting"
+	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -98,9 +99,6 @@ type Postings func(ctx context.Context, values [][]byte, into *posting.List) err
 
 // Scan gathers the rows of the keys on a route that pass the filter, which may be nil.
 func (t Table) Scan(ctx context.Context, route Route, filter Filter, postings Postings, into *posting.List) error {
-	// A long route would flush the cache, and from a local disk a block is read again faster than it is stored.
-	const mostKept = 32
-	keep := len(route.stops) <= mostKept || fileio.IsRemote(t.File.Path()) && route.Bytes <= t.Env.Cache.Capacity()/4
 	stretches := t.stretches(route.stops)
 	return t.Env.Fetch(ctx, t.File.Path(), len(stretches), func(ctx context.Context, i int) error {
 		stops := stretches[i]
@@ -109,7 +107,7 @@ func (t Table) Scan(ctx context.Context, route Route, filter Filter, postings Po
 		found := into.Fork()
 		var values [][]byte
 		for _, s := range stops {
-			block, err := w.block(ctx, s.block, keep)
+			block, err := w.block(ctx, s.block, t.worthKeeping(ctx, route, s.block))
 			if err != nil {
 				return err
 			}
@@ -123,6 +121,30 @@ func (t Table) Scan(ctx context.Context, route Route, filter Filter, postings Po
 		into.Join(found)
 		return nil
 	})
+}
+
+// visited marks, in the cache, a block that was read but not kept.
+type visited struct{}
+
+// worthKeeping decides whether a block goes into the cache. A long route would flush that. From a local disk a block is
+// read faster than fresh memory is found for it, so one of a large file is kept only when it is wanted a second time.
+func (t Table) worthKeeping(ctx context.Context, route Route, block int) bool {
+	const mostStops = 32
+	c := t.Env.Cache
+	switch {
+	case fileio.IsRemote(t.File.Path()):
+		return route.Bytes <= c.Capacity()/4
+	case t.stored <= c.Capacity()/32:
+		return true
+	case len(route.stops) > mostStops:
+		return false
+	}
+	again := true
+	_, err := cache.Load(ctx, c, t.cacheKey(block), func() (visited, int64, error) {
+		again = false
+		return visited{}, 0, nil
+	})
+	return again && err == nil
 }
 
 // stretches groups the stops whose blocks are read with one request.

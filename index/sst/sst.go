@@ -136,6 +136,10 @@ func (t Table) Block(ctx context.Context, i int) (Block, error) {
 	return w.block(ctx, i, true)
 }
 
+func (t Table) cacheKey(block int) cache.Key {
+	return cache.Key{Path: t.File.Path(), Part: t.blocks[block].Offset}
+}
+
 // window reads neighbouring blocks with one request, and only if one of them is not cached.
 type window struct {
 	table      Table
@@ -151,8 +155,7 @@ func (w *window) release() {
 
 // block returns a data block. Unless it is to be kept in the cache, it dies with the window.
 func (w *window) block(ctx context.Context, i int, keep bool) (Block, error) {
-	c, h := w.table.Env.Cache, w.table.blocks[i]
-	name := cache.Key{Path: w.table.File.Path(), Part: h.Offset}
+	c, h, name := w.table.Env.Cache, w.table.blocks[i], w.table.cacheKey(i)
 	if keep && h.Size <= c.Capacity()/8 {
 		return cache.Load(ctx, c, name, func() (Block, int64, error) {
 			b, err := w.read(h, true)
