@@ -128,12 +128,12 @@ func eachAvroRecord(ctx context.Context, env *query.Env, path string, data []byt
 	defer scratch.Release()
 	var record value
 	return header.EachRecord(ctx, data, &scratch, func(c *container.Cursor) error {
-		switch root.read(c, &record, a); {
-		case c.Err() != nil:
-			return nil
-		case !record.set:
-			return fault.Corrupt(path, "a record is null")
+		if root.read(c, &record, a); !record.set {
+			c.Fail(errors.New("a record is null"))
 		}
-		return use(record.items)
+		if c.Err() == nil {
+			return use(record.items)
+		}
+		return nil // the failure is in the cursor
 	})
 }

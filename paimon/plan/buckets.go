@@ -25,8 +25,6 @@ type place struct {
 	number    int
 }
 
-func (b *Bucket) place() place { return place{b.PartitionRow, b.Number} }
-
 // makeBuckets sorts entries that add files into buckets, ordered by partition and number. It leaves out the partitions
 // that fail the filter.
 func makeBuckets(ctx context.Context, t *table.Table, entries []*manifest.Entry, indexes []manifest.IndexFile, filter *predicate.P) ([]*Bucket, error) {

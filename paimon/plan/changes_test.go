@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	. "duckdb-paimon-go/paimon/manifest/manifesttest"
+	"duckdb-paimon-go/paimon/manifest/manifesttest"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
@@ -23,7 +23,7 @@ func changes(t *testing.T, dir, between string, mode table.Mode, filter *predica
 }
 
 // expectChanges wants a plan exactly, or an error that has the text after "error: ".
-func expectChanges(t *testing.T, w *Table, between string, mode table.Mode, filter *predicate.P, want string) {
+func expectChanges(t *testing.T, w *manifesttest.Table, between string, mode table.Mode, filter *predicate.P, want string) {
 	t.Helper()
 	p, err := changes(t, w.Dir, between, mode, filter)
 	message, wantsError := strings.CutPrefix(want, "error: ")
@@ -33,14 +33,14 @@ func expectChanges(t *testing.T, w *Table, between string, mode table.Mode, filt
 }
 
 func TestChangesOfAppendTable(t *testing.T) {
-	w := New(t, Definition{Columns: "a INT"})
-	first, second, third := w.File("first", Ints(1)), w.File("second", Ints(2)), w.File("third", Ints(3))
-	both := w.File("both", Ints(1), Ints(2))
+	w := newTable(t, definition{Columns: "a INT"})
+	first, second, third := w.File("first", ints(1)), w.File("second", ints(2)), w.File("third", ints(3))
+	both := w.File("both", ints(1), ints(2))
 	w.Commit(snapshot.Append, first)
 	w.Commit(snapshot.Append, second)
-	w.Commit("COMPACT", Deleting(first), Deleting(second), both)
+	w.Commit("COMPACT", deleting(first), deleting(second), both)
 	w.Commit(snapshot.Append, third)
-	w.Commit(snapshot.Overwrite, Deleting(both), w.File("rest", Ints(2)))
+	w.Commit(snapshot.Overwrite, deleting(both), w.File("rest", ints(2)))
 
 	expectChanges(t, w, "0,", table.Delta, nil, "first second third")
 	expectChanges(t, w, "1,", table.Delta, is(0, 1, 3), "third")
@@ -60,18 +60,18 @@ func TestChangesOfAppendTable(t *testing.T) {
 
 func TestDiffOfKeys(t *testing.T) {
 	w := keyedTable(t, options{"bucket": "1"})
-	low, middle, high := w.File("low", Ints(1, 0), Ints(5, 0)), w.File("middle", Ints(10, 0)), w.File("high", Ints(20, 0))
+	low, middle, high := w.File("low", ints(1, 0), ints(5, 0)), w.File("middle", ints(10, 0)), w.File("high", ints(20, 0))
 	w.Commit(snapshot.Append, low, middle, high)
-	w.Commit(snapshot.Overwrite, Deleting(high), w.File("update", Ints(3, 9)), w.File("insert", Ints(30, 0)))
+	w.Commit(snapshot.Overwrite, deleting(high), w.File("update", ints(3, 9)), w.File("insert", ints(30, 0)))
 
 	expectChanges(t, w, "1,2", table.Diff, nil, "diff(low -> low | update) diff(high -> ) diff( -> insert)")
 	expectChanges(t, w, "1,2", table.Diff, predicate.And(is(0, 3), is(1, 7)), "diff(low -> low | update)")
 	expectChanges(t, w, "1,2", table.Diff, is(0, 1), "")
 
-	rescaled := w.File("rescaled", Ints(1, 0))
+	rescaled := w.File("rescaled", ints(1, 0))
 	rescaled.TotalBuckets = 2
-	w.Commit(snapshot.Overwrite, Deleting(low), Deleting(middle), Deleting(w.File("update", Ints(3, 9))),
-		Deleting(w.File("insert", Ints(30, 0))), rescaled)
+	w.Commit(snapshot.Overwrite, deleting(low), deleting(middle), deleting(w.File("update", ints(3, 9))),
+		deleting(w.File("insert", ints(30, 0))), rescaled)
 	expectChanges(t, w, "1,3", table.Diff, nil, "error: from 1 to 2")
 }
 

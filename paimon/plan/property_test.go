@@ -9,7 +9,7 @@ import (
 
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/manifest"
-	. "duckdb-paimon-go/paimon/manifest/manifesttest"
+	"duckdb-paimon-go/paimon/manifest/manifesttest"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
@@ -22,13 +22,13 @@ type row [3]int
 
 // model is a random primary-key table whose files exist only here.
 type model struct {
-	*Table
+	*manifesttest.Table
 	sums  bool
 	files map[string][]row
 }
 
 func newModel(t *testing.T, random *rand.Rand, engine string) *model {
-	m := &model{sums: engine == "aggregation", files: map[string][]row{}, Table: New(t, Definition{
+	m := &model{sums: engine == "aggregation", files: map[string][]row{}, Table: newTable(t, definition{
 		Columns: "p INT, k INT, v INT", Partition: []string{"p"}, Primary: []string{"p", "k"},
 		Options: options{"merge-engine": engine, "bucket": "2", "bucket-function.type": "mod"},
 	})}
@@ -40,7 +40,7 @@ func newModel(t *testing.T, random *rand.Rand, engine string) *model {
 			var values [][]types.Value
 			for range 1 + random.IntN(4) {
 				r := row{partition, key, random.IntN(8)}
-				m.files[name], values, key = append(m.files[name], r), append(values, Ints(r[:]...)), key+2
+				m.files[name], values, key = append(m.files[name], r), append(values, ints(r[:]...)), key+2
 			}
 			e := m.File(name, values...)
 			e.Bucket = key % 2
@@ -131,10 +131,10 @@ func TestPruningAndShardingKeepTheAnswer(t *testing.T) {
 }
 
 func TestShardsAreEven(t *testing.T) {
-	w := New(t, Definition{Columns: "a INT"})
-	entries := []manifest.Entry{w.File("large", slices.Repeat([][]types.Value{Ints(1)}, 600)...)}
+	w := newTable(t, definition{Columns: "a INT"})
+	entries := []manifest.Entry{w.File("large", slices.Repeat([][]types.Value{ints(1)}, 600)...)}
 	for i := range 400 {
-		entries = append(entries, w.File(fmt.Sprint(i), Ints(i)))
+		entries = append(entries, w.File(fmt.Sprint(i), ints(i)))
 	}
 	w.Commit(snapshot.Append, entries...)
 	env := paimontest.Env(t)
@@ -154,12 +154,12 @@ func TestShardsAreEven(t *testing.T) {
 
 func BenchmarkScan(b *testing.B) {
 	for _, files := range []int{5000, 50000} {
-		w := New(b, Definition{Columns: "id BIGINT, shop INT", Partition: []string{"shop"}})
+		w := newTable(b, definition{Columns: "id BIGINT, shop INT", Partition: []string{"shop"}})
 		for commit := range 10 {
 			entries := make([]manifest.Entry, files/10)
 			for shop := range entries {
 				id := commit*files + shop
-				entries[shop] = w.File(fmt.Sprintf("data-%036d-0.parquet", id), Ints(id, shop))
+				entries[shop] = w.File(fmt.Sprintf("data-%036d-0.parquet", id), ints(id, shop))
 			}
 			w.Commit(snapshot.Append, entries...)
 		}

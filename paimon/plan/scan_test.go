@@ -11,7 +11,7 @@ import (
 
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/manifest"
-	. "duckdb-paimon-go/paimon/manifest/manifesttest"
+	"duckdb-paimon-go/paimon/manifest/manifesttest"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
@@ -21,7 +21,12 @@ import (
 	"duckdb-paimon-go/paimon/types"
 )
 
-type options = map[string]string
+type (
+	options    = map[string]string
+	definition = manifesttest.Definition
+)
+
+var newTable, ints, deleting = manifesttest.New, manifesttest.Ints, manifesttest.Deleting
 
 func scan(t testing.TB, env *query.Env, dir string, given options, o plan.Options) (*plan.Plan, error) {
 	opened, err := table.Open(t.Context(), env, dir, given, nil)
@@ -68,7 +73,7 @@ func show(p *plan.Plan, err error) string {
 	return strings.Join(all, " ")
 }
 
-func expectPlan(t *testing.T, w *Table, filter *predicate.P, want string) {
+func expectPlan(t *testing.T, w *manifesttest.Table, filter *predicate.P, want string) {
 	t.Helper()
 	if got := show(scan(t, paimontest.Env(t), w.Dir, nil, plan.Options{Filter: filter})); got != want {
 		t.Errorf("where %v under %v: got %q, want %q", filter, w.Schema.Options, got, want)
@@ -76,7 +81,7 @@ func expectPlan(t *testing.T, w *Table, filter *predicate.P, want string) {
 }
 
 func test(op predicate.Op, field int, numbers ...int) *predicate.P {
-	return predicate.Leaf(op, field, Ints(numbers...)...)
+	return predicate.Leaf(op, field, ints(numbers...)...)
 }
 
 func is(field int, numbers ...int) *predicate.P { return test(predicate.In, field, numbers...) }
@@ -86,17 +91,17 @@ func atLevel(level int, e manifest.Entry) manifest.Entry {
 	return e
 }
 
-func keyedTable(t testing.TB, stored options) *Table {
-	return New(t, Definition{Columns: "k INT, v INT", Primary: []string{"k"}, Options: stored})
+func keyedTable(t testing.TB, stored options) *manifesttest.Table {
+	return newTable(t, definition{Columns: "k INT, v INT", Primary: []string{"k"}, Options: stored})
 }
 
 func TestSectionsAndWhatMayPruneThem(t *testing.T) {
 	for _, engine := range []string{"deduplicate", "aggregation"} {
 		w := keyedTable(t, options{"merge-engine": engine})
-		retracting, old := w.File("retracting", Ints(30, 7)), w.File("old", Ints(40, 7))
+		retracting, old := w.File("retracting", ints(30, 7)), w.File("old", ints(40, 7))
 		retracting.File.DeleteRows, old.File.DeleteRows = 1, manifest.Unknown
-		w.Commit(snapshot.Append, w.File("alone", Ints(20, 1)), retracting, old, w.File("touching", Ints(9, 3), Ints(12, 3)),
-			atLevel(5, w.File("a", Ints(1, 1), Ints(4, 1))), atLevel(5, w.File("b", Ints(5, 1), Ints(9, 1))), w.File("c", Ints(3, 2), Ints(6, 2)))
+		w.Commit(snapshot.Append, w.File("alone", ints(20, 1)), retracting, old, w.File("touching", ints(9, 3), ints(12, 3)),
+			atLevel(5, w.File("a", ints(1, 1), ints(4, 1))), atLevel(5, w.File("b", ints(5, 1), ints(9, 1))), w.File("c", ints(3, 2), ints(6, 2)))
 
 		const section = "merge(a,b | c,touching)"
 		expectPlan(t, w, nil, section+" alone merge(retracting) merge(old)")
@@ -120,8 +125,8 @@ func TestLevels(t *testing.T) {
 		{options{"deletion-vectors.enabled": "true", "deletion-vectors.merge-on-read": "true"}, "merge(new | mid | old)", false},
 	} {
 		w := keyedTable(t, c.stored)
-		w.Commit(snapshot.Append, w.File("new", Ints(1, 3), Ints(2, 3)), atLevel(1, w.File("mid", Ints(1, 2), Ints(3, 2))),
-			atLevel(5, w.File("old", Ints(1, 1), Ints(4, 1))))
+		w.Commit(snapshot.Append, w.File("new", ints(1, 3), ints(2, 3)), atLevel(1, w.File("mid", ints(1, 2), ints(3, 2))),
+			atLevel(5, w.File("old", ints(1, 1), ints(4, 1))))
 		env := paimontest.Env(t)
 		if got := show(scan(t, env, w.Dir, nil, plan.Options{Unmerged: true})); got != "new mid old" || len(env.Stats.Report().Notes) > 0 {
 			t.Errorf("%v, unmerged: got %q, %v", c.stored, got, env.Stats.Report().Notes)
@@ -135,13 +140,13 @@ func TestLevels(t *testing.T) {
 
 func TestUnmergeableFilesAreHiddenOrRefused(t *testing.T) {
 	postponing := keyedTable(t, options{"bucket": "-2"})
-	waiting := postponing.File("waiting", Ints(1, 2))
+	waiting := postponing.File("waiting", ints(1, 2))
 	waiting.Bucket = -2
-	postponing.Commit(snapshot.Append, waiting, atLevel(1, postponing.File("placed", Ints(1, 1))))
+	postponing.Commit(snapshot.Append, waiting, atLevel(1, postponing.File("placed", ints(1, 1))))
 	clustered := keyedTable(t, options{"pk-clustering-override": "true", "deletion-vectors.enabled": "true"})
-	clustered.Commit(snapshot.Append, clustered.File("waiting", Ints(1, 2)), atLevel(1, clustered.File("placed", Ints(1, 1))))
+	clustered.Commit(snapshot.Append, clustered.File("waiting", ints(1, 2)), atLevel(1, clustered.File("placed", ints(1, 1))))
 
-	for w, option := range map[*Table]string{postponing: "postpone.merge-on-read", clustered: "deletion-vectors.merge-on-read"} {
+	for w, option := range map[*manifesttest.Table]string{postponing: "postpone.merge-on-read", clustered: "deletion-vectors.merge-on-read"} {
 		expectPlan(t, w, nil, "placed")
 		if _, err := scan(t, paimontest.Env(t), w.Dir, options{option: "true"}, plan.Options{}); !errors.Is(err, fault.ErrUnsupported) {
 			t.Errorf("%s: got %v", option, err)
@@ -150,12 +155,12 @@ func TestUnmergeableFilesAreHiddenOrRefused(t *testing.T) {
 }
 
 func TestStatisticsFollowFieldIDsAndTypes(t *testing.T) {
-	w := New(t, Definition{Columns: "a INT, b BIGINT, c INT"})
-	dense, bare := w.File("dense", Ints(1, 300, 5)), w.File("bare", Ints(1, 300, 5))
-	dense.File.ValueStatsCols, dense.File.ValueStats = []string{"c"}, Stats(w.Schema.Fields[2:], [][]types.Value{Ints(5)})
-	bare.File.ValueStatsCols, bare.File.ValueStats = []string{}, Stats(nil, nil)
-	w.Commit(snapshot.Append, w.File("full", Ints(1, 300, 5)), dense, bare)
-	w.Alter(Definition{Columns: "c BIGINT, b TINYINT, a INT, added INT"})
+	w := newTable(t, definition{Columns: "a INT, b BIGINT, c INT"})
+	dense, bare := w.File("dense", ints(1, 300, 5)), w.File("bare", ints(1, 300, 5))
+	dense.File.ValueStatsCols, dense.File.ValueStats = []string{"c"}, manifesttest.Stats(w.Schema.Fields[2:], [][]types.Value{ints(5)})
+	bare.File.ValueStatsCols, bare.File.ValueStats = []string{}, manifesttest.Stats(nil, nil)
+	w.Commit(snapshot.Append, w.File("full", ints(1, 300, 5)), dense, bare)
+	w.Alter(definition{Columns: "c BIGINT, b TINYINT, a INT, added INT"})
 
 	expectPlan(t, w, is(0, 5), "dense bare")
 	expectPlan(t, w, is(2, 1), "bare")
@@ -165,7 +170,7 @@ func TestStatisticsFollowFieldIDsAndTypes(t *testing.T) {
 }
 
 func TestBoundsThatMislead(t *testing.T) {
-	millis := func(n, nanos int64) types.Value { return types.TimestampValue(n, nanos) }
+	millis := types.TimestampValue
 	for _, c := range []struct {
 		column         string
 		stored, wanted types.Value
@@ -179,19 +184,19 @@ func TestBoundsThatMislead(t *testing.T) {
 		{"DOUBLE", types.FloatValue(math.NaN()), types.FloatValue(1), "f.orc f.parquet"},
 		{"DOUBLE", types.FloatValue(1), types.FloatValue(math.NaN()), "f.orc f.parquet"},
 	} {
-		w := New(t, Definition{Columns: "c " + c.column})
+		w := newTable(t, definition{Columns: "c " + c.column})
 		w.Commit(snapshot.Append, w.File("f.orc", []types.Value{c.stored}), w.File("f.parquet", []types.Value{c.stored}))
 		expectPlan(t, w, predicate.Leaf(predicate.In, 0, c.wanted), c.want)
 	}
 }
 
 func TestBucketsFollowEachEntrysTotal(t *testing.T) {
-	d := Definition{Columns: "p INT, k INT", Partition: []string{"p"}, Options: options{"bucket": "2", "bucket-key": "k", "bucket-function.type": "mod"}}
-	w := New(t, d)
+	d := definition{Columns: "p INT, k INT", Partition: []string{"p"}, Options: options{"bucket": "2", "bucket-key": "k", "bucket-function.type": "mod"}}
+	w := newTable(t, d)
 	var entries []manifest.Entry
 	for partition, total := range []int{2, 4} {
 		for number := range total {
-			e := w.File(fmt.Sprintf("%d-of-%d", number, total), Ints(partition, 0), Ints(partition, 99))
+			e := w.File(fmt.Sprintf("%d-of-%d", number, total), ints(partition, 0), ints(partition, 99))
 			e.Bucket, e.TotalBuckets = number, total
 			entries = append(entries, e)
 		}
@@ -204,27 +209,27 @@ func TestBucketsFollowEachEntrysTotal(t *testing.T) {
 
 	d.Columns = "p INT, k BIGINT"
 	w.Alter(d)
-	w.Commit("COMPACT", w.File("retyped", Ints(0, 7)))
+	w.Commit("COMPACT", w.File("retyped", ints(0, 7)))
 	expectPlan(t, w, is(1, 7), "retyped 1-of-2 3-of-4")
 }
 
-func evolvingFile(w *Table, name string, sequence, firstRow int64, columns []string, rows ...[]types.Value) manifest.Entry {
+func evolvingFile(w *manifesttest.Table, name string, sequence, firstRow int64, columns []string, rows ...[]types.Value) manifest.Entry {
 	e := w.File(name, rows...)
 	e.File.MaxSequence, e.File.FirstRowID, e.File.WriteCols = sequence, firstRow, columns
 	if columns != nil {
 		i := types.IndexOfName(w.Schema.Fields, columns[0])
-		e.File.ValueStats = Stats(w.Schema.Fields[i:i+1], [][]types.Value{rows[0][i : i+1], rows[len(rows)-1][i : i+1]})
+		e.File.ValueStats = manifesttest.Stats(w.Schema.Fields[i:i+1], [][]types.Value{rows[0][i : i+1], rows[len(rows)-1][i : i+1]})
 	}
 	return e
 }
 
 func TestDataEvolution(t *testing.T) {
-	w := New(t, Definition{Columns: "a INT, b INT, c INT", Options: options{"row-tracking.enabled": "true", "data-evolution.enabled": "true"}})
+	w := newTable(t, definition{Columns: "a INT, b INT, c INT", Options: options{"row-tracking.enabled": "true", "data-evolution.enabled": "true"}})
 	w.Commit(snapshot.Append,
-		evolvingFile(w, "later", 2, 2, []string{"a"}, Ints(3, 0, 0), Ints(4, 0, 0)),
-		evolvingFile(w, "part.blob", 4, 1, []string{"c"}, Ints(0, 0, 0)),
-		evolvingFile(w, "update", 3, 0, []string{"b"}, Ints(0, 50, 0), Ints(0, 51, 0)),
-		evolvingFile(w, "base", 1, 0, nil, Ints(1, 10, 0), Ints(2, 11, 0)))
+		evolvingFile(w, "later", 2, 2, []string{"a"}, ints(3, 0, 0), ints(4, 0, 0)),
+		evolvingFile(w, "part.blob", 4, 1, []string{"c"}, ints(0, 0, 0)),
+		evolvingFile(w, "update", 3, 0, []string{"b"}, ints(0, 50, 0), ints(0, 51, 0)),
+		evolvingFile(w, "base", 1, 0, nil, ints(1, 10, 0), ints(2, 11, 0)))
 
 	const group = "base+update+part.blob"
 	id := types.RowID.ID
@@ -238,22 +243,22 @@ func TestDataEvolution(t *testing.T) {
 	expectPlan(t, w, predicate.Or(test(predicate.Less, id, 1), test(predicate.GreaterEq, id, 3)), group+"[{0 1}] later[{1 2}]")
 	expectPlan(t, w, predicate.Or(is(id, 3), is(0, 4)), "later")
 
-	w.Commit(snapshot.Append, evolvingFile(w, "astride", 5, 1, []string{"b"}, Ints(0, 0, 0), Ints(0, 0, 0)))
+	w.Commit(snapshot.Append, evolvingFile(w, "astride", 5, 1, []string{"b"}, ints(0, 0, 0), ints(0, 0, 0)))
 	if _, err := scan(t, paimontest.Env(t), w.Dir, nil, plan.Options{}); !errors.Is(err, fault.ErrCorrupt) {
 		t.Errorf("files that do not line up: got %v", err)
 	}
 }
 
 func TestStoredRowIDsAreNotNarrowed(t *testing.T) {
-	w := New(t, Definition{Columns: "a INT", Options: options{"row-tracking.enabled": "true"}})
-	rewritten := evolvingFile(w, "rewritten", 1, 10, nil, Ints(1), Ints(2))
+	w := newTable(t, definition{Columns: "a INT", Options: options{"row-tracking.enabled": "true"}})
+	rewritten := evolvingFile(w, "rewritten", 1, 10, nil, ints(1), ints(2))
 	rewritten.File.WriteCols = []string{"a", "_ROW_ID"}
-	w.Commit(snapshot.Append, w.File("compacted", Ints(1), Ints(2)), rewritten, evolvingFile(w, "fresh", 1, 0, nil, Ints(1), Ints(2)))
+	w.Commit(snapshot.Append, w.File("compacted", ints(1), ints(2)), rewritten, evolvingFile(w, "fresh", 1, 0, nil, ints(1), ints(2)))
 	expectPlan(t, w, is(types.RowID.ID, 1), "compacted rewritten fresh[{1 2}]")
 }
 
 func TestPaths(t *testing.T) {
-	w := New(t, Definition{Columns: "`a/b` STRING, d DATE", Partition: []string{"a/b", "d"}, Options: options{"data-file.path-directory": "data"}})
+	w := newTable(t, definition{Columns: "`a/b` STRING, d DATE", Partition: []string{"a/b", "d"}, Options: options{"data-file.path-directory": "data"}})
 	outside := w.File("f", []types.Value{types.BytesValue("z"), {}})
 	outside.File.ExternalPath = "FILE:/elsewhere/f"
 	w.Commit(snapshot.Append, outside,
@@ -308,9 +313,9 @@ func TestCount(t *testing.T) {
 }
 
 func TestOnlyNeededManifestsAreRead(t *testing.T) {
-	w := New(t, Definition{Columns: "day INT", Partition: []string{"day"}})
+	w := newTable(t, definition{Columns: "day INT", Partition: []string{"day"}})
 	for day := range 10 {
-		w.Commit(snapshot.Append, w.File(fmt.Sprint("f", day), Ints(day)))
+		w.Commit(snapshot.Append, w.File(fmt.Sprint("f", day), ints(day)))
 	}
 	env := paimontest.Env(t)
 	expectReads := func(filter *predicate.P, splits int, manifests int64) {
@@ -331,15 +336,15 @@ func TestOnlyNeededManifestsAreRead(t *testing.T) {
 	expectReads(is(0, 3), 1, 0)
 	expectReads(nil, 10, 9)
 	expectReads(is(0, 4), 1, 0)
-	w.Commit(snapshot.Overwrite, Deleting(w.File("f3", Ints(3))))
+	w.Commit(snapshot.Overwrite, deleting(w.File("f3", ints(3))))
 	expectReads(is(0, 3), 0, lists+1)
 	expectReads(nil, 9, 0)
 }
 
 func TestMissingOldSchemaFailsTheScan(t *testing.T) {
-	w := New(t, Definition{Columns: "a INT"})
-	w.Commit(snapshot.Append, w.File("f", Ints(1)))
-	w.Alter(Definition{Columns: "a INT, b INT"})
+	w := newTable(t, definition{Columns: "a INT"})
+	w.Commit(snapshot.Append, w.File("f", ints(1)))
+	w.Alter(definition{Columns: "a INT, b INT"})
 	w.Commit(snapshot.Append)
 	if err := os.Remove(w.Dir + "/schema/schema-0"); err != nil {
 		t.Fatal(err)
@@ -351,9 +356,9 @@ func TestMissingOldSchemaFailsTheScan(t *testing.T) {
 
 func TestLostIndexManifestMattersOnlyToDeletionVectors(t *testing.T) {
 	for _, vectors := range []bool{false, true} {
-		w, env := New(t, Definition{Columns: "a INT", Options: options{"deletion-vectors.enabled": fmt.Sprint(vectors)}}), paimontest.Env(t)
+		w, env := newTable(t, definition{Columns: "a INT", Options: options{"deletion-vectors.enabled": fmt.Sprint(vectors)}}), paimontest.Env(t)
 		w.Snapshot.IndexManifest = "index-manifest-lost"
-		w.Commit(snapshot.Append, w.File("f", Ints(1)))
+		w.Commit(snapshot.Append, w.File("f", ints(1)))
 		p, err := scan(t, env, w.Dir, nil, plan.Options{})
 		told := fmt.Sprint(err, env.Stats.Report().Notes)
 		if (show(p, err) == "f") == vectors || !strings.Contains(told, "index-manifest-lost") {

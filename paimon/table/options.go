@@ -117,10 +117,10 @@ func checkOptions(options schema.Options) error {
 func checkLayout(options schema.Options) error {
 	for key, value := range options {
 		var refused bool
-		switch {
-		case key == "data-evolution.write-cols-optimization.enabled", key == "data-evolution.nested-field.enabled":
+		switch key {
+		case "data-evolution.write-cols-optimization.enabled", "data-evolution.nested-field.enabled":
 			refused = options.Bool(key, false)
-		case key == "data-file.path-directory":
+		case "data-file.path-directory":
 			refused = fileio.Climbs(value) || strings.HasPrefix(value, "/") || strings.Contains(value, ":/")
 		}
 		if refused {
