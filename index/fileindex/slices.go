@@ -15,9 +15,7 @@ func newRowBits(rows int64) rowBits { return make(rowBits, (rows+63)/64) }
 
 func (b rowBits) add(rows rowset.Set) {
 	for _, r := range rows {
-		for row := r.Start; row < r.End; row = (row | 63) + 1 {
-			b[row/64] |= ^uint64(0) >> (64 - min(r.End-row, 64)) << (row % 64)
-		}
+		r.SetBits(b)
 	}
 }
 
@@ -44,7 +42,11 @@ const maxSliceBits = 1 << 30
 // rowBits reads a bitmap.
 func (c *cursor) rowBits(rows int64) rowBits {
 	bits := newRowBits(rows)
-	bits.add(c.bitmap(rows))
+	if c.err == nil {
+		var rest []byte
+		rest, c.err = rowset.RoaringBits(bits, rows, c.data[c.pos:])
+		c.pos = int64(len(c.data) - len(rest))
+	}
 	return bits
 }
 

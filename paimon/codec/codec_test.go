@@ -154,6 +154,14 @@ func TestWrongSizesAndCutsFail(t *testing.T) {
 	}
 }
 
+func TestAnOverstatedSizeIsNotAllocated(t *testing.T) {
+	// A frame that declares 512 MiB, and has one raw block of 20,000 bytes.
+	src := append([]byte("\x28\xb5\x2f\xfd\x80\x58\x00\x00\x00\x20\x01\x71\x02"), make([]byte, 20_000)...)
+	if got, err := Append(Zstd, nil, src, MaxSize); !errors.Is(err, zstd.ErrFrameSizeMismatch) || cap(got) > 1<<20 {
+		t.Errorf("%d bytes of room, %v", cap(got), err)
+	}
+}
+
 func TestXZNoticesEveryChangeToItsData(t *testing.T) {
 	data := text(300)
 	stored := written(data, func(w io.Writer) *xz.Writer { return must(xz.NewWriter(w)) })

@@ -38,6 +38,9 @@ func runZstd(dst, src []byte) (int, error) {
 
 func decodeZstd(dst, src []byte) (int, error) {
 	n, err := runZstd(dst, src)
+	if err != nil && overstatesSize(src) {
+		return 0, zstd.ErrFrameSizeMismatch
+	}
 	// The decoder reports a block that runs out of room as it reports a damaged one.
 	if err != nil && (errors.Is(err, zstd.ErrDecoderSizeExceeded) || len(dst)-n < Slack) {
 		return 0, ErrTooLarge
@@ -88,6 +91,21 @@ func skipZstdBlock(src []byte, start int) (end, size int) {
 		return start + 4, size
 	}
 	return start + 3 + size, zstdBlockSize
+}
+
+// overstatesSize reports whether the first frame declares more than its blocks can hold. No room would help then.
+func overstatesSize(src []byte) bool {
+	var header zstd.Header
+	if header.Decode(src) != nil || !header.HasFCS {
+		return false
+	}
+	most := zstdBlockSize // for the last block
+	for end := header.HeaderSize; end < len(src); {
+		var size int
+		end, size = skipZstdBlock(src, end)
+		most += size
+	}
+	return header.FrameContentSize > uint64(most)
 }
 
 // zstdContentSize returns the size that the first frame declares, if that is plausible.

@@ -46,7 +46,27 @@ func FromRoaring64(data []byte) (s Set, rest []byte, err error) {
 	return d.result()
 }
 
+// RoaringBits is FromRoaring for a bitmap of noise, which makes too many ranges: it sets the bit of each row in out,
+// the lowest bit of a word first. A row from limit up is an error, and out must have a bit for every row below.
+func RoaringBits(out []uint64, limit int64, data []byte) (rest []byte, err error) {
+	d := roaringDecoder{rest: data, dense: true, out: out, limit: limit}
+	d.bitmap(0)
+	_, rest, err = d.result()
+	return rest, err
+}
+
+// SetBits sets the bit of each row of r, the lowest bit of a word first.
+func (r Range) SetBits(words []uint64) {
+	for row := r.Start; row < r.End; row = (row | 63) + 1 {
+		words[row/64] |= ^uint64(0) >> (64 - min(r.End-row, 64)) << (row % 64)
+	}
+}
+
 type roaringDecoder struct {
+	dense bool // whether rows go to out instead of set
+	out   []uint64
+	limit int64
+
 	rest []byte
 	set  Set
 	end  int64 // of the last range
@@ -82,7 +102,12 @@ func uint16At(b []byte, i int) int64 { return int64(binary.LittleEndian.Uint16(b
 
 func (d *roaringDecoder) add(start, length int64) {
 	d.require(start >= d.end)
-	d.set, d.end, d.rows = d.set.Append(start, start+length), start+length, d.rows+int(length)
+	d.end, d.rows = start+length, d.rows+int(length)
+	if !d.dense {
+		d.set = d.set.Append(start, d.end)
+	} else if d.require(d.end <= d.limit); !d.bad {
+		Range{start, d.end}.SetBits(d.out)
+	}
 }
 
 func (d *roaringDecoder) bitmap(base int64) {
@@ -133,8 +158,14 @@ func (d *roaringDecoder) runs(first int64) {
 func (d *roaringDecoder) bits(first int64) {
 	words := d.take(containerRows / 8)
 	for j := range len(words) / 8 {
-		for start, length := range RunsOfBits(binary.LittleEndian.Uint64(words[8*j:])) {
-			d.add(first+int64(64*j+start), int64(length))
+		word, at := binary.LittleEndian.Uint64(words[8*j:]), first+int64(64*j)
+		if d.dense && d.end <= at && at+64 <= d.limit {
+			d.out[at/64] |= word
+			d.end, d.rows = at+64, d.rows+bits.OnesCount64(word)
+			continue
+		}
+		for start, length := range RunsOfBits(word) {
+			d.add(at+int64(start), int64(length))
 		}
 	}
 }
@@ -144,7 +175,7 @@ func RunsOfBits(word uint64) func(yield func(start, length int) bool) {
 	return func(yield func(start, length int) bool) {
 		for rest := word; rest != 0; rest &= rest + rest&-rest {
 			start := bits.TrailingZeros64(rest)
-			if !yield(start, bits.TrailingZeros64(^(rest>>start))) {
+			if !yield(start, bits.TrailingZeros64(^(rest >> start))) {
 				return
 			}
 		}
