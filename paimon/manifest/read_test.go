@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/twmb/avro/ocf"
 
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
@@ -157,15 +159,36 @@ func TestLive(t *testing.T) {
 	}
 }
 
+// uncompressed rewrites an Avro file so that a fuzzer's changes reach the records.
+func uncompressed(t testing.TB, data []byte) []byte {
+	r, err := ocf.NewReader(bytes.NewReader(data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	var file bytes.Buffer
+	w, err := ocf.NewWriter(&file, r.Schema())
+	for err == nil {
+		var record any
+		if err = r.Decode(&record); err == nil {
+			err = w.Encode(record)
+		}
+	}
+	if !errors.Is(err, io.EOF) || w.Close() != nil {
+		t.Fatal(err)
+	}
+	return file.Bytes()
+}
+
 func FuzzRead(f *testing.F) {
-	for _, name := range []string{"manifest-codecs", "dv-append-64", "demo-products"} {
+	for _, name := range []string{"dv-append-64", "demo-products", "evolution-column-updates"} {
 		paths, _ := filepath.Glob(paimontest.Table(name) + "/manifest/*")
 		for _, path := range paths {
 			data, err := os.ReadFile(path)
 			if err != nil {
 				f.Fatal(err)
 			}
-			f.Add(data)
+			f.Add(uncompressed(f, data))
 		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
