@@ -94,7 +94,7 @@ func (b *binding) mismatch(f *field) error {
 	if f.node.Child("__field_mapping") != nil {
 		return b.file.unsupported("column %s is a map in the shared-shredding layout", f.node.Path())
 	}
-	return b.file.unsupported("column %s is stored as %s, which does not hold a %v", f.node.Path(), describe(f.node), f.typ)
+	return b.file.unsupported("column %s is stored as %s, which cannot be read as %v", f.node.Path(), describe(f.node), f.typ)
 }
 
 // repeatedChild returns the only child of a list's or a map's group, or nil if node is no such group.

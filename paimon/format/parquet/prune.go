@@ -79,7 +79,8 @@ func (p *pruner) pages(ctx context.Context, group *meta.RowGroup, filter *predic
 		kept, err := p.pages(ctx, group, child, rows)
 		if err != nil {
 			return nil, err
-		} else if filter.Op == predicate.OpAnd {
+		}
+		if filter.Op == predicate.OpAnd {
 			rows, union = kept, kept
 		} else {
 			union = rowset.Union(union, kept)

@@ -98,7 +98,7 @@ func TestValuesAreConvertedOrRefused(t *testing.T) {
 		{plain(pq.ByteArray), []byte{0, 128, 0, 0, 0, 0, 0, 0, 0}, "DECIMAL(18, 0)", "does not fit", fault.ErrCorrupt},
 		{plain(pq.ByteArray), append([]byte{0, 128}, make([]byte, 15)...), "DECIMAL(38, 0)", "does not fit", fault.ErrCorrupt},
 		{plain(pq.ByteArray), []byte("a"), "INT", "stored as BYTE_ARRAY", fault.ErrUnsupported},
-		{plain(pq.Int32), le32(1), "ARRAY<INT>", "does not hold a ARRAY<INT>", fault.ErrUnsupported},
+		{plain(pq.Int32), le32(1), "ARRAY<INT>", "cannot be read as ARRAY<INT>", fault.ErrUnsupported},
 		{floats, listOf(one), "FLOAT", "stored as a group", fault.ErrUnsupported},
 		{floats, listOf(one, one), "VECTOR<FLOAT, 2>", "[1 1]", nil},
 		{floats, listOf(one), "VECTOR<FLOAT, 2>", "has 1 elements", fault.ErrCorrupt},
@@ -107,7 +107,7 @@ func TestValuesAreConvertedOrRefused(t *testing.T) {
 	} {
 		rows, err := readBytes(t, paimontest.Env(t), writeColumn(layout{}, c.node, c.value), fieldsOf("c "+c.typ), rowset.Everything())
 		if c.err == nil && !slices.Equal(rows, []string{c.want}) || !errors.Is(err, c.err) ||
-			err != nil && !(strings.Contains(err.Error(), c.want) && strings.Contains(err.Error(), testPath)) {
+			err != nil && (!strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), testPath)) {
 			t.Errorf("%v as %s: got %v, %v; want %s", c.value, c.typ, rows, err, c.want)
 		}
 	}

@@ -38,10 +38,7 @@ func (n *node) as(converted deprecated.ConvertedType) *node {
 	return n
 }
 
-func (n *node) sized(length int) *node {
-	n.TypeLength = thrift.New(int32(length))
-	return n
-}
+func (n *node) sized(length int) { n.TypeLength = thrift.New(int32(length)) }
 
 type entry struct {
 	rep, def byte

@@ -40,7 +40,7 @@ func assembleOne(t *testing.T, typed string, row object) (metadata, value string
 	}
 	mem := paimontest.Env(t).Mem
 	text, _ := json.Marshal([]any{nil, row})
-	stored, _, err := array.FromJSON(mem, rowType.Arrow(), strings.NewReader(string(text)), array.WithUseNumber())
+	stored, _, err := array.FromJSON(mem, rowType.Arrow(), strings.NewReader(string(text)))
 	if err != nil {
 		t.Fatal(err)
 	}
