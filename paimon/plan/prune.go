@@ -81,7 +81,7 @@ func (p *pruner) enter(b *Bucket) {
 func (p *pruner) setRest(rest *predicate.P) {
 	p.rest, p.keys, p.ids = rest, onlyFields(rest, p.table.Schema.SortKeys), nil
 	if ids := onlyFields(rest, []types.Field{types.RowID}); ids != nil && p.table.TracksRows() {
-		p.ids = rowIDs(ids)
+		p.ids = RowIDs(ids)
 		if p.ids == nil {
 			p.rest = predicate.False
 		}

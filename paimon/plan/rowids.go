@@ -23,8 +23,8 @@ func rowIDStats(f *File) predicate.Stats {
 	return predicate.Stats{Min: types.IntValue(f.FirstRowID), Max: types.IntValue(f.FirstRowID + f.Rows - 1), NoNulls: true}
 }
 
-// rowIDs returns the row ids that pass p, which tests nothing else.
-func rowIDs(p *predicate.P) rowset.Set {
+// RowIDs returns the row ids that pass p, which tests nothing else.
+func RowIDs(p *predicate.P) rowset.Set {
 	switch p.Op {
 	case predicate.OpFalse:
 		return nil
@@ -57,7 +57,7 @@ func rowIDs(p *predicate.P) rowset.Set {
 // combineRowIDs works by halves, so that a long list of ranges is not copied once for each.
 func combineRowIDs(op predicate.Op, parts []*predicate.P) rowset.Set {
 	if len(parts) == 1 {
-		return rowIDs(parts[0])
+		return RowIDs(parts[0])
 	}
 	left, right := combineRowIDs(op, parts[:len(parts)/2]), combineRowIDs(op, parts[len(parts)/2:])
 	if op == predicate.OpAnd {
