@@ -1,0 +1,109 @@
+# `make` builds build/paimon.duckdb_extension. The README describes the other targets.
+
+DUCKDB_VERSION := 2.0.1
+GOLANGCI_VERSION := v2.15.0
+
+GO ?= go
+PYTHON ?= python3
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/duckdb-paimon-go
+JOBS ?= $(shell nproc)
+# `make clean; make STRIP=` keeps the symbols that profilers and debuggers need.
+STRIP ?= -s
+
+require = $(if $(shell command -v $(firstword $(1))),,$(error $(2) is needed, but `$(firstword $(1))` was not found))
+ifneq ($(MAKECMDGOALS),clean)
+$(call require,$(GO),Go 1.26 or later)
+$(call require,$(CXX),A C++17 compiler)
+$(call require,$(PYTHON),Python 3.10 or later)
+ifneq ($(shell uname -sm),Linux x86_64)
+$(error Only Linux on x86-64 is supported)
+endif
+endif
+
+EXTENSION := build/paimon.duckdb_extension
+HEADERS := $(CACHE)/duckdb-$(DUCKDB_VERSION)-headers
+CLI := $(CACHE)/duckdb-$(DUCKDB_VERSION)-cli/duckdb
+GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+LINTERS := $(CACHE)/linters-$(firstword $(shell cksum < scripts/lint-requirements.txt))
+FETCHED_CMAKE := $(if $(shell command -v cmake),,$(CACHE)/cmake/bin/cmake)
+CMAKE := $(or $(FETCHED_CMAKE),cmake)
+DUCKDB := build/duckdb -unsigned -cmd "LOAD '$(EXTENSION)'"
+
+GO_SOURCES := go.mod go.sum $(sort $(shell find bridge index paimon sql vectorsearch -path '*/testdata' -prune -o \
+	-path sql/test -prune -o -type f -regex '.*\.\(go\|s\|c\|h\)' ! -name '*_test.go' -print))
+CXX_SOURCES := $(sort $(wildcard extension/*.cpp extension/*.hpp bridge/*.c bridge/*.h))
+
+# A deleted source leaves no newer file behind, so the list of sources is a prerequisite too.
+SOURCE_LIST := build/sources-$(firstword $(shell echo $(GO_SOURCES) $(CXX_SOURCES) | cksum))
+
+.PHONY: all demo shell test lint format clean
+.DELETE_ON_ERROR:
+
+all: $(EXTENSION) build/duckdb
+
+demo: all
+	@$(DUCKDB) -bail -f docs/demo.sql
+
+shell: all
+	@$(DUCKDB)
+
+test: all
+	$(GO) test ./...
+
+lint: $(GOLANGCI) $(LINTERS)/installed
+	$(GOLANGCI) run
+	$(LINTERS)/bin/clang-format --dry-run --Werror $(CXX_SOURCES)
+	$(LINTERS)/bin/ruff check
+	$(LINTERS)/bin/ruff format --check
+	$(LINTERS)/bin/mypy
+
+format: $(GOLANGCI) $(LINTERS)/installed
+	$(GOLANGCI) fmt
+	$(LINTERS)/bin/clang-format -i $(CXX_SOURCES)
+	$(LINTERS)/bin/ruff format
+
+clean:
+	rm -rf build
+
+$(EXTENSION): build/core.so build/signatures.inc build/cmake/Makefile $(CXX_SOURCES) extension/exports.map
+	MAKEFLAGS=--no-print-directory $(CMAKE) --build build/cmake --parallel $(JOBS)
+	cp build/cmake/paimon.duckdb_extension $@.part
+	mv $@.part $@
+
+build/core.so: $(GO_SOURCES) $(SOURCE_LIST)
+	CGO_ENABLED=1 $(GO) build -buildmode=c-shared -ldflags='$(STRIP)' -o $@ ./bridge
+	@touch $@
+
+# As a PIE it reuses the packages compiled for the core.
+build/signatures.inc: $(filter sql/functions/% sql/signatures/%,$(GO_SOURCES)) $(SOURCE_LIST)
+	CGO_ENABLED=1 $(GO) run -buildmode=pie ./sql/signatures > $@
+
+build/cmake/Makefile: CMakeLists.txt go.mod | $(HEADERS) $(FETCHED_CMAKE) build/core.so build/signatures.inc
+	$(GO) mod download go.duckdb.org/libduckdb/linux-amd64
+	$(CMAKE) -S . -B build/cmake -G 'Unix Makefiles' --log-level=WARNING -DCMAKE_CXX_COMPILER='$(CXX)' \
+		-DDUCKDB_VERSION=$(DUCKDB_VERSION) -DDUCKDB_HEADERS='$(HEADERS)' -DCORE_DIR='$(CURDIR)/build' -DSTRIP='$(STRIP)' \
+		-DDUCKDB_LIBRARY="$$($(GO) list -m -f '{{.Dir}}' go.duckdb.org/libduckdb/linux-amd64)/libduckdb_static.a"
+	@touch $@
+
+build/duckdb: | $(CLI) $(SOURCE_LIST)
+	ln -sf '$(CLI)' $@
+
+$(SOURCE_LIST):
+	@mkdir -p build && rm -f build/sources-* && touch $@
+
+$(HEADERS):
+	$(PYTHON) scripts/fetch.py headers '$@'
+
+$(CLI):
+	$(PYTHON) scripts/fetch.py cli '$(@D)'
+
+$(CACHE)/cmake/bin/cmake:
+	$(PYTHON) scripts/fetch.py cmake '$(CACHE)/cmake'
+
+$(GOLANGCI):
+	GOBIN='$(@D)' $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(LINTERS)/installed:
+	$(PYTHON) -m venv --clear '$(@D)'
+	'$(@D)/bin/pip' install --quiet --disable-pip-version-check --require-hashes -r scripts/lint-requirements.txt
+	@touch '$@'

@@ -1,0 +1,185 @@
+// Command bridge is the Go core as a C shared library. paimon.h is its contract; this is the only package with cgo.
+package main
+
+// #cgo CFLAGS: -Wall -Wextra -Werror -Wno-unused-parameter
+// #include "glue.h"
+import "C"
+
+import (
+	"errors"
+	"io"
+	"runtime/cgo"
+	"strings"
+	"unsafe"
+
+	"duckdb-paimon-go/bridge/blocks"
+	"duckdb-paimon-go/bridge/wire"
+	"duckdb-paimon-go/sql/functions"
+	"duckdb-paimon-go/sql/session"
+)
+
+func main() {}
+
+// What handles stand for. Each carries the pool that its buffers come from.
+type (
+	database struct {
+		*session.Database
+		pool *blocks.Pool
+	}
+	connection struct {
+		*session.Connection
+		pool *blocks.Pool
+	}
+	call struct {
+		*session.Call
+		pool *blocks.Pool
+	}
+	run struct {
+		*session.Run
+		host *host
+	}
+	cursor struct {
+		*session.Cursor
+		host *host
+	}
+)
+
+func (d database) Close() {
+	d.Database.Close()
+	d.pool.Close()
+}
+
+func (r run) Close() {
+	r.Run.Close()
+	r.host.arena.Close()
+}
+
+func newHandle(v any) C.paimon_handle { return C.paimon_handle(cgo.NewHandle(v)) }
+
+func value[T any](h C.paimon_handle) T { return cgo.Handle(h).Value().(T) }
+
+func borrow(b C.paimon_bytes) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(b.data)), b.size) }
+
+func lines(facts []functions.Fact) *C.char {
+	var text strings.Builder
+	for _, fact := range facts {
+		text.WriteString(fact.Label + ": " + strings.ReplaceAll(fact.Text, "\n", " ") + "\n")
+	}
+	return cString(text.String())
+}
+
+//export paimonOpenDatabase
+func paimonOpenDatabase() C.paimon_handle {
+	return newHandle(database{session.NewDatabase(), blocks.NewPool(cHeap{})})
+}
+
+//export paimonConnect
+func paimonConnect(h C.paimon_handle) C.paimon_handle {
+	d := value[database](h)
+	return newHandle(connection{d.Connect(), d.pool})
+}
+
+//export paimonBind
+func paimonBind(h C.paimon_handle, callbacks *C.paimon_host, request C.paimon_bytes, out *C.paimon_binding, failure *C.paimon_error) {
+	guard(failure, func() error {
+		conn := value[connection](h)
+		parsed, err := wire.BindRequest(borrow(request))
+		if err != nil {
+			return err
+		}
+		host := newHost(callbacks, conn.pool)
+		defer host.arena.Close()
+		bound, err := conn.Bind(host.lent(), parsed)
+		if err != nil {
+			return err
+		}
+		exportColumns(bound.Columns, &out.columns)
+		out.estimated_rows = C.int64_t(bound.EstimatedRows)
+		out.description = lines(bound.Facts)
+		out.call = newHandle(call{bound, conn.pool})
+		return nil
+	})
+}
+
+//export paimonStart
+func paimonStart(h C.paimon_handle, callbacks *C.paimon_host, request C.paimon_bytes, units *C.int64_t, failure *C.paimon_error) (started C.paimon_handle) {
+	guard(failure, func() error {
+		bound := value[call](h)
+		parsed, err := wire.StartRequest(borrow(request))
+		if err != nil {
+			return err
+		}
+		host := newHost(callbacks, bound.pool)
+		r := run{bound.Start(host.lent(), parsed), host}
+		*units = C.int64_t(r.Units())
+		started = newHandle(r)
+		return nil
+	})
+	return started
+}
+
+//export paimonOpenCursor
+func paimonOpenCursor(h C.paimon_handle, row C.paimon_bytes, failure *C.paimon_error) (opened C.paimon_handle) {
+	guard(failure, func() error {
+		r := value[run](h)
+		if row.size == 0 {
+			opened = newHandle(cursor{r.Cursor(), r.host})
+			return nil
+		}
+		argument, err := wire.Decode(borrow(row))
+		if err == nil {
+			opened = newHandle(cursor{r.CursorFor(argument), r.host})
+		}
+		return err
+	})
+	return opened
+}
+
+//export paimonNext
+func paimonNext(h C.paimon_handle, out *C.struct_ArrowArray, unit *C.int64_t, failure *C.paimon_error) (step C.paimon_step) {
+	step = C.PAIMON_END
+	guard(failure, func() error {
+		c := value[cursor](h)
+		batch, err := c.Next()
+		switch {
+		case errors.Is(err, session.ErrBusy):
+			step = C.PAIMON_WAIT
+		case err == io.EOF: //nolint:errorlint // An error that merely wraps io.EOF is a file cut short, not the end.
+		case err != nil:
+			return err
+		default:
+			defer batch.Release()
+			exportBatch(batch, c.host.arena, out)
+			*unit, step = C.int64_t(c.Unit()), C.PAIMON_BATCH
+		}
+		return nil
+	})
+	return step
+}
+
+//export paimonProgress
+func paimonProgress(h C.paimon_handle) (percent C.double) {
+	quietly(func() { percent = C.double(100 * value[run](h).Progress()) })
+	return percent
+}
+
+//export paimonReport
+func paimonReport(h C.paimon_handle) (text *C.char) {
+	quietly(func() { text = lines(value[run](h).Facts()) })
+	return text
+}
+
+//export paimonStop
+func paimonStop(h C.paimon_handle) {
+	quietly(func() { value[run](h).Close() })
+}
+
+//export paimonRelease
+func paimonRelease(h C.paimon_handle) {
+	quietly(func() {
+		defer cgo.Handle(h).Delete()
+		if closer, ok := cgo.Handle(h).Value().(interface{ Close() }); ok {
+			closer.Close()
+		}
+	})
+}

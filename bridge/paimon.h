@@ -1,0 +1,123 @@
+// The contract between the Go core and the C++ shell.
+//
+// Handles are opaque, never 0, and given back with one call of release. A handle may outlive the one it came from.
+// A call that takes a paimon_error fills it on failure, and the receiver frees its message with free().
+// Arguments are borrowed for the call. No Go panic leaves the core, and no C++ exception may enter it.
+#ifndef PAIMON_H
+#define PAIMON_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifndef ARROW_C_DATA_INTERFACE
+#define ARROW_C_DATA_INTERFACE
+#define ARROW_FLAG_NULLABLE 2
+
+struct ArrowSchema {
+	const char *format;
+	const char *name;
+	const char *metadata;
+	int64_t flags;
+	int64_t n_children;
+	struct ArrowSchema **children;
+	struct ArrowSchema *dictionary;
+	void (*release)(struct ArrowSchema *);
+	void *private_data;
+};
+
+struct ArrowArray {
+	int64_t length;
+	int64_t null_count;
+	int64_t offset;
+	int64_t n_buffers;
+	int64_t n_children;
+	const void **buffers;
+	struct ArrowArray **children;
+	struct ArrowArray *dictionary;
+	void (*release)(struct ArrowArray *);
+	void *private_data;
+};
+#endif
+
+typedef uintptr_t paimon_handle;
+
+typedef struct {
+	const char *data;
+	size_t size;
+} paimon_bytes;
+
+typedef enum {
+	PAIMON_OK,
+	PAIMON_INVALID,
+	PAIMON_UNSUPPORTED,
+	PAIMON_IO,
+	PAIMON_NOT_FOUND,
+	PAIMON_PERMISSION,
+	PAIMON_MEMORY,
+	PAIMON_INTERRUPTED,
+	PAIMON_OTHER,
+} paimon_error_kind;
+
+typedef struct {
+	paimon_error_kind kind;
+	char *message;
+} paimon_error;
+
+// What the shell lends to a bind or a run. Any thread may call it, several at once, until the bind returns or the run
+// is stopped.
+typedef struct {
+	void *self;
+	// *size is the expected size or -1 on entry, and the real size on return.
+	void *(*open)(void *self, paimon_bytes path, int64_t *size, paimon_error *error);
+	// Reads exactly size bytes.
+	void (*read)(void *file, void *buffer, int64_t size, int64_t offset, paimon_error *error);
+	void (*close)(void *file);
+	bool (*exists)(void *self, paimon_bytes path, paimon_error *error);
+	// Returns, from malloc, the names in a directory, each followed by a NUL and by "/" before that if it is a directory.
+	paimon_bytes (*list)(void *self, paimon_bytes path, paimon_error *error);
+	// Counts bytes against the memory limit, or gives them back if negative.
+	void (*reserve)(void *self, int64_t bytes, paimon_error *error);
+	bool (*interrupted)(void *self);
+	// Evaluates the run's exact condition: takes over the batch, writes the passing rows and returns their number.
+	int64_t (*select)(void *self, struct ArrowArray *batch, int32_t *rows, paimon_error *error);
+} paimon_host;
+
+// Bits of a column's ArrowSchema.flags.
+#define PAIMON_COLUMN_VIRTUAL (INT64_C(1) << 32)   // left out of SELECT *; such columns come last
+#define PAIMON_COLUMN_PREFILTER (INT64_C(1) << 33) // the call's own WHERE on it goes into the exact condition
+
+typedef struct {
+	paimon_handle call;
+	struct ArrowSchema columns;
+	int64_t estimated_rows; // or -1
+	char *description;      // from malloc: lines of "label: text" for EXPLAIN
+} paimon_binding;
+
+typedef enum { PAIMON_BATCH, PAIMON_WAIT, PAIMON_END } paimon_step;
+
+// Requests and rows are in the encoding of wire.go.
+typedef struct {
+	paimon_handle (*open_database)(void);
+	paimon_handle (*connect)(paimon_handle database);
+	void (*bind)(paimon_handle connection, paimon_host *host, paimon_bytes request, paimon_binding *out,
+	             paimon_error *error);
+	// Starts a run of a call. *units is how many parts threads can share, or -1 if planning goes on in the background.
+	paimon_handle (*start)(paimon_handle call, paimon_host *host, paimon_bytes request, int64_t *units,
+	                       paimon_error *error);
+	// A cursor serves one thread at a time. With a row it gives a lateral call's answer for it; without, it takes units.
+	paimon_handle (*open_cursor)(paimon_handle run, paimon_bytes row, paimon_error *error);
+	// A batch is a struct array, any column of which may be a dictionary with int32 indices. It may outlive every handle.
+	paimon_step (*next)(paimon_handle cursor, struct ArrowArray *batch, int64_t *unit, paimon_error *error);
+	double (*progress)(paimon_handle run);
+	// Returns, from malloc, lines of "label: text" for EXPLAIN ANALYZE.
+	char *(*report)(paimon_handle run);
+	// Ends a run and its cursors, once no thread is in next. The host is not called afterwards. It may be repeated.
+	void (*stop)(paimon_handle run);
+	void (*release)(paimon_handle handle);
+} paimon_core;
+
+// The one symbol that the shell looks up: const paimon_core *paimon_core_functions(void).
+#define PAIMON_CORE_SYMBOL "paimon_core_functions"
+
+#endif

@@ -1,0 +1,113 @@
+package wire
+
+import (
+	"duckdb-paimon-go/sql/expr"
+	"duckdb-paimon-go/sql/functions"
+	"duckdb-paimon-go/sql/session"
+)
+
+// reader takes the items of a list in turn, and remembers if one is missing or of another type.
+type reader struct {
+	items  []any
+	failed *bool
+}
+
+func next[T any](r *reader) (item T) {
+	ok := len(r.items) > 0
+	if ok {
+		item, ok = r.items[0].(T)
+		r.items = r.items[1:]
+	}
+	*r.failed = *r.failed || !ok
+	return item
+}
+
+func (r *reader) more() bool    { return len(r.items) > 0 }
+func (r *reader) int() int      { return int(next[int64](r)) }
+func (r *reader) list() *reader { return &reader{next[[]any](r), r.failed} }
+
+// value takes an item that may be NULL.
+func (r *reader) value() any {
+	if r.more() && r.items[0] == nil {
+		r.items = r.items[1:]
+		return nil
+	}
+	return next[any](r)
+}
+
+func each[T any](r *reader, read func(*reader) T) []T {
+	var out []T
+	for r.more() {
+		out = append(out, read(r))
+	}
+	return out
+}
+
+func parse[T any](data []byte, read func(*reader) T) (T, error) {
+	v, err := Decode(data)
+	failed := err != nil
+	request := read((&reader{[]any{v}, &failed}).list())
+	if failed {
+		return request, errMalformed
+	}
+	return request, nil
+}
+
+// BindRequest decodes (function lateral (name value ...) (use_indexes approximate_order_by cache_bytes threads)).
+func BindRequest(data []byte) (session.BindRequest, error) {
+	return parse(data, func(r *reader) session.BindRequest {
+		request := session.BindRequest{Function: next[string](r)}
+		request.Lateral, request.Args = next[bool](r), functions.Args{}
+		for args := r.list(); args.more(); {
+			name := next[string](args)
+			request.Args[name] = args.value()
+		}
+		settings := r.list()
+		request.UseIndexes, request.ApproximateOrderBy = next[bool](settings), next[bool](settings)
+		request.CacheBytes, request.Threads = next[int64](settings), settings.int()
+		return request
+	})
+}
+
+// StartRequest decodes (query (projection ...) (condition ...) (exact_column ...) [(key descending nulls_first limit ties)]).
+func StartRequest(data []byte) (session.StartRequest, error) {
+	return parse(data, func(r *reader) session.StartRequest {
+		request := session.StartRequest{
+			Query:        next[int64](r),
+			Columns:      each(r.list(), projection),
+			Conditions:   each(r.list(), expression),
+			ExactColumns: each(r.list(), (*reader).int),
+		}
+		if r.more() {
+			top := r.list()
+			request.Top = &functions.Top{
+				Key: expression(top), Descending: next[bool](top), NullsFirst: next[bool](top), Limit: next[int64](top),
+				Ties: next[bool](top),
+			}
+		}
+		return request
+	})
+}
+
+// projection decodes (index member ...), whose members are projections.
+func projection(r *reader) session.Projection {
+	r = r.list()
+	return session.Projection{Index: r.int(), Members: each(r, projection)}
+}
+
+// expression decodes ("column" index), ("constant" value), ("call" name argument ...), ("cast" type scale argument)
+// or ("unknown").
+func expression(r *reader) expr.Expr {
+	r = r.list()
+	switch next[string](r) {
+	case "column":
+		return expr.Column(r.int())
+	case "constant":
+		return expr.Constant{Value: r.value()}
+	case "call":
+		return expr.Call{Name: next[string](r), Args: each(r, expression)}
+	case "cast":
+		return expr.Cast{Type: next[string](r), Scale: r.int(), Arg: expression(r)}
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+// Package wire decodes what the shell sends: values, expressions and requests. extension/wire.cpp is the encoder.
+//
+// A value is a tag byte and its payload. Numbers are 8 bytes in the machine's order.
+//
+//	n          NULL                 D days      DATE
+//	b number   BOOLEAN              T micros    TIME
+//	i number   any signed integer   t micros    TIMESTAMP
+//	f number   FLOAT or DOUBLE      z micros    TIMESTAMPTZ
+//	s n bytes  VARCHAR or BLOB      N nanos     TIMESTAMP_NS
+//	( ... )    list or struct       d high low scale   DECIMAL or HUGEINT
+//	?          a type that the core has no use for
+package wire
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/sql/expr"
+)
+
+const maxDepth = 256
+
+var errMalformed = errors.New("the shell sent a malformed message")
+
+// Decode returns one value in the forms that package expr lists. It keeps no reference to data.
+func Decode(data []byte) (any, error) {
+	d := decoder{rest: data}
+	v := d.value(0)
+	if d.failed || len(d.rest) > 0 {
+		return nil, errMalformed
+	}
+	return v, nil
+}
+
+type decoder struct {
+	rest   []byte
+	failed bool
+}
+
+func (d *decoder) take(n int64) []byte {
+	if d.failed = d.failed || n < 0 || n > int64(len(d.rest)); d.failed {
+		return make([]byte, 8)
+	}
+	taken := d.rest[:n]
+	d.rest = d.rest[n:]
+	return taken
+}
+
+func (d *decoder) number() int64 { return int64(binary.NativeEndian.Uint64(d.take(8))) }
+
+func (d *decoder) value(depth int) any {
+	switch d.take(1)[0] {
+	case 'n':
+		return nil
+	case '?':
+		return expr.Opaque{}
+	case 'b':
+		return d.number() != 0
+	case 'i':
+		return d.number()
+	case 'f':
+		return math.Float64frombits(uint64(d.number()))
+	case 's':
+		return string(d.take(d.number()))
+	case 'd':
+		return expr.Decimal{Unscaled: decimal128.New(d.number(), uint64(d.number())), Scale: int(d.number())}
+	case 'D':
+		return expr.Date(d.number())
+	case 'T':
+		return expr.Time(d.number())
+	case 't':
+		return expr.Timestamp{Value: types.TimestampFromMicros(d.number())}
+	case 'z':
+		return expr.Timestamp{Value: types.TimestampFromMicros(d.number()), Zoned: true}
+	case 'N':
+		return expr.Timestamp{Value: types.TimestampFromNanos(d.number())}
+	case '(':
+		items := []any{}
+		for d.failed = d.failed || depth >= maxDepth; !d.failed && (len(d.rest) == 0 || d.rest[0] != ')'); {
+			items = append(items, d.value(depth+1))
+		}
+		d.take(1)
+		return items
+	}
+	d.failed = true
+	return nil
+}

@@ -1,0 +1,41 @@
+// Turns the core's Arrow batches into DuckDB's chunks, mostly without copying.
+#pragma once
+
+#include "core.hpp"
+#include "duckdb/function/table/arrow.hpp"
+
+namespace duckdb::paimon {
+
+// A column of a call's result.
+struct ResultColumn {
+	ResultColumn(ClientContext &context, ArrowSchema &schema);
+
+	Identifier name;
+	LogicalType type;
+	int64_t flags;
+	// Each batch chooses its form.
+	shared_ptr<ArrowType> plain, dictionary;
+};
+
+// For one thread at a time.
+class BatchReader {
+public:
+	// A null column stands for one that the query does not look at, and that batches therefore lack.
+	BatchReader(ClientContext &context, vector<optional_ptr<const ResultColumn>> columns);
+
+	vector<LogicalType> Types() const;
+	// Takes over a batch.
+	void Load(ArrowArray &batch);
+	bool HasRows() const;
+	// Puts the next rows into the first columns of a chunk that was reset, and returns their number.
+	idx_t Read(DataChunk &chunk);
+
+private:
+	ClientContext &context;
+	vector<optional_ptr<const ResultColumn>> columns;
+	shared_ptr<ArrowArrayWrapper> batch;
+	vector<unique_ptr<ArrowArrayScanState>> states;
+	idx_t offset = 0;
+};
+
+} // namespace duckdb::paimon

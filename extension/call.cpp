@@ -1,0 +1,170 @@
+#include "call.hpp"
+
+#include "connection.hpp"
+#include "duckdb/execution/expression_executor.hpp"
+#include "duckdb/planner/expression/bound_columnref_expression.hpp"
+#include "duckdb/planner/expression/bound_reference_expression.hpp"
+#include "duckdb/planner/expression_iterator.hpp"
+#include "host.hpp"
+#include "settings.hpp"
+
+namespace duckdb::paimon {
+namespace {
+
+void AddArgument(ClientContext &context, Arguments &arguments, const Parameter &parameter, const Value &value) {
+	for (auto &argument : arguments) {
+		if (argument.first == parameter.name) {
+			throw BinderException("%s is given twice", parameter.name);
+		}
+	}
+	arguments.emplace_back(parameter.name, parameter.Convert(context, value));
+}
+
+Arguments ConstantArguments(ClientContext &context, const Signature &signature, TableFunctionBindInput &input) {
+	Arguments arguments;
+	auto &form = signature.Form(input.inputs.size());
+	for (idx_t i = 0; i < form.size(); i++) {
+		AddArgument(context, arguments, form[i], input.inputs[i]);
+	}
+	for (auto &[name, value] : input.named_parameters) {
+		AddArgument(context, arguments, *signature.FindNamed(name), value);
+	}
+	return arguments;
+}
+
+// DuckDB binds a call with any argument that is not a constant as a function over a subquery, whose columns are all
+// the arguments, the named ones under their names.
+Arguments LateralArguments(ClientContext &context, const Signature &signature, TableFunctionBindInput &input,
+                           optional_idx &lateral_input) {
+	auto &expressions = (*input.input_plan)->expressions;
+	auto &names = input.input_table_names;
+	auto positional = MinValue<idx_t>(signature.forms.front().size(), names.size());
+	while (positional < MinValue<idx_t>(names.size(), signature.forms.back().size()) &&
+	       !signature.FindNamed(names[positional])) {
+		positional++;
+	}
+	auto &form = signature.Form(positional);
+	Arguments arguments;
+	for (idx_t i = 0; i < names.size(); i++) {
+		auto parameter = i < positional ? form[i] : signature.FindNamed(names[i]);
+		if (!parameter) {
+			throw BinderException("%s has no parameter %s", signature.name, names[i]);
+		}
+		if (expressions[i]->HasParameter()) {
+			throw ParameterNotResolvedException();
+		}
+		if (parameter->name == signature.lateral) {
+			lateral_input = i;
+		} else if (expressions[i]->IsScalar() && !expressions[i]->HasSubquery()) {
+			AddArgument(context, arguments, *parameter, ExpressionExecutor::EvaluateScalar(context, *expressions[i], true));
+		} else {
+			throw BinderException("%s of %s must be a constant; only %s may be a column or a subquery", parameter->name,
+			                      signature.name, signature.lateral);
+		}
+	}
+	return arguments;
+}
+
+} // namespace
+
+BoundCall::BoundCall(ClientContext &context, const Signature &signature, const Arguments &arguments, bool lateral)
+    : signature(signature) {
+	Wire request;
+	request.Open().Text(signature.name).Bool(lateral).Open();
+	for (auto &[name, value] : arguments) {
+		request.Text(name).Add(value);
+	}
+	AddSettings(context, request.Close());
+	request.Close();
+
+	auto state = ConnectionState::Get(context);
+	connection = state;
+	Host host(context);
+	paimon_binding binding {};
+	Failure failure;
+	Core().bind(state->CoreConnection(), &host.callbacks, Lend(request.bytes), &binding, &failure);
+	failure.ThrowIfSet();
+
+	handle = Handle(binding.call);
+	ArrowSchemaWrapper schema;
+	schema.arrow_schema = binding.columns;
+	facts = TakeFacts(binding.description);
+	if (binding.estimated_rows >= 0) {
+		estimated_rows = NumericCast<idx_t>(binding.estimated_rows);
+	}
+	for (int64_t i = 0; i < binding.columns.n_children; i++) {
+		columns.emplace_back(context, *binding.columns.children[i]);
+		visible_columns += (columns.back().flags & PAIMON_COLUMN_VIRTUAL) == 0;
+	}
+}
+
+optional_idx BoundCall::PositionOf(column_t id) const {
+	if (id < visible_columns) {
+		return id;
+	}
+	if (IsVirtualColumn(id) && id - VIRTUAL_COLUMN_START < columns.size()) {
+		return id - VIRTUAL_COLUMN_START;
+	}
+	return optional_idx();
+}
+
+virtual_column_map_t BoundCall::VirtualColumns() const {
+	virtual_column_map_t result;
+	result.emplace(COLUMN_IDENTIFIER_EMPTY, TableColumn("", LogicalType::BOOLEAN));
+	for (idx_t i = visible_columns; i < columns.size(); i++) {
+		result.emplace(VIRTUAL_COLUMN_START + i, TableColumn(columns[i].name, columns[i].type));
+	}
+	return result;
+}
+
+optional_ptr<CallData> CallData::Of(LogicalOperator &op) {
+	if (op.type != LogicalOperatorType::LOGICAL_GET || op.Cast<LogicalGet>().function.bind != BindCall) {
+		return nullptr;
+	}
+	return op.Cast<LogicalGet>().bind_data->Cast<CallData>();
+}
+
+unique_ptr<Expression> CallData::Localize(const LogicalGet &get, const Expression &expression) const {
+	auto result = expression.Copy();
+	bool local = true;
+	ExpressionIterator::VisitExpressionMutable<BoundColumnRefExpression>(result, [&](auto &column, auto &owner) {
+		optional_idx position;
+		if (column.Depth() == 0 && column.Binding().table_index == get.table_index) {
+			position = call->PositionOf(get.GetColumnIndex(column.Binding()).GetPrimaryIndex());
+		}
+		if (!position.IsValid()) {
+			local = false;
+			return;
+		}
+		auto &found = call->columns[position.GetIndex()];
+		owner = make_uniq<BoundReferenceExpression>(found.name, column.GetReturnType(), position.GetIndex());
+	});
+	return local ? std::move(result) : nullptr;
+}
+
+unique_ptr<FunctionData> CallData::Copy() const {
+	return make_uniq<CallData>(*this);
+}
+
+bool CallData::Equals(const FunctionData &other) const {
+	// The optimizer lets one of two equal scans stand in for the other, which hints would make wrong.
+	return this == &other;
+}
+
+unique_ptr<FunctionData> BindCall(ClientContext &context, TableFunctionBindInput &input, vector<LogicalType> &types,
+                                  vector<Identifier> &names) {
+	auto &signature = input.info->Cast<FunctionInfo>().signature;
+	auto data = make_uniq<CallData>();
+	auto lateral = input.input_plan && *input.input_plan;
+	auto arguments = lateral ? LateralArguments(context, signature, input, data->lateral_input)
+	                         : ConstantArguments(context, signature, input);
+	data->call = make_shared_ptr<BoundCall>(context, signature, arguments, lateral);
+	for (idx_t i = 0; i < data->call->visible_columns; i++) {
+		types.push_back(data->call->columns[i].type);
+		names.push_back(data->call->columns[i].name);
+	}
+	QueryResult::DeduplicateColumns(names);
+	return std::move(data);
+}
+
+} // namespace duckdb::paimon

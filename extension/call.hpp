@@ -1,0 +1,74 @@
+// A call of one of the core's functions in a query plan.
+#pragma once
+
+#include "batch_reader.hpp"
+#include "duckdb/planner/operator/logical_get.hpp"
+#include "signature.hpp"
+
+namespace duckdb::paimon {
+
+class ConnectionState;
+
+// Arguments by parameter name, of the types that the core expects.
+using Arguments = vector<std::pair<string, Value>>;
+
+// What binding gave. It never changes, and copies of a plan share it.
+struct BoundCall {
+	BoundCall(ClientContext &context, const Signature &signature, const Arguments &arguments, bool lateral);
+
+	const Signature &signature;
+	weak_ptr<ConnectionState> connection;
+	Handle handle;
+	vector<ResultColumn> columns;
+	idx_t visible_columns = 0;
+	optional_idx estimated_rows;
+	InsertionOrderPreservingMap<string> facts;
+
+	// The position in columns of one of DuckDB's column ids. The placeholder that count(*) reads has none.
+	optional_idx PositionOf(column_t id) const;
+	virtual_column_map_t VirtualColumns() const;
+};
+
+// The ORDER BY ... LIMIT above a call.
+struct Top {
+	shared_ptr<Expression> key;
+	bool descending, nulls_first;
+	idx_t limit;
+	bool has_further_keys;
+};
+
+// The call with what planning has learnt about it. Expressions here refer to the call's columns by position.
+struct CallData : FunctionData {
+	// The data of an operator that is one of our calls, or null.
+	static optional_ptr<CallData> Of(LogicalOperator &op);
+
+	// Rewrites an expression over the operator's output to refer to positions. Null if it uses anything else.
+	unique_ptr<Expression> Localize(const LogicalGet &get, const Expression &expression) const;
+
+	unique_ptr<FunctionData> Copy() const override;
+	bool Equals(const FunctionData &other) const override;
+	// Each execution of a prepared statement must see the latest commit.
+	bool SupportStatementCache() const override {
+		return false;
+	}
+
+	shared_ptr<const BoundCall> call;
+	// In a lateral call, the input column that holds the varying argument.
+	optional_idx lateral_input;
+	// Conditions that DuckDB applies to the call's rows.
+	vector<shared_ptr<Expression>> hints;
+	// Conditions that the core must apply before it keeps only the nearest or first rows.
+	vector<shared_ptr<Expression>> exact;
+	optional<Top> top;
+};
+
+// Tells DuckDB which signature a table function has, and that it is ours.
+struct FunctionInfo : TableFunctionInfo {
+	explicit FunctionInfo(const Signature &signature) : signature(signature) {}
+	const Signature &signature;
+};
+
+unique_ptr<FunctionData> BindCall(ClientContext &context, TableFunctionBindInput &input, vector<LogicalType> &types,
+                                  vector<Identifier> &names);
+
+} // namespace duckdb::paimon

@@ -1,0 +1,49 @@
+// What the extension keeps for each of DuckDB's connections.
+#pragma once
+
+#include "core.hpp"
+#include "duckdb/main/client_context_state.hpp"
+
+namespace duckdb::paimon {
+
+class Run;
+
+class ConnectionState : public ClientContextState {
+public:
+	explicit ConnectionState(ClientContext &context);
+
+	// Starts the core if need be.
+	static shared_ptr<ConnectionState> Get(ClientContext &context);
+	// Whether the connection has ever bound one of our functions. If not, its plans are none of our business.
+	static bool Exists(ClientContext &context);
+
+	paimon_handle CoreConnection() const {
+		return connection.Get();
+	}
+	// Has a run stopped when the query ends, since a plan may outlive its query and its connection.
+	// Returns the query's number.
+	int64_t Track(const shared_ptr<Run> &run);
+
+	// DuckDB copies a plan by serializing it, and a pinned snapshot lives in the core. So bind data is parked here, and
+	// only a ticket is written.
+	idx_t Park(unique_ptr<FunctionData> data);
+	unique_ptr<FunctionData> CopyParked(idx_t ticket);
+
+	// Lets this query's joins pass so many keys to scans, unless the user has chosen a number.
+	void RaiseJoinKeyLimit(ClientContext &context, idx_t keys);
+
+	void QueryBegin(ClientContext &context) override;
+	void QueryEnd(ClientContext &context) override;
+
+private:
+	void RestoreJoinKeyLimit(ClientContext &context);
+
+	Handle connection;
+	mutex lock;
+	int64_t query = 0;
+	vector<weak_ptr<Run>> runs;
+	unordered_map<idx_t, unique_ptr<FunctionData>> parked;
+	bool raised_join_key_limit = false;
+};
+
+} // namespace duckdb::paimon

@@ -1,0 +1,136 @@
+#include "core.hpp"
+
+#include "duckdb/common/error_data.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+extern "C" const char paimon_core_start[], paimon_core_end[];
+
+namespace duckdb::paimon {
+namespace {
+
+std::atomic<const paimon_core *> running_core {nullptr};
+std::atomic<bool> forked {false};
+
+// Writes the core to an open file and loads it from that file's path. On failure it says why in problem.
+void *LoadThrough(int fd, const string &path, string &problem) {
+	const char *next = paimon_core_start;
+	while (fd >= 0 && next < paimon_core_end) {
+		auto written = write(fd, next, NumericCast<size_t>(paimon_core_end - next));
+		if (written < 0 && errno != EINTR) {
+			break;
+		}
+		next += MaxValue<ssize_t>(written, 0);
+	}
+	if (next < paimon_core_end) {
+		problem = strerror(errno);
+		return nullptr;
+	}
+	auto library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+	if (!library) {
+		problem = dlerror();
+	}
+	return library;
+}
+
+void *LoadLibrary() {
+	string problem;
+	// The descriptor stays open: dlopen knows libraries by path, and would take another with this number for ours.
+	int fd = memfd_create("paimon-core", MFD_CLOEXEC);
+	if (auto library = LoadThrough(fd, "/proc/self/fd/" + to_string(fd), problem)) {
+		return library;
+	}
+	close(fd);
+
+	auto directory = getenv("TMPDIR");
+	auto path = string(directory && *directory ? directory : "/tmp") + "/paimon-core-XXXXXX";
+	fd = mkstemp(path.data());
+	auto library = LoadThrough(fd, path, problem);
+	if (fd >= 0) {
+		unlink(path.c_str());
+		close(fd);
+	}
+	if (!library) {
+		throw IOException("Cannot start the Paimon extension's core from memory or from %s: %s", path, problem);
+	}
+	return library;
+}
+
+const paimon_core *StartCore() {
+	auto functions = reinterpret_cast<const paimon_core *(*)()>(dlsym(LoadLibrary(), PAIMON_CORE_SYMBOL));
+	pthread_atfork(nullptr, nullptr, [] { forked = true; });
+	return running_core = functions();
+}
+
+} // namespace
+
+const paimon_core &Core() {
+	if (forked) {
+		throw InvalidInputException("The Paimon extension cannot run in a process that was forked after it was used. "
+		                            "Start processes with 'spawn', as in multiprocessing.get_context('spawn').");
+	}
+	static const paimon_core *core = StartCore();
+	return *core;
+}
+
+bool CoreIsRunning() {
+	return running_core && !forked;
+}
+
+void Failure::ThrowIfSet() const {
+	// Never an InternalException, which would invalidate the user's database.
+	switch (kind) {
+	case PAIMON_OK:
+		return;
+	case PAIMON_INTERRUPTED:
+		throw InterruptException();
+	case PAIMON_UNSUPPORTED:
+		throw NotImplementedException(string(message));
+	case PAIMON_IO:
+	case PAIMON_NOT_FOUND:
+		throw IOException(string(message));
+	case PAIMON_PERMISSION:
+		throw PermissionException(string(message));
+	case PAIMON_MEMORY:
+		throw Exception(ExceptionType::OUT_OF_MEMORY, message);
+	case PAIMON_INVALID:
+		throw InvalidInputException(string(message));
+	case PAIMON_OTHER:
+		break;
+	}
+	throw Exception(ExceptionType::EXECUTOR, message);
+}
+
+void ReportException(paimon_error &error) noexcept {
+	error.kind = PAIMON_IO;
+	try {
+		throw;
+	} catch (const std::exception &exception) {
+		ErrorData data(exception);
+		error.message = strdup(data.RawMessage().c_str());
+		if (data.Type() == ExceptionType::INTERRUPT) {
+			error.kind = PAIMON_INTERRUPTED;
+		} else if (data.Type() == ExceptionType::PERMISSION) {
+			error.kind = PAIMON_PERMISSION;
+		} else if (data.Type() == ExceptionType::OUT_OF_MEMORY) {
+			error.kind = PAIMON_MEMORY;
+		}
+	} catch (...) {
+		error.message = strdup("unknown error");
+	}
+}
+
+InsertionOrderPreservingMap<string> TakeFacts(char *lines) {
+	std::unique_ptr<char, void (*)(void *)> owner(lines, free);
+	InsertionOrderPreservingMap<string> facts;
+	for (auto &line : StringUtil::Split(string(lines ? lines : ""), '\n')) {
+		auto colon = line.find(": ");
+		facts[line.substr(0, colon)] = line.substr(colon + 2);
+	}
+	return facts;
+}
+
+} // namespace duckdb::paimon

@@ -1,0 +1,127 @@
+#include "run.hpp"
+
+#include "connection.hpp"
+#include "duckdb/planner/expression/bound_reference_expression.hpp"
+#include "duckdb/planner/filter/expression_filter.hpp"
+#include "wire.hpp"
+
+namespace duckdb::paimon {
+namespace {
+
+void AddProjection(Wire &request, idx_t index, const ColumnIndex &column, const LogicalType &type) {
+	request.Open().Count(index);
+	if (type.id() == LogicalTypeId::STRUCT) {
+		for (auto &member : column.GetChildIndexes()) {
+			auto position = member.GetPrimaryIndex();
+			AddProjection(request, position, member, StructType::GetChildType(type, position));
+		}
+	}
+	request.Close();
+}
+
+void AddConditions(ClientContext &context, Wire &request, const CallData &data, TableFunctionInitInput &input) {
+	request.Open();
+	for (auto conditions : {&data.hints, &data.exact}) {
+		for (auto &condition : *conditions) {
+			request.Add(context, *condition);
+		}
+	}
+	if (input.filters) {
+		// Join keys arrive only here.
+		for (auto &entry : *input.filters) {
+			auto position = data.call->PositionOf(input.column_ids[entry.GetIndex()]).GetIndex();
+			BoundReferenceExpression column(data.call->columns[position].type, position);
+			request.Add(context, *entry.Filter().ToExpression(column));
+		}
+	}
+	request.Close();
+}
+
+} // namespace
+
+Run::Run(ClientContext &context, const CallData &data)
+    : call(data.call), condition(data.exact.empty() ? nullptr : make_uniq<Condition>(context, call->columns, data.exact)),
+      host(context, condition.get()) {}
+
+shared_ptr<Run> Run::Start(ClientContext &context, TableFunctionInitInput &input) {
+	auto &data = input.bind_data->Cast<CallData>();
+	auto run = make_shared_ptr<Run>(context, data);
+	Wire request;
+	request.Open().Int(ConnectionState::Get(context)->Track(run)).Open();
+	for (auto &column : input.column_indexes) {
+		auto position = data.call->PositionOf(column.GetPrimaryIndex());
+		run->columns.push_back(position.IsValid() ? &data.call->columns[position.GetIndex()] : nullptr);
+		if (position.IsValid()) {
+			AddProjection(request, position.GetIndex(), column, run->columns.back()->type);
+		}
+	}
+	AddConditions(context, request.Close(), data, input);
+	request.Open();
+	if (run->condition) {
+		for (auto position : run->condition->Positions()) {
+			request.Count(position);
+		}
+	}
+	request.Close();
+	if (auto &top = data.top) {
+		request.Open().Add(context, *top->key).Bool(top->descending).Bool(top->nulls_first).Count(top->limit);
+		request.Bool(top->has_further_keys).Close();
+	}
+	request.Close();
+
+	Failure failure;
+	run->handle =
+	    Handle(Core().start(data.call->handle.Get(), &run->host.callbacks, Lend(request.bytes), &run->units, &failure));
+	failure.ThrowIfSet();
+	return run;
+}
+
+idx_t Run::MaxThreads() const {
+	return NumericCast<idx_t>(units < 0 ? GlobalTableFunctionState::MAX_THREADS : MaxValue<int64_t>(units, 1));
+}
+
+double Run::Progress() const {
+	return Core().progress(handle.Get());
+}
+
+InsertionOrderPreservingMap<string> Run::Report() const {
+	return TakeFacts(Core().report(handle.Get()));
+}
+
+void Run::Stop() {
+	if (handle.Get() && CoreIsRunning()) {
+		Core().stop(handle.Get());
+	}
+}
+
+Cursor::Cursor(shared_ptr<Run> run_p, optional_ptr<const Value> argument)
+    : run(std::move(run_p)), reader(run->host.context, run->columns) {
+	Wire row;
+	if (argument) {
+		row.Add(*argument);
+	}
+	Failure failure;
+	handle = Handle(Core().open_cursor(run->handle.Get(), Lend(row.bytes), &failure));
+	failure.ThrowIfSet();
+}
+
+Cursor::Step Cursor::Next(DataChunk &chunk) {
+	if (!reader.HasRows()) {
+		run->host.context.BlockingInterruptCheck();
+		ArrowArray batch {};
+		Failure failure;
+		auto step = Core().next(handle.Get(), &batch, &unit, &failure);
+		if (failure.kind != PAIMON_OK && run->condition) {
+			run->condition->ThrowIfFailed();
+		}
+		failure.ThrowIfSet();
+		if (step != PAIMON_BATCH) {
+			return step == PAIMON_WAIT ? Step::BUSY : Step::END;
+		}
+		reader.Load(batch);
+	}
+	reader.Read(chunk);
+	return Step::ROWS;
+}
+
+} // namespace duckdb::paimon

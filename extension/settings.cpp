@@ -1,0 +1,59 @@
+#include "settings.hpp"
+
+#include "duckdb/main/config.hpp"
+#include "duckdb/parallel/task_scheduler.hpp"
+#include "duckdb/storage/buffer_manager.hpp"
+
+namespace duckdb::paimon {
+namespace {
+
+constexpr auto USE_INDEXES = "paimon_use_indexes";
+constexpr auto APPROXIMATE_ORDER_BY = "paimon_approximate_order_by";
+constexpr auto CACHE_SIZE = "paimon_cache_size";
+
+Value Setting(ClientContext &context, const char *name) {
+	Value value;
+	context.TryGetCurrentSetting(name, value);
+	return value;
+}
+
+idx_t CacheBytes(const Value &size) {
+	auto text = size.ToString();
+	return text == "0" ? 0 : DBConfig::ParseMemoryLimitOrMaximum(text);
+}
+
+void RejectNull(ClientContext &, SetScope, Value &value) {
+	if (value.IsNull()) {
+		throw InvalidInputException("A Paimon setting cannot be NULL. RESET restores its default.");
+	}
+}
+
+void CheckCacheSize(ClientContext &context, SetScope scope, Value &value) {
+	RejectNull(context, scope, value);
+	CacheBytes(value);
+}
+
+} // namespace
+
+void RegisterSettings(DBConfig &config) {
+	config.AddExtensionOption(USE_INDEXES, "Whether Paimon scans and searches use scalar indexes", LogicalType::BOOLEAN,
+	                          Value::BOOLEAN(true), RejectNull);
+	config.AddExtensionOption(APPROXIMATE_ORDER_BY,
+	                          "Whether ORDER BY a vector distance with a LIMIT may use a Paimon vector index",
+	                          LogicalType::BOOLEAN, Value::BOOLEAN(false), RejectNull);
+	config.AddExtensionOption(CACHE_SIZE, "The most memory that this database keeps of Paimon metadata and indexes",
+	                          LogicalType::VARCHAR, Value("256MB"), CheckCacheSize, SetScope::GLOBAL);
+}
+
+bool UsesIndexes(ClientContext &context) {
+	return BooleanValue::Get(Setting(context, USE_INDEXES));
+}
+
+void AddSettings(ClientContext &context, Wire &request) {
+	auto share_of_limit = BufferManager::GetBufferManager(context).GetMaxMemory() / 4;
+	request.Open().Bool(UsesIndexes(context)).Bool(BooleanValue::Get(Setting(context, APPROXIMATE_ORDER_BY)));
+	request.Count(MinValue(CacheBytes(Setting(context, CACHE_SIZE)), share_of_limit));
+	request.Count(NumericCast<idx_t>(TaskScheduler::GetScheduler(context).NumberOfThreads())).Close();
+}
+
+} // namespace duckdb::paimon

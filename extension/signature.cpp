@@ -1,0 +1,66 @@
+#include "signature.hpp"
+
+namespace duckdb::paimon {
+namespace {
+
+LogicalType TypeNamed(const string &name) {
+	if (name == "FLOAT[]") {
+		return LogicalType::LIST(LogicalType::FLOAT);
+	}
+	if (name == "VARCHAR[]") {
+		return LogicalType::LIST(LogicalType::VARCHAR);
+	}
+	if (name == "MAP(VARCHAR, VARCHAR)") {
+		return LogicalType::MAP(LogicalType::VARCHAR, LogicalType::VARCHAR);
+	}
+	return name == "ANY" ? LogicalType::ANY : LogicalType(TransformStringToLogicalTypeId(name));
+}
+
+} // namespace
+
+LogicalType Parameter::Declared() const {
+	// The binder's implicit casts would turn down DOUBLE[] for FLOAT[], and put a time into the session's zone.
+	auto wanted = TypeNamed(type);
+	return wanted.IsNested() || wanted.id() == LogicalTypeId::TIMESTAMP_TZ ? LogicalType::ANY : wanted;
+}
+
+Value Parameter::Convert(ClientContext &context, const Value &argument) const {
+	auto wanted = TypeNamed(type);
+	if (wanted.id() == LogicalTypeId::ANY) {
+		return argument;
+	}
+	string problem;
+	auto converted = wanted.id() == LogicalTypeId::TIMESTAMP_TZ ? argument.DefaultTryCastAs(wanted, &problem)
+	                                                            : argument.TryCastAs(context, wanted, &problem);
+	if (!converted || !problem.empty()) {
+		throw InvalidInputException("%s must be a %s: %s", name, type, problem);
+	}
+	return *converted;
+}
+
+const std::vector<Signature> &Signature::All() {
+	static const std::vector<Signature> all = {
+#include "signatures.inc"
+	};
+	return all;
+}
+
+optional_ptr<const Parameter> Signature::FindNamed(const Identifier &parameter) const {
+	for (auto &candidate : named) {
+		if (parameter == candidate.name) {
+			return candidate;
+		}
+	}
+	return nullptr;
+}
+
+const Parameters &Signature::Form(idx_t count) const {
+	for (auto &form : forms) {
+		if (form.size() == count) {
+			return form;
+		}
+	}
+	throw BinderException("%s does not take %llu positional arguments. For example: %s", name, count, example);
+}
+
+} // namespace duckdb::paimon

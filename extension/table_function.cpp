@@ -1,0 +1,217 @@
+#include "table_function.hpp"
+
+#include "connection.hpp"
+#include "duckdb/common/serializer/deserializer.hpp"
+#include "duckdb/common/serializer/serializer.hpp"
+#include "duckdb/main/query_profiler.hpp"
+#include "duckdb/planner/filter/expression_filter.hpp"
+#include "duckdb/planner/table_filter_state.hpp"
+#include "duckdb/storage/table/column_segment.hpp"
+#include "run.hpp"
+
+namespace duckdb::paimon {
+namespace {
+
+struct GlobalState : GlobalTableFunctionState {
+	idx_t MaxThreads() const override {
+		return lateral ? MAX_THREADS : run->MaxThreads();
+	}
+
+	shared_ptr<Run> run;
+	bool lateral = false;
+};
+
+struct LocalState : LocalTableFunctionState {
+	unique_ptr<Cursor> cursor;
+	// DuckDB leaves the filters that it pushes down to us, and the core's are weaker.
+	vector<std::pair<idx_t, unique_ptr<TableFilterState>>> filters;
+	// Where rows are filtered, if the output lacks some of their columns.
+	DataChunk unprojected;
+	vector<idx_t> projection;
+	// In a lateral call, the row of the input that comes next.
+	idx_t next_input = 0;
+};
+
+unique_ptr<GlobalTableFunctionState> InitGlobal(ClientContext &context, TableFunctionInitInput &input) {
+	auto state = make_uniq<GlobalState>();
+	state->run = Run::Start(context, input);
+	state->lateral = input.bind_data->Cast<CallData>().lateral_input.IsValid();
+	return std::move(state);
+}
+
+unique_ptr<LocalTableFunctionState> InitLocal(ExecutionContext &context, TableFunctionInitInput &input,
+                                              GlobalTableFunctionState *global_p) {
+	auto &global = global_p->Cast<GlobalState>();
+	auto state = make_uniq<LocalState>();
+	if (global.lateral) {
+		return std::move(state);
+	}
+	state->cursor = make_uniq<Cursor>(global.run);
+	if (input.filters) {
+		for (auto &entry : *input.filters) {
+			state->filters.emplace_back(entry.GetIndex(), TableFilterState::Initialize(context.client, entry.Filter()));
+		}
+	}
+	state->projection = input.projection_ids;
+	if (!state->projection.empty()) {
+		state->unprojected.Initialize(context.client, state->cursor->Types());
+	}
+	return std::move(state);
+}
+
+// Keeps those of the rows that pass the filters in output, which may be the same chunk. Returns whether there are any.
+bool Filter(LocalState &state, DataChunk &rows, DataChunk &output) {
+	SelectionVector selected;
+	idx_t count = rows.size(), passed = count;
+	for (auto &[column, filter] : state.filters) {
+		if (ColumnSegment::FilterSelection(selected, rows.data[column], *filter, count, passed) == 0) {
+			return false;
+		}
+	}
+	if (&rows != &output) {
+		output.ReferenceColumns(rows, state.projection);
+	}
+	if (passed < count) {
+		output.Slice(selected, passed);
+	}
+	return true;
+}
+
+void Scan(ClientContext &, TableFunctionInput &input, DataChunk &output) {
+	auto &state = input.local_state->Cast<LocalState>();
+	auto &rows = state.projection.empty() ? output : state.unprojected;
+	do {
+		rows.Reset();
+		auto step = state.cursor->Next(rows);
+		if (step == Cursor::Step::END || (step == Cursor::Step::ROWS && Filter(state, rows, output))) {
+			return;
+		}
+	} while (state.cursor->HasRows() || input.results_execution_mode == AsyncResultsExecutionMode::SYNCHRONOUS);
+	// Come back with nothing, so that DuckDB can show progress and Python can see Ctrl-C.
+	output.Reset();
+	input.async_result = SourceResultType::HAVE_MORE_OUTPUT;
+}
+
+OperatorResultType Lateral(ExecutionContext &context, TableFunctionInput &data, DataChunk &input, DataChunk &output) {
+	auto &state = data.local_state->Cast<LocalState>();
+	auto &call = data.bind_data->Cast<CallData>();
+	while (state.cursor || state.next_input < input.size()) {
+		if (!state.cursor) {
+			auto column = call.lateral_input.GetIndex();
+			auto &parameter = call.call->signature.forms.back()[column];
+			auto argument = parameter.Convert(context.client, input.GetValue(column, state.next_input++));
+			state.cursor = make_uniq<Cursor>(data.global_state->Cast<GlobalState>().run, argument);
+		}
+		if (state.cursor->Next(output) != Cursor::Step::END) {
+			return OperatorResultType::HAVE_MORE_OUTPUT;
+		}
+		state.cursor.reset();
+	}
+	state.next_input = 0;
+	return OperatorResultType::NEED_MORE_INPUT;
+}
+
+// Sees the whole WHERE, OR across columns and long IN lists included, and leaves all of it for DuckDB to apply.
+void NoteFilters(ClientContext &, LogicalGet &get, FunctionData *data_p, vector<unique_ptr<Expression>> &filters) {
+	auto &data = data_p->Cast<CallData>();
+	for (auto &filter : filters) {
+		auto hint = data.Localize(get, *filter);
+		if (hint && std::none_of(data.hints.begin(), data.hints.end(), [&](auto &old) { return old->Equals(*hint); })) {
+			data.hints.push_back(std::move(hint));
+		}
+	}
+}
+
+unique_ptr<NodeStatistics> Cardinality(ClientContext &, const FunctionData *data) {
+	auto rows = data->Cast<CallData>().call->estimated_rows;
+	return rows.IsValid() ? make_uniq<NodeStatistics>(rows.GetIndex()) : nullptr;
+}
+
+double Progress(ClientContext &, const FunctionData *, const GlobalTableFunctionState *global) {
+	return global->Cast<GlobalState>().run->Progress();
+}
+
+OperatorPartitionData PartitionData(ClientContext &, TableFunctionGetPartitionInput &input) {
+	return OperatorPartitionData(input.local_state->Cast<LocalState>().cursor->Unit());
+}
+
+virtual_column_map_t VirtualColumns(ClientContext &, optional_ptr<FunctionData> data) {
+	return data->Cast<CallData>().call->VirtualColumns();
+}
+
+InsertionOrderPreservingMap<string> Describe(TableFunctionToStringInput &input) {
+	auto &data = input.bind_data->Cast<CallData>();
+	auto facts = data.call->facts;
+	for (auto &condition : data.exact) {
+		auto &text = facts["Prefilter"];
+		text += (text.empty() ? "" : "\n") + condition->ToString();
+	}
+	if (auto &top = data.top) {
+		facts["Top"] = to_string(top->limit) + " by " + top->key->ToString() + (top->descending ? " DESC" : "");
+	}
+	return facts;
+}
+
+void Metrics(TableFunctionGetMetricsInput &input) {
+	auto facts = input.operator_metrics.GetExtraInfo();
+	for (auto &[label, text] : input.global_state->Cast<GlobalState>().run->Report()) {
+		facts[label] = text;
+	}
+	input.operator_metrics.SetExtraInfo(std::move(facts));
+}
+
+void Serialize(Serializer &serializer, const optional_ptr<FunctionData> data, const BoundTableFunction &) {
+	auto connection = data->Cast<CallData>().call->connection.lock();
+	serializer.WriteProperty<idx_t>(100, "ticket", connection ? connection->Park(data->Copy()) : 0);
+}
+
+unique_ptr<FunctionData> Deserialize(Deserializer &deserializer, BoundTableFunction &) {
+	auto ticket = deserializer.ReadProperty<idx_t>(100, "ticket");
+	return ConnectionState::Get(deserializer.Get<ClientContext &>())->CopyParked(ticket);
+}
+
+FunctionSignature Declare(const Signature &signature, const Parameters &form) {
+	FunctionSignature declared;
+	for (auto &parameter : form) {
+		declared.AddPositionalOnly(Identifier(parameter.name), parameter.Declared());
+	}
+	if (!signature.lateral.empty()) {
+		// A lateral call passes even its named arguments by position.
+		declared.AddArgs("args", LogicalType::ANY);
+	}
+	if (!signature.named.empty()) {
+		declared.WithTypedKwargs("kwargs", [&](TypedKwargs &named) {
+			for (auto &parameter : signature.named) {
+				named.Add(Identifier(parameter.name), parameter.Declared());
+			}
+		});
+	}
+	return declared;
+}
+
+} // namespace
+
+TableFunction MakeTableFunction(const Signature &signature, const Parameters &form) {
+	TableFunction function(Identifier(signature.name), Declare(signature, form), Scan, BindCall, InitGlobal, InitLocal);
+	function.function_info = make_shared_ptr<FunctionInfo>(signature);
+	function.projection_pushdown = true;
+	if (signature.filters) {
+		function.filter_pushdown = function.filter_prune = true;
+		function.pushdown_complex_filter = NoteFilters;
+	}
+	if (!signature.lateral.empty()) {
+		function.in_out_function = Lateral;
+	}
+	function.cardinality = Cardinality;
+	function.table_scan_progress = Progress;
+	function.get_partition_data = PartitionData;
+	function.get_virtual_columns = VirtualColumns;
+	function.to_string = Describe;
+	function.get_metrics = Metrics;
+	function.serialize = Serialize;
+	function.deserialize = Deserialize;
+	function.verify_serialization = false;
+	return function;
+}
+
+} // namespace duckdb::paimon

@@ -1,0 +1,110 @@
+// Package functions defines the SQL functions, one file each. All lists them, and the shell registers what it lists,
+// so a new function needs no C++.
+//
+// A function goes through three steps. Bind checks the arguments and pins the snapshot; Call.Start plans for the
+// columns and conditions that the optimizer left; Source.Open reads one unit of the result on one of DuckDB's threads.
+package functions
+
+import (
+	"context"
+
+	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/table"
+	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/sql/expr"
+	"duckdb-paimon-go/vectorsearch"
+)
+
+// All returns the functions.
+func All() []Function {
+	return []Function{scanFunction(), changesFunction(), searchFunction(), indexesFunction(), statsFunction()}
+}
+
+// Function is a table function.
+type Function struct {
+	Name, Description, Example string
+	// Forms are the lists of positional parameters that a call may use.
+	Forms [][]Param
+	Named []Param
+	// Filters asks for the query's conditions, join keys and ORDER BY ... LIMIT as hints.
+	Filters bool
+	// Lateral names the parameter that may be a column of another table, if any.
+	Lateral string
+	Bind    func(ctx context.Context, env *query.Env, in Input) (*Call, error)
+}
+
+// Param is a parameter. The shell casts an argument to the SQL type.
+type Param struct{ Name, Type string }
+
+// Input is what a function is bound with.
+type Input struct {
+	Args Args
+	// Lateral says that the argument that Function.Lateral names is missing from Args, and comes with each row.
+	Lateral            bool
+	UseIndexes         bool
+	ApproximateOrderBy bool
+	// History is the scans of the connection's last query that had any.
+	History []Scanned
+}
+
+const unknownRows = -1
+
+// Call is a function bound to its arguments. It may be started several times, also at once.
+type Call struct {
+	Columns       []Column
+	EstimatedRows int64 // or unknownRows
+	// Table is set by calls that paimon_scan_stats() reports.
+	Table *table.Table
+	Facts []Fact
+	Start func(ctx context.Context, env *query.Env, request Request) (*Source, error)
+}
+
+// Column is a column of a call's result.
+type Column struct {
+	types.Field
+	// Virtual columns are left out of SELECT *, and come last.
+	Virtual bool
+	// Prefilter asks for the conditions on this column in the call's own WHERE as Request.Exact.
+	Prefilter bool
+}
+
+// Fact is a line of EXPLAIN.
+type Fact struct{ Label, Text string }
+
+// Request is what a query needs of a call.
+type Request struct {
+	// Fields are the columns to return. A ROW may list only some of its members.
+	Fields []types.Field
+	// Filter is a hint: DuckDB filters the rows again.
+	Filter *predicate.P
+	// Exact, unless nil, evaluates the conditions that come before a search or before Top.
+	Exact *vectorsearch.Condition
+	Top   *Top
+}
+
+// Top says that of the rows that pass Request.Exact, the query keeps only the first Limit by Key.
+type Top struct {
+	Key                    expr.Expr
+	Descending, NullsFirst bool
+	Limit                  int64
+	// Ties says that further keys decide among rows with an equal Key.
+	Ties bool
+}
+
+// Source is a planned result. Goroutines may open streams at once.
+type Source struct {
+	// Units is the number of parts of the result, in its order.
+	Units int
+	Open  func(ctx context.Context, unit int) (column.Stream, error)
+	// OpenFor answers a lateral call for one value of its argument.
+	OpenFor func(ctx context.Context, argument any) (column.Stream, error)
+	// Close, if set, is called after the last stream is closed.
+	Close func()
+}
+
+// single returns a source of one unit.
+func single(open func(ctx context.Context) (column.Stream, error)) *Source {
+	return &Source{Units: 1, Open: func(ctx context.Context, _ int) (column.Stream, error) { return open(ctx) }}
+}

@@ -1,0 +1,109 @@
+package functions
+
+import (
+	"context"
+	"math"
+	"strings"
+
+	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/sql/expr"
+	"duckdb-paimon-go/vectorsearch"
+)
+
+// Past this many rows, fetching winners one by one costs more than the scan that it would replace.
+const maxNearestRows = 10_000
+
+// ordering is a DuckDB function that orders vectors as one of Paimon's metrics does.
+type ordering struct {
+	metric     string
+	descending bool
+}
+
+// orderings are keyed without the prefix array_ or list_.
+var orderings = map[string]ordering{
+	"distance": {"l2", false}, "<->": {"l2", false},
+	"cosine_distance": {"cosine", false}, "<=>": {"cosine", false}, "cosine_similarity": {"cosine", true},
+	"negative_inner_product": {"inner_product", false}, "negative_dot_product": {"inner_product", false},
+	"inner_product": {"inner_product", true}, "dot_product": {"inner_product", true},
+}
+
+// nearestRows answers ORDER BY distance LIMIT k with only the rows that can win, among which DuckDB then sorts.
+// It returns nil for any other request.
+func (s *scanCall) nearestRows(ctx context.Context, env *query.Env, request Request) (*Source, error) {
+	top := request.Top
+	if top == nil || top.Limit < 1 || top.Limit > maxNearestRows || s.options.Unmerged || s.options.Shards > 0 ||
+		top.Ties && top.NullsFirst {
+		return nil, nil
+	}
+	metric, field, vector, ok := s.distanceKey(top)
+	if !ok {
+		return nil, nil
+	}
+	// An index knows nothing of NULL vectors, which would come first.
+	approximate := s.approximate && !top.NullsFirst
+	searcher, err := vectorsearch.New(ctx, env, s.table, vectorsearch.Options{
+		Column: field, Metric: metric, NoIndex: !approximate, NoScalarIndexes: s.options.NoIndexes, Fast: s.options.Fast,
+		Filter: request.Filter, Exact: request.Exact,
+	})
+	if err != nil {
+		return nil, err
+	}
+	var hits []vectorsearch.Hit
+	if approximate {
+		hits, err = searcher.Search(ctx, vector, int(top.Limit))
+	} else {
+		hits, err = searcher.Candidates(ctx, vector, int(top.Limit))
+	}
+	if err != nil {
+		searcher.Close()
+		return nil, err
+	}
+	// With too few distances, rows without one belong to the answer. Only an exact search has any, and not all that tie.
+	if len(hits) > 2*maxNearestRows || (approximate || top.Ties) && countFinite(hits) < top.Limit {
+		searcher.Close()
+		return nil, nil
+	}
+	source := single(func(ctx context.Context) (column.Stream, error) { return searcher.Fetch(ctx, hits, request.Fields) })
+	source.Close = searcher.Close
+	return source, nil
+}
+
+func countFinite(hits []vectorsearch.Hit) (n int64) {
+	for _, hit := range hits {
+		if math.Abs(float64(hit.Distance)) <= math.MaxFloat32 {
+			n++
+		}
+	}
+	return n
+}
+
+// distanceKey recognises a sort key that is the distance of a FLOAT vector column from a valid query.
+// Whatever it turns down, DuckDB answers, or rejects, on a plain scan.
+func (s *scanCall) distanceKey(top *Top) (metric string, field types.Field, vector []float32, ok bool) {
+	call, _ := top.Key.(expr.Call)
+	order, known := orderings[strings.TrimPrefix(strings.TrimPrefix(call.Name, "array_"), "list_")]
+	if !known || order.descending != top.Descending || len(call.Args) != 2 {
+		return "", field, nil, false
+	}
+	stored, other := call.Args[0], call.Args[1]
+	if _, swapped := stored.(expr.Constant); swapped {
+		stored, other = other, stored
+	}
+	for {
+		cast, isCast := stored.(expr.Cast)
+		if !isCast || cast.Type != "FLOAT[]" && cast.Type != "DOUBLE[]" {
+			break
+		}
+		stored = cast.Arg
+	}
+	index, isColumn := stored.(expr.Column)
+	constant, isConstant := other.(expr.Constant)
+	if !isColumn || !isConstant {
+		return "", field, nil, false
+	}
+	field = s.columns[index].Field
+	vector, err := queryVector(field, constant.Value)
+	return order.metric, field, vector, err == nil && field.Type.Elem.Kind == types.Float
+}

@@ -1,0 +1,108 @@
+package functions
+
+import (
+	"context"
+	"slices"
+
+	"duckdb-paimon-go/index/scan"
+	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/read"
+	"duckdb-paimon-go/paimon/table"
+	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/sql/expr"
+)
+
+func scanFunction() Function {
+	return Function{
+		Name:        "paimon_scan",
+		Description: "Reads an Apache Paimon table, through its indexes where they help.",
+		Example:     "FROM paimon_scan('warehouse/shop.db/orders') WHERE customer_id = 1042",
+		Forms:       [][]Param{byPath, byWarehouse},
+		Named: slices.Concat(snapshotParams, []Param{
+			{"search_mode", sqlText}, {"merge", sqlBoolean}, {"shard", sqlInteger}, {"shards", sqlInteger},
+		}),
+		Filters: true,
+		Bind:    bindScan,
+	}
+}
+
+type scanCall struct {
+	table       *table.Table
+	columns     []Column
+	options     scan.Options
+	approximate bool
+}
+
+func bindScan(ctx context.Context, env *query.Env, in Input) (*Call, error) {
+	s := &scanCall{approximate: in.ApproximateOrderBy}
+	s.options.NoIndexes, s.options.Unmerged = !in.UseIndexes, !optional(in.Args, "merge", true)
+	var err error
+	if s.options.Fast, err = isFast(in.Args); err != nil {
+		return nil, err
+	}
+	if s.options.Shard, s.options.Shards, err = shardOf(in.Args); err != nil {
+		return nil, err
+	}
+	if s.table, err = openTable(ctx, env, in.Args); err != nil {
+		return nil, err
+	}
+	s.columns = withVirtual(visible(s.table.Schema.Fields...), rowFields(s.table)...)
+	if s.options.Unmerged {
+		s.columns = withVirtual(s.columns, types.SequenceNumber, types.RowKind, types.Level)
+	}
+	return &Call{
+		Columns: s.columns, EstimatedRows: estimatedRows(s.table),
+		Table: s.table, Facts: tableFacts(s.table), Start: s.start,
+	}, nil
+}
+
+func shardOf(args Args) (shard, shards int, err error) {
+	if args.has("shard") != args.has("shards") {
+		return 0, 0, fault.Invalid("shard and shards go together, as in shard := 0, shards := 4")
+	}
+	shard = int(optional(args, "shard", int64(0)))
+	if shards, err = args.positive("shards", 0); err == nil && shards > 0 && (shard < 0 || shard >= shards) {
+		err = fault.Invalid("shard must be from 0 to %d, not %d", shards-1, shard)
+	}
+	return shard, shards, err
+}
+
+func (s *scanCall) start(ctx context.Context, env *query.Env, request Request) (*Source, error) {
+	if source, err := s.nearestRows(ctx, env, request); source != nil || err != nil {
+		return source, err
+	}
+	options := s.options
+	options.Filter = request.Filter
+	if top := request.Top; top != nil && request.Filter == nil && request.Exact == nil {
+		if key, ok := top.Key.(expr.Column); ok {
+			options.Top = &scan.Top{Field: s.columns[key].ID, Descending: top.Descending, NullsFirst: top.NullsFirst, Limit: top.Limit}
+		}
+	}
+	p, err := scan.Plan(ctx, env, s.table, options)
+	if err != nil {
+		return nil, err
+	}
+	return readPlan(ctx, env, p, request)
+}
+
+// readPlan turns a plan into a source.
+func readPlan(ctx context.Context, env *query.Env, p *plan.Plan, request Request) (*Source, error) {
+	if len(request.Fields) == 0 {
+		if rows, exact := p.ExactRows(); exact {
+			return single(func(context.Context) (column.Stream, error) {
+				return column.StreamOf(column.Batch{Rows: int(rows)}), nil
+			}), nil
+		}
+	}
+	reader := read.New(env, request.Fields, p.Filter)
+	if err := reader.Check(ctx, p.Splits); err != nil {
+		return nil, err
+	}
+	units := reader.Units(p.Splits)
+	return &Source{Units: len(units), Open: func(ctx context.Context, i int) (column.Stream, error) {
+		return reader.Open(ctx, units[i])
+	}}, nil
+}

@@ -1,0 +1,174 @@
+package functions
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/table"
+	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/paimon/zone"
+	"duckdb-paimon-go/sql/expr"
+)
+
+// The parameters that choose a table and a snapshot of it.
+var (
+	byPath      = []Param{{"table", sqlText}}
+	byWarehouse = []Param{{"warehouse", sqlText}, {"database", sqlText}, {"table", sqlText}}
+
+	// manifest_format and file_format are for queries written for polardb/duckdb-paimon. Files tell their own format.
+	readParams = []Param{
+		{"branch", sqlText}, {"options", sqlOptions}, {"local_time_zone", sqlText},
+		{"manifest_format", sqlText}, {"file_format", sqlText},
+	}
+	snapshotParams = slices.Concat(
+		[]Param{{"snapshot_from_id", sqlInteger}, {"snapshot_from_timestamp", sqlInstant}, {"tag", sqlText}}, readParams)
+)
+
+// target is a table as the arguments name it.
+type target struct {
+	path    string
+	options map[string]string
+	zone    *time.Location
+}
+
+func parseTarget(args Args) (t target, err error) {
+	if t.path, err = tablePath(args); err != nil {
+		return t, err
+	}
+	if t.options, err = args.options("options"); err != nil {
+		return t, err
+	}
+	if t.zone, err = zone.Load(optional(args, "local_time_zone", "UTC")); err != nil {
+		return t, fault.Mark(fault.ErrInvalid, fmt.Errorf("local_time_zone: %w", err))
+	}
+	selectors := 0
+	for _, p := range []struct{ name, option string }{
+		{"snapshot_from_id", "scan.snapshot-id"}, {"snapshot_from_timestamp", "scan.timestamp-millis"},
+		{"tag", "scan.tag-name"}, {"branch", "branch"},
+	} {
+		if !args.has(p.name) {
+			continue
+		}
+		if p.name != "branch" {
+			selectors++
+		}
+		if err := t.set(p.name, p.option, optionText(args[p.name])); err != nil {
+			return t, err
+		}
+	}
+	if selectors > 1 {
+		return t, fault.Invalid("give at most one of snapshot_from_id, snapshot_from_timestamp and tag")
+	}
+	return t, nil
+}
+
+// set puts a parameter's value under the option that Paimon has for it.
+func (t target) set(parameter, option, value string) error {
+	if other, ok := t.options[option]; ok && other != value {
+		return fault.Invalid("%s and the option '%s' contradict each other; give only one", parameter, option)
+	}
+	t.options[option] = value
+	return nil
+}
+
+func optionText(argument any) string {
+	if instant, ok := argument.(expr.Timestamp); ok {
+		millis, _ := instant.Value.Timestamp()
+		return strconv.FormatInt(millis, 10)
+	}
+	return fmt.Sprint(argument)
+}
+
+func tablePath(args Args) (string, error) {
+	name, err := args.text("table")
+	if _, inWarehouse := args["warehouse"]; err != nil || !inWarehouse {
+		return name, err
+	}
+	warehouse, err := args.text("warehouse")
+	if err != nil {
+		return "", err
+	}
+	database, err := args.text("database")
+	return fileio.Join(warehouse, database+".db", name), err
+}
+
+func openTable(ctx context.Context, env *query.Env, args Args) (*table.Table, error) {
+	t, err := parseTarget(args)
+	if err != nil {
+		return nil, err
+	}
+	return table.Open(ctx, env, t.path, t.options, t.zone)
+}
+
+// isFast reports whether search_mode asks to leave out the rows that an index does not cover.
+func isFast(args Args) (bool, error) {
+	mode := optional(args, "search_mode", "full")
+	if !slices.Contains([]string{"full", "detail", "fast"}, strings.ToLower(mode)) {
+		return false, fault.Invalid("search_mode must be 'full', 'detail' or 'fast', not '%s'", mode)
+	}
+	return strings.EqualFold(mode, "fast"), nil
+}
+
+func tableFacts(t *table.Table) []Fact {
+	if t.Snapshot == nil {
+		return []Fact{{"Table", t.Path}}
+	}
+	return []Fact{{"Table", t.Path}, {"Snapshot", strconv.FormatInt(t.Snapshot.ID, 10)}}
+}
+
+func estimatedRows(t *table.Table) int64 {
+	if rows, known := t.EstimatedRows(); known {
+		return rows
+	}
+	return unknownRows
+}
+
+func visible(fields ...types.Field) []Column {
+	columns := make([]Column, len(fields))
+	for i, f := range fields {
+		columns[i].Field = f
+	}
+	return columns
+}
+
+// withVirtual adds those virtual columns whose names are free.
+func withVirtual(columns []Column, fields ...types.Field) []Column {
+	for _, f := range fields {
+		if !slices.ContainsFunc(columns, func(c Column) bool { return strings.EqualFold(c.Name, f.Name) }) {
+			columns = append(columns, Column{Field: f, Virtual: true})
+		}
+	}
+	return columns
+}
+
+// rowFields are the virtual columns of any read of a table's current rows.
+func rowFields(t *table.Table) []types.Field {
+	if t.TracksRows() {
+		return []types.Field{types.Filename, types.RowID, types.SequenceNumber}
+	}
+	return []types.Field{types.Filename}
+}
+
+// findColumn prefers the exact spelling, since Paimon's names may differ in case alone.
+func findColumn(t *table.Table, name string) (types.Field, error) {
+	fields := t.Schema.Fields
+	i := types.IndexOfName(fields, name)
+	if i < 0 {
+		i = slices.IndexFunc(fields, func(f types.Field) bool { return strings.EqualFold(f.Name, name) })
+	}
+	if i >= 0 {
+		return fields[i], nil
+	}
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.Name
+	}
+	return types.Field{}, fault.Invalid("%s has no column '%s'; its columns are %s", t.Path, name, strings.Join(names, ", "))
+}

@@ -1,0 +1,154 @@
+package session
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/sql/expr"
+	"duckdb-paimon-go/sql/functions"
+	"duckdb-paimon-go/vectorsearch"
+)
+
+// Planning runs in the background, and the host's threads wait for it only briefly: Python sees Ctrl-C, and draws the
+// progress bar, only when DuckDB comes up for air, which is after 50 calls.
+const (
+	firstWait = 30 * time.Millisecond
+	laterWait = 2 * time.Millisecond
+)
+
+// StartRequest is what the optimized query needs of a call. Columns are positions in the call's.
+type StartRequest struct {
+	// Query differs from one query of the connection to the next.
+	Query      int64
+	Columns    []Projection
+	Conditions []expr.Expr
+	// ExactColumns are those that Host.Select takes. Without any there is no exact condition.
+	ExactColumns []int
+	Top          *functions.Top
+}
+
+// Run is one execution of a call. Goroutines may share it.
+type Run struct {
+	ctx     context.Context
+	stop    func()
+	env     *query.Env
+	account *account
+	// declared is the columns that the host expects, and fields the same without the members that it will not look at.
+	declared, fields []types.Field
+
+	planned chan struct{} // closed once source or err is set
+	source  *functions.Source
+	err     error
+
+	taken, finished atomic.Int64 // units
+
+	mu      sync.Mutex
+	cursors map[*Cursor]struct{} // nil once closed
+}
+
+// Start begins to plan a run. Its errors come from its cursors.
+func (c *Call) Start(host Host, request StartRequest) *Run {
+	r := &Run{
+		env:     query.NewEnv(host.FS, c.connection.cache, host.Mem, c.threads),
+		planned: make(chan struct{}), cursors: map[*Cursor]struct{}{},
+	}
+	all := make([]types.Field, len(c.Columns))
+	for i, col := range c.Columns {
+		all[i] = col.Field
+	}
+	for _, p := range request.Columns {
+		r.declared, r.fields = append(r.declared, all[p.Index]), append(r.fields, p.narrow(all[p.Index]))
+	}
+	needed := functions.Request{Fields: r.fields, Filter: expr.Weaken(request.Conditions, all), Top: request.Top}
+	if len(request.ExactColumns) > 0 {
+		needed.Exact = &vectorsearch.Condition{
+			Select: func(_ context.Context, batch column.Batch) ([]int32, error) { return host.Select(batch) },
+		}
+		for _, i := range request.ExactColumns {
+			needed.Exact.Fields = append(needed.Exact.Fields, all[i])
+		}
+	}
+	if c.Table != nil {
+		r.account = &account{functions.Scanned{Path: c.Table.Path, Snapshot: c.Table.Snapshot, Report: c.binding}, r.env.Stats}
+		c.connection.record(request.Query, *r.account)
+	}
+	r.ctx, r.stop = host.watch()
+	go func() {
+		defer close(r.planned)
+		defer fault.Recover(&r.err)
+		r.source, r.err = c.Call.Start(r.ctx, r.env, needed)
+	}()
+	return r
+}
+
+// isPlanned waits for the plan for at most so long.
+func (r *Run) isPlanned(patience time.Duration) bool {
+	select {
+	case <-r.planned:
+		return true
+	default:
+	}
+	if patience == 0 {
+		return false
+	}
+	timer := time.NewTimer(patience)
+	defer timer.Stop()
+	select {
+	case <-r.planned:
+		return true
+	case <-timer.C:
+		return false
+	}
+}
+
+// Units returns how many parts threads can share, or -1 if planning takes longer than a moment.
+func (r *Run) Units() int {
+	switch {
+	case !r.isPlanned(firstWait):
+		return -1
+	case r.err != nil:
+		return 1
+	}
+	return r.source.Units
+}
+
+// Progress returns the share of the work that is done, from 0 to 1.
+func (r *Run) Progress() float64 {
+	switch {
+	case !r.isPlanned(0) || r.err != nil:
+		return 0
+	case r.source.Units == 0:
+		return 1
+	}
+	return float64(r.finished.Load()) / float64(r.source.Units)
+}
+
+// Facts returns the work done so far, for EXPLAIN ANALYZE.
+func (r *Run) Facts() []functions.Fact {
+	if r.account == nil {
+		return nil
+	}
+	return r.account.scanned().Facts()
+}
+
+// Close ends the run and its cursors, none of which may be in use. It may be repeated.
+func (r *Run) Close() {
+	r.stop()
+	<-r.planned
+	r.mu.Lock()
+	cursors := r.cursors
+	r.cursors = nil
+	r.mu.Unlock()
+	for c := range cursors {
+		c.Close()
+	}
+	if cursors != nil && r.err == nil && r.source.Close != nil {
+		r.source.Close()
+	}
+}

@@ -1,0 +1,145 @@
+// Package session runs SQL functions for a host: databases with their cache, connections with their history, and runs
+// whose units the host's threads share. It is plain Go; package bridge only translates it.
+package session
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/sql/functions"
+)
+
+// interruptPoll is how often work in progress asks the host whether it is still wanted.
+const interruptPoll = 20 * time.Millisecond
+
+// Host is what is lent to one bind or one run. Goroutines may share it.
+type Host struct {
+	FS          fileio.FS
+	Mem         memory.Allocator
+	Interrupted func() bool
+	// Select evaluates a run's exact condition on a batch of StartRequest.ExactColumns, and returns the passing rows.
+	Select func(batch column.Batch) ([]int32, error)
+}
+
+// watch returns a context that ends when the host is interrupted. Once stop returns, the host is not asked again.
+func (h Host) watch() (ctx context.Context, stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var mu sync.Mutex
+	var timer *time.Timer
+	mu.Lock()
+	defer mu.Unlock()
+	timer = time.AfterFunc(interruptPoll, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if ctx.Err() == nil && !h.Interrupted() {
+			timer.Reset(interruptPoll)
+		} else {
+			cancel()
+		}
+	})
+	return ctx, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		timer.Stop()
+		cancel()
+	}
+}
+
+// Database holds what its connections share.
+type Database struct{ cache *cache.Cache }
+
+// NewDatabase returns a database whose cache gets its size from each query.
+func NewDatabase() *Database { return &Database{cache.New(0)} }
+
+// Close empties the cache.
+func (d *Database) Close() { d.cache.Resize(0) }
+
+// Connection remembers the scans of its last query that had any. Goroutines may share it.
+type Connection struct {
+	cache *cache.Cache
+
+	mu      sync.Mutex
+	query   int64
+	history []account
+}
+
+// Connect returns a new connection.
+func (d *Database) Connect() *Connection { return &Connection{cache: d.cache} }
+
+// BindRequest is a call as the query spells it, with the settings in force.
+type BindRequest struct {
+	functions.Input
+	Function   string
+	CacheBytes int64
+	Threads    int
+}
+
+// Call is a bound function.
+type Call struct {
+	*functions.Call
+	connection *Connection
+	threads    int
+	binding    query.Report // the I/O that binding took
+}
+
+// Bind checks a call's arguments and pins its snapshot.
+func (c *Connection) Bind(host Host, request BindRequest) (*Call, error) {
+	all := functions.All()
+	i := slices.IndexFunc(all, func(f functions.Function) bool { return f.Name == request.Function })
+	if i < 0 {
+		return nil, fault.Invalid("there is no function %s", request.Function)
+	}
+	ctx, stop := host.watch()
+	defer stop()
+	c.cache.Resize(request.CacheBytes)
+	env := query.NewEnv(host.FS, c.cache, host.Mem, request.Threads)
+	request.History = c.scanned()
+	bound, err := all[i].Bind(ctx, env, request.Input)
+	if err != nil {
+		return nil, err
+	}
+	return &Call{bound, c, request.Threads, env.Stats.Report()}, nil
+}
+
+// account is a run's entry in the history. It goes on counting while the run lasts.
+type account struct {
+	binding functions.Scanned
+	stats   *query.Stats
+}
+
+func (a account) scanned() functions.Scanned {
+	s := a.binding
+	s.Report = a.stats.Report()
+	s.BytesRead += a.binding.BytesRead
+	s.Requests += a.binding.Requests
+	s.Notes = slices.Concat(a.binding.Notes, s.Notes)
+	return s
+}
+
+func (c *Connection) record(query int64, a account) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if query != c.query {
+		c.query, c.history = query, nil
+	}
+	c.history = append(c.history, a)
+}
+
+func (c *Connection) scanned() []functions.Scanned {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	all := make([]functions.Scanned, len(c.history))
+	for i, a := range c.history {
+		all[i] = a.scanned()
+	}
+	return all
+}

@@ -1,0 +1,84 @@
+// Package test checks the built extension inside a real DuckDB. `make test` builds it first.
+package test
+
+import (
+	"database/sql"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	_ "github.com/duckdb/duckdb-go/v2"
+
+	"duckdb-paimon-go/paimon/paimontest"
+	"duckdb-paimon-go/sql/test/logictest"
+)
+
+const extension = "build/paimon.duckdb_extension"
+
+func TestMain(m *testing.M) {
+	if err := os.Chdir(paimontest.Root()); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+// open returns a new database with the extension loaded.
+func open(t *testing.T) *sql.DB {
+	t.Helper()
+	// Looking at the file also tells Go's test cache that the outcome depends on it.
+	if _, err := os.Stat(extension); err != nil {
+		t.Fatalf("run make first: %v", err)
+	}
+	db, err := sql.Open("duckdb", "?allow_unsigned_extensions=true&autoinstall_known_extensions=false")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { db.Close() })
+	if _, err := db.ExecContext(t.Context(), "SET GLOBAL TimeZone = 'UTC'; LOAD "+quote(extension)); err != nil {
+		t.Fatal(err)
+	}
+	return db
+}
+
+// client is one connection, on which an error fails the test.
+type client struct {
+	t *testing.T
+	*sql.Conn
+}
+
+func connect(t *testing.T) client { return connectTo(t, open(t)) }
+
+func connectTo(t *testing.T, db *sql.DB) client {
+	t.Helper()
+	conn, err := db.Conn(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { conn.Close() })
+	return client{t, conn}
+}
+
+func (c client) try(format string, args ...any) ([][]string, error) {
+	return logictest.Query(c.t.Context(), c.Conn, fmt.Sprintf(format, args...))
+}
+
+func (c client) rows(format string, args ...any) [][]string {
+	c.t.Helper()
+	rows, err := c.try(format, args...)
+	if err != nil {
+		c.t.Fatalf("%s: %v", fmt.Sprintf(format, args...), err)
+	}
+	return rows
+}
+
+// text returns all values of a result, joined by blanks.
+func (c client) text(format string, args ...any) string {
+	c.t.Helper()
+	return strings.Join(slices.Concat(c.rows(format, args...)...), " ")
+}
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
