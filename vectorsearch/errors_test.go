@@ -91,7 +91,7 @@ func TestADamagedIndexCostsNoRows(t *testing.T) {
 	for _, name := range indexedCases {
 		t.Run(name, func(t *testing.T) {
 			dir := paimontest.CopyTable(t, name)
-			f := openFixture(t, paimontest.Env(t), dir, "embedding", nil)
+			f := openFixture(t, paimontest.Env(t), dir, nil)
 			path, q := vectorIndexFile(dir), f.queries(1)[0]
 			good, want := must(os.ReadFile(path)), f.search(f.searcher(Options{NoIndex: true}), q, 5, everyRow)
 			for damage, apply := range damages {
@@ -113,7 +113,7 @@ func TestADamagedIndexCostsNoRows(t *testing.T) {
 
 func TestALostMetricIsNotGuessed(t *testing.T) {
 	dir := paimontest.CopyTable(t, "diskann-cosine")
-	f := openFixture(t, paimontest.Env(t), dir, "embedding", nil)
+	f := openFixture(t, paimontest.Env(t), dir, nil)
 	f.table.Schema = &schema.Schema{Fields: f.table.Schema.Fields, Options: schema.Options{
 		"row-tracking.enabled": "true", "data-evolution.enabled": "true",
 	}}
@@ -153,7 +153,7 @@ func (f failingFile) ReadAt(buf []byte, offset int64) (int, error) {
 
 func TestEachFailingReadGivesAnErrorOrTheAnswer(t *testing.T) {
 	var left atomic.Int64
-	f := openFixture(t, paimontest.EnvOver(t, failingFS{left: &left}), paimontest.Table("ivf-pq-l2-opq"), "embedding", nil)
+	f := openFixture(t, paimontest.EnvOver(t, failingFS{left: &left}), paimontest.Table("ivf-pq-l2-opq"), nil)
 	q := f.queries(1)[0]
 	attempt := func() (keys []string, err error) {
 		f.env.Cache = cache.New(1 << 20)

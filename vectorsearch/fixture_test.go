@@ -43,10 +43,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func openFixture(t testing.TB, env *query.Env, dir, columnName string, options map[string]string) *fixture {
+func openFixture(t testing.TB, env *query.Env, dir string, options map[string]string) *fixture {
 	f := &fixture{TB: t, env: env, table: must(table.Open(t.Context(), env, dir, options, nil)), vectors: map[string][]float32{}}
 	fields := f.table.Schema.Fields
-	f.key, f.column = fields[0], fields[types.IndexOfName(fields, columnName)]
+	f.key, f.column = fields[0], fields[types.IndexOfName(fields, "embedding")]
 	reader := read.New(env, []types.Field{f.key, f.column}, nil)
 	for _, unit := range reader.Units(must(plan.Scan(t.Context(), env, f.table, plan.Options{})).Splits) {
 		keys, vectors := drain(t, must(reader.Open(t.Context(), unit)))
@@ -58,7 +58,7 @@ func openFixture(t testing.TB, env *query.Env, dir, columnName string, options m
 }
 
 func embeddings(t testing.TB, name string) *fixture {
-	return openFixture(t, paimontest.Env(t), paimontest.Table(name), "embedding", nil)
+	return openFixture(t, paimontest.Env(t), paimontest.Table(name), nil)
 }
 
 // drain reads and closes a stream of keys and vectors.

@@ -198,8 +198,8 @@ func TestAnotherMetricIsSearchedExactlyWithANote(t *testing.T) {
 
 func TestCachedVectorsServeOtherSnapshots(t *testing.T) {
 	env, dir := paimontest.Env(t), paimontest.Table("pk-ivf-flat-deletions")
-	latest := openFixture(t, env, dir, "embedding", nil)
-	before := openFixture(t, env, dir, "embedding", map[string]string{"scan.snapshot-id": "2"})
+	latest := openFixture(t, env, dir, nil)
+	before := openFixture(t, env, dir, map[string]string{"scan.snapshot-id": "2"})
 	for _, f := range []*fixture{latest, latest, latest, before} {
 		got := f.search(f.searcher(Options{NoIndex: true}), before.vectors["10"], 1, everyRow)
 		if (got[0].key == "10") != (f == before) { // it was deleted later
@@ -245,4 +245,17 @@ func TestCandidatesHoldTheNearestAndSomeNulls(t *testing.T) {
 			}
 		}
 	})
+}
+
+func BenchmarkSearch(b *testing.B) {
+	for _, name := range allCases {
+		b.Run(name, func(b *testing.B) {
+			f := embeddings(b, name)
+			s, q := f.searcher(Options{}), f.queries(1)[0]
+			b.ReportAllocs()
+			for b.Loop() {
+				must(s.Search(b.Context(), q, 10))
+			}
+		})
+	}
 }

@@ -64,6 +64,7 @@ type Searcher struct {
 	vectors *stored.Vectors
 	budget  int64
 	kernel  atomic.Pointer[bucket.Kernel]
+	closed  atomic.Bool
 }
 
 // New plans a search: it finds the qualifying rows and opens the indexes over them.
@@ -182,10 +183,13 @@ func (s *Searcher) Fetch(ctx context.Context, hits []Hit, fields []types.Field) 
 	return s.vectors.Fetch(ctx, hits, fields)
 }
 
-// Close lets go of the indexes. Streams from Fetch stay valid.
-func (s *Searcher) Close() { s.kernel.Store(nil) }
+// Close ends the searcher's use: searches that start later fail. Those under way, and streams from Fetch, are unharmed.
+func (s *Searcher) Close() { s.closed.Store(true) }
 
 func (s *Searcher) check(vector []float32, k int) error {
+	if s.closed.Load() {
+		return fault.Mark(fault.ErrInternal, errors.New("a vector search was used after it was closed"))
+	}
 	if k < 1 {
 		return fault.Invalid("k must be at least 1, not %d", k)
 	}

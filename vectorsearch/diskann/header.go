@@ -56,12 +56,12 @@ func readHeader(f fileio.File) (*header, error) {
 		degree: raw.U32(36), chunks: raw.U32(56), codeBits: raw.U32(60),
 		half: encoding == 2, interleaved: flags&interleaved != 0, recordBytes: raw.U32(80),
 	}
-	within := func(v, low, high int64) bool { return v >= low && v <= high }
+	upTo := func(v, most int64) bool { return v >= 1 && v <= most }
 	known := raw.U32(8) == headerSize && (flags == required|separate || flags == required|interleaved) &&
-		within(h.dimension, 1, maxDimension) && h.metric.Valid() && within(h.nodes, 1, ann.MaxOrdinals) &&
-		h.entry < h.nodes && within(h.degree, 1, maxDegree) && within(h.chunks, 1, h.dimension) &&
+		upTo(h.dimension, maxDimension) && h.metric.Valid() && upTo(h.nodes, ann.MaxOrdinals) &&
+		h.entry < h.nodes && upTo(h.degree, maxDegree) && upTo(h.chunks, h.dimension) &&
 		(h.codeBits == 4 || h.codeBits == 8) && raw.U32(64) == pageSize && raw.U32(68) == 4 && raw.U32(72) == 3 &&
-		within(encoding, 1, 2) && h.recordBytes == h.dimension*4/encoding && raw.U32(84) == 7 && raw.Reserved(208)
+		upTo(encoding, 2) && h.recordBytes == h.dimension*4/encoding && raw.U32(84) == 7 && raw.Reserved(208)
 	if !known {
 		return nil, fault.Corrupt(f.Path(), "its header has flags or parameters that diskann version 1 does not allow")
 	}
