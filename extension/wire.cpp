@@ -63,7 +63,9 @@ public:
 		} else if (expression.GetExpressionClass() == ExpressionClass::BOUND_CONSTANT) {
 			wire.Open().Text("constant").Add(expression.Cast<BoundConstantExpression>().GetValue()).Close();
 		} else if (auto implied = ExpressionFilter::GetOptionalFilterChild(expression)) {
-			Add(*implied, depth + 1);
+			// The wrapped condition is bind data, in which reference 0 means the wrapper's argument.
+			auto &column = *expression.Cast<BoundFunctionExpression>().GetChildren()[0];
+			Add(*ExpressionFilter(implied->Copy()).ToExpression(column), depth + 1);
 		} else if (expression.IsFoldable() && ExpressionExecutor::TryEvaluateScalar(context, expression, constant)) {
 			wire.Open().Text("constant").Add(constant).Close();
 		} else if (BoundCastExpression::IsCast(expression)) {
