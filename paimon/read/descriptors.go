@@ -113,7 +113,7 @@ func itemType(t *types.Type) *types.Type {
 
 func (c *contentStream) follow(ctx context.Context, t *types.Type, values arrow.Array) (arrow.Array, error) {
 	if !hasBlobs(t) {
-		return view(values, 0, values.Len()), nil
+		return head(values, values.Len()), nil
 	}
 	values = column.Flatten(c.env.Mem, values)
 	defer values.Release()

@@ -88,7 +88,7 @@ func (s *fileStream) constant(i int, v types.Value, n int) arrow.Array {
 			old.Release()
 		}
 	}
-	return view(s.constants[i], 0, n)
+	return head(s.constants[i], n)
 }
 
 func (s *fileStream) Close() {
@@ -100,13 +100,13 @@ func (s *fileStream) Close() {
 	s.close()
 }
 
-// view returns n rows of values, without copying them.
-func view(values arrow.Array, start, n int) arrow.Array {
+// head returns the first n rows of values, without copying them.
+func head(values arrow.Array, n int) arrow.Array {
 	if n == values.Len() {
 		values.Retain()
 		return values
 	}
-	return array.NewSlice(values, int64(start), int64(start+n))
+	return array.NewSlice(values, 0, int64(n))
 }
 
 // fillBatch makes a batch column by column, and leaves nothing allocated if that fails or panics.

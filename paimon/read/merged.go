@@ -140,6 +140,6 @@ func (s *mergedStream) complete(batch column.Batch, start int64, rows rowset.Set
 		if merged = merged[1:]; fields[i].ID == types.RowKind.ID {
 			return nameKinds(mem, column.Raw[uint8](values.Data())), nil
 		}
-		return view(values, 0, n), nil
+		return head(values, n), nil
 	})
 }

@@ -65,7 +65,7 @@ func (s *fileStream) systemColumn(i int, stored arrow.Array, n int) (arrow.Array
 		case s.file.FirstRowID != manifest.Unknown:
 			return s.completed(stored, n, func(out []int64) { s.rest.number(out, s.file.FirstRowID) }), nil
 		case stored != nil:
-			return view(stored, 0, n), nil
+			return head(stored, n), nil
 		}
 		return s.constant(i, types.Value{}, n), nil
 	case types.SequenceNumber.ID:
@@ -137,7 +137,7 @@ func (s *fileStream) kinds(i int, stored arrow.Array, n int) (arrow.Array, error
 		return nil, fault.Corrupt(s.path, "a row has no valid %s", types.ValueKind.Name)
 	}
 	if !named {
-		return view(flat, 0, n), nil
+		return head(flat, n), nil
 	}
 	return nameKinds(s.env.Mem, kinds), nil
 }

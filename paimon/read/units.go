@@ -104,9 +104,10 @@ func seekTo(rows rowset.Set, i int) int64 {
 
 // boundary returns the row, of n, before which lie so many parts of the work of reading rows. It never falls as part rises.
 func boundary(rows rowset.Set, n int64, part, parts int) int64 {
-	if part == 0 {
+	switch part {
+	case 0:
 		return 0
-	} else if part == parts {
+	case parts:
 		return n
 	}
 	selected, seeks := weigh(rows, n)

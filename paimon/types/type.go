@@ -105,7 +105,7 @@ func (t *Type) Same(o *Type) bool {
 		return t == o
 	}
 	return t.Kind == o.Kind && t.Length == o.Length && t.Precision == o.Precision && t.Scale == o.Scale &&
-		t.Key.Same(o.Key) && t.Elem.Same(o.Elem) &&
+		t.Nanos == o.Nanos && t.Key.Same(o.Key) && t.Elem.Same(o.Elem) &&
 		slices.EqualFunc(t.Fields, o.Fields, func(a, b Field) bool {
 			return a.ID == b.ID && a.Name == b.Name && a.Type.Same(b.Type)
 		})

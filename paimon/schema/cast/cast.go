@@ -64,7 +64,7 @@ func Input(from, to *types.Type) *types.Type {
 	case from.Same(to):
 		return from
 	case from.Kind.IsTimestamp() && from.Precision > micros:
-		if to.Kind.IsString() || to.Kind == types.Timestamp && to.Precision > micros {
+		if to.Kind.IsString() || to.Nanos || to.Kind == types.Timestamp && to.Precision > micros {
 			input.Nanos = from.Kind == types.TimestampLTZ
 		} else {
 			input.Precision = micros

@@ -82,6 +82,15 @@ func TestAChangeWithoutCastIsRefusedByName(t *testing.T) {
 	}
 }
 
+func TestAnInstantIsReadOnceForBothUnits(t *testing.T) {
+	l := layout("t1 TIMESTAMP(9) WITH LOCAL TIME ZONE", "t1 TIMESTAMP(9) WITH LOCAL TIME ZONE")
+	exact := types.Field{ID: 1, Type: &types.Type{Kind: types.TimestampLTZ, Precision: 9, Nanos: true}}
+	m := must(new(mapping.Builder).Map([]types.Field{l.Table.Fields[0], exact}, l))
+	if len(m.Stored) != 1 || !m.Stored[0].Type.Nanos || m.Columns[0].Cast == nil || m.Columns[1].Cast != nil {
+		t.Errorf("got %+v from %v", m.Columns, m.Stored)
+	}
+}
+
 func TestNestedColumns(t *testing.T) {
 	for name, c := range map[string]struct {
 		file, table, read string // read is the table unless given
@@ -138,7 +147,7 @@ func TestNestedColumns(t *testing.T) {
 				}
 				return
 			}
-			if len(m.Stored) != 1 || !m.Stored[0].Type.Same(columns(c.stored)[0].Type) {
+			if len(m.Stored) != 1 || m.Stored[0].Type.String() != columns(c.stored)[0].Type.String() {
 				t.Fatalf("reads %v", m.Stored)
 			}
 			parse := func(of *types.Type, text string) arrow.Array {

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"slices"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -18,6 +19,9 @@ import (
 // ARRAY or MAP of such rows. That goes by the whole type, so that what is wanted changes no answer.
 func needed(written, whole *types.Type, wanted []*types.Type) *types.Type {
 	if written.Kind != whole.Kind || written.Kind.IsScalar() {
+		if at := slices.IndexFunc(wanted, func(t *types.Type) bool { return t.Nanos }); at >= 0 {
+			whole = wanted[at]
+		}
 		return cast.Input(written, whole)
 	}
 	part := *written
