@@ -3,12 +3,9 @@ package orc
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -59,24 +56,7 @@ func read(t testing.TB, f format.File, fields []types.Field, rows rowset.Set) ([
 	if err != nil {
 		return nil, err
 	}
-	defer stream.Close()
-	var all [][]string
-	for {
-		batch, err := stream.Next(t.Context())
-		if errors.Is(err, io.EOF) {
-			return all, nil
-		} else if err != nil {
-			return nil, err
-		}
-		for i := range batch.Rows {
-			row := make([]string, len(fields))
-			for c, values := range batch.Columns {
-				row[c] = strings.Clone(values.ValueStr(i))
-			}
-			all = append(all, row)
-		}
-		batch.Release()
-	}
+	return paimontest.Rows(t, stream)
 }
 
 func readAll(t testing.TB, data []byte, fields []types.Field, options format.Options) ([][]string, error) {

@@ -119,8 +119,9 @@ func (r *columnReader) dictionaryStrings(topLevel bool) decoder {
 
 func allBelow(indices []int32, limit int) bool {
 	var signs int32
-	for last := int32(limit - 1); len(indices) > 0; indices = indices[1:] {
-		signs |= indices[0] | (last - indices[0])
+	last := int32(limit - 1)
+	for _, i := range indices {
+		signs |= i | (last - i)
 	}
 	return signs >= 0
 }
