@@ -6,7 +6,7 @@
 //  2. The merge engine goes through each key's versions and decides whether a row comes out, and from which versions.
 //  3. Each column is gathered once, or folded by its aggregate function.
 //
-// Rows come out in the order of their keys. A stream does no I/O before its first Next.
+// The rules are those of Java Paimon 2.1.1. Rows come out in the order of their keys. A stream does no I/O before its first Next.
 package merge
 
 import (

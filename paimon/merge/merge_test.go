@@ -88,13 +88,12 @@ func TestUnsortedFileIsCorrupt(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	const instant = "TIMESTAMP(9) WITH LOCAL TIME ZONE"
+	const instants = "ARRAY<TIMESTAMP(9) WITH LOCAL TIME ZONE>"
 	for want, s := range map[string]*schema.Schema{
 		"merge-engine=newest":     schemaOf("k INT, v INT", 1, schema.Options{"merge-engine": "newest"}),
 		`"median" of column "v"`:  schemaOf("k INT, v INT", 1, schema.Options{"merge-engine": "aggregation", "fields.default-aggregate-function": "median"}),
 		"must be in a sequence":   schemaOf("k INT, v INT", 1, schema.Options{"merge-engine": "partial-update", "fields.v.aggregate-function": "sum"}),
-		`primary-key column "k"`:  schemaOf("k "+instant+", v INT", 1, nil),
-		`field column "v" is not`: schemaOf("k INT, v "+instant, 1, schema.Options{"sequence.field": "v"}),
+		`field column "v" is not`: schemaOf("k INT, v "+instants, 1, schema.Options{"sequence.field": "v"}),
 		`"gone" is not in schema`: schemaOf("k INT, v INT", 1, schema.Options{"sequence.field": "gone"}),
 		"more than one sequence-group": schemaOf("k INT, v INT, g INT, h INT", 1, schema.Options{
 			"merge-engine": "partial-update", "fields.g.sequence-group": "v", "fields.h.sequence-group": "g",
@@ -105,6 +104,19 @@ func TestRefusals(t *testing.T) {
 		if _, err := merge.New(b.env, b.request(s.Fields...)); !errors.Is(err, fault.ErrUnsupported) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestInstantsAreOrderedToTheNanosecond(t *testing.T) {
+	const instant = " TIMESTAMP(9) WITH LOCAL TIME ZONE"
+	b := &bucket{Schema: schemaOf("k"+instant+" NOT NULL, s"+instant+", v INT", 1, schema.Options{"sequence.field": "s"}), env: paimontest.Env(t)}
+	at := func(number, key, sequence int64) version {
+		return version{number: number, values: []types.Value{types.TimestampFromNanos(key), types.TimestampFromNanos(sequence), types.IntValue(number)}}
+	}
+	b.addRun([]version{at(0, 1, 5), at(1, 2, 5)})
+	b.addRun([]version{at(2, 1, 4), at(3, 2, 6), at(4, 3, 0)})
+	if got, err := drain(merge.New(b.env, b.request(b.Fields[1:]...))); err != nil || fmt.Sprint(got) != "[[0ms+0ns 0] [0ms+0ns 3] [0ms+0ns 4]]" {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 

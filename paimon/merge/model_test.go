@@ -201,20 +201,22 @@ func (m *model) partialUpdate(versions []version) (version, error) {
 	row, groups := make([]types.Value, len(m.Fields)), m.groups()
 	added, deleted := false, false
 	for i, v := range versions {
-		if deleted = false; v.retracts() && i == 0 {
+		if v.retracts() && i == 0 {
 			copy(row, v.values)
 		}
+		decides := true // whether the row exists
 		switch {
 		case v.retracts() && m.ignoresDeletes():
+			continue
 		case !v.retracts() || len(groups) > 0:
-			deleted, added = m.updateColumns(row, v, groups), added || !v.retracts()
-		case m.Options.Bool("partial-update.remove-record-on-delete", false):
-			deleted = v.kind == remove
-		default:
+			decides = m.updateColumns(row, v, groups) || len(groups) == 0
+		case !m.Options.Bool("partial-update.remove-record-on-delete", false):
 			return version{}, errRetraction
 		}
-		if deleted {
-			copy(row, v.values)
+		if added = added || !v.retracts(); decides && v.kind != updateBefore {
+			if deleted = v.kind == remove; deleted {
+				copy(row, v.values)
+			}
 		}
 	}
 	if deleted || !added {
@@ -223,7 +225,7 @@ func (m *model) partialUpdate(versions []version) (version, error) {
 	return version{values: row}, nil
 }
 
-func (m *model) updateColumns(row []types.Value, v version, groups map[int][]int) (deleted bool) {
+func (m *model) updateColumns(row []types.Value, v version, groups map[int][]int) (decides bool) {
 	for c, value := range v.values {
 		order, grouped := groups[c]
 		if !grouped {
@@ -237,8 +239,10 @@ func (m *model) updateColumns(row []types.Value, v version, groups map[int][]int
 		}
 		switch ahead, name := compareAt(v.values, row, order, false) >= 0, m.function(c); {
 		case slices.Contains(order, c) && ahead:
-			if v.kind == remove && m.Options["partial-update.remove-record-on-sequence-group"] == m.Fields[c].Name {
-				return true
+			if m.Options["partial-update.remove-record-on-sequence-group"] == m.Fields[c].Name {
+				if decides = true; v.kind == remove {
+					return true
+				}
 			}
 			for _, o := range order {
 				row[o] = v.values[o]
@@ -256,7 +260,7 @@ func (m *model) updateColumns(row []types.Value, v version, groups map[int][]int
 			row[c] = m.add(name, c, value, row[c])
 		}
 	}
-	return false
+	return decides
 }
 
 // diff compares two results of merge.

@@ -23,23 +23,25 @@ func (s *stream) update(versions []column.Ref) (int8, error) {
 	}
 	added, deleted := false, false
 	for i, v := range versions {
-		kind := s.kind(v)
-		deleted = false
+		kind, deletes := s.kind(v), false
 		switch {
 		case !retracts(kind):
+			// A row that a sequence group deleted comes back only through such a group.
+			deleted = deleted && s.hasGroups && !s.leadsRemovingGroup(row, v)
 			s.add(row, v)
 			added = true
 			continue
 		case s.ignoreDelete:
 		case s.hasGroups:
-			deleted = kind == kindDelete && s.removesRow(row, v)
+			deletes = kind == kindDelete && s.leadsRemovingGroup(row, v)
 		case s.removeOnDelete:
-			deleted = kind == kindDelete
+			deletes = kind == kindDelete
 		default:
 			return kindDelete, s.refuseRetraction(v, "partial-update", "'ignore-delete', 'partial-update.remove-record-on-delete' or a sequence-group")
 		}
 		// Java starts over from the retraction's own values, not from NULLs.
-		s.retract(row, v, i == 0 || deleted, !s.ignoreDelete && !deleted)
+		s.retract(row, v, i == 0 || deletes, !s.ignoreDelete && !deletes)
+		deleted = deleted || deletes
 	}
 	if deleted || !added {
 		return kindDelete, nil
@@ -58,7 +60,8 @@ func (s *stream) standing(group, row int, version column.Ref) standing {
 	return ahead
 }
 
-func (s *stream) removesRow(row int, version column.Ref) bool {
+// leadsRemovingGroup reports whether a version is ahead in a group that can delete the row.
+func (s *stream) leadsRemovingGroup(row int, version column.Ref) bool {
 	for i, g := range s.groups {
 		if g.removesRow && s.standing(i, row, version) == ahead {
 			return true

@@ -137,6 +137,13 @@ func wholeField(s *schema.Schema, field types.Field) types.Field {
 	return field
 }
 
+// exactInstants are made once, since readers know a type by its address.
+var exactInstants = [...]types.Type{
+	{Kind: types.TimestampLTZ, Precision: 7, Nanos: true},
+	{Kind: types.TimestampLTZ, Precision: 8, Nanos: true},
+	{Kind: types.TimestampLTZ, Precision: 9, Nanos: true},
+}
+
 // sortBy has the named columns read, for comparing rows.
 func (r *rules) sortBy(s *schema.Schema, role string, names []string) ([]int, error) {
 	var positions []int
@@ -145,12 +152,17 @@ func (r *rules) sortBy(s *schema.Schema, role string, names []string) ([]int, er
 		if i < 0 {
 			return nil, fault.Unsupported("versions cannot be merged: the %s column %q is not in schema %d", role, name, s.ID)
 		}
-		if t := s.Fields[i].Type; !sortkey.Exact(t) {
+		field := s.Fields[i]
+		t := field.Type
+		fine := t.Kind.IsTimestamp() && t.Precision > 6
+		if fine && t.Kind == types.TimestampLTZ {
+			field.Type = &exactInstants[t.Precision-7]
+		} else if !sortkey.Exact(t) {
 			return nil, fault.Unsupported("merging by the %s column %q is not supported: it is %v, of which only microseconds are read; "+
 				"compact the table fully", role, name, t)
 		}
-		position := r.input(s.Fields[i])
-		if t := s.Fields[i].Type; t.Kind.IsTimestamp() && t.Precision > 6 {
+		position := r.input(field)
+		if fine {
 			r.inNanos = append(r.inNanos, position)
 		}
 		positions = append(positions, position)

@@ -111,9 +111,11 @@ func (f *folding) overflow() { f.fail(fault.ErrInvalid, "overflows %v", f.field.
 
 func (f *folding) divisionByZero() { f.fail(fault.ErrInvalid, "divides by a retracted zero") }
 
+// integers wrap around, unless an option says otherwise.
 func integers[T int8 | int16 | int32 | int64](f *folding) algebra[T] {
+	strict := f.options.Bool(f.option(f.name+".fail-on-overflow"), false)
 	checked := func(v T, exact bool) optional[T] {
-		if !exact {
+		if strict && !exact {
 			f.overflow()
 		}
 		return some(v)
