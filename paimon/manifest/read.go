@@ -16,6 +16,9 @@ import (
 // maxFileSize is 64 times the size at which Java starts a new manifest.
 const maxFileSize = 512 << 20
 
+// maxDecodedSize bounds the memory of a file's records. Those of an ordinary table take 10 times their stored size.
+func maxDecodedSize(stored int) int64 { return min(64<<20+1000*int64(stored), 4<<30) }
+
 // File is the decoded records of one file.
 type File[T any] struct {
 	Records []T
@@ -79,6 +82,9 @@ func decodeFile[T any](ctx context.Context, env *query.Env, s source, data []byt
 		}
 		if int64(len(records)) == s.records {
 			return fault.Corrupt(s.path, "it has more entries than the %d that its manifest list says", s.records)
+		}
+		if limit := maxDecodedSize(len(data)); a.size+sizeOf(records) > limit {
+			return fault.Unsupported("%s has %d bytes but decodes to more than %d, the limit for such a file", s.path, len(data), limit)
 		}
 		var zero T
 		records = append(records, zero)

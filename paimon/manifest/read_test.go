@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,6 +18,7 @@ import (
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/format/avro/container"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/manifest/manifesttest"
 	"duckdb-paimon-go/paimon/paimontest"
@@ -159,15 +161,28 @@ func TestLive(t *testing.T) {
 	}
 }
 
-// uncompressed rewrites an Avro file so that a fuzzer's changes reach the records.
-func uncompressed(t testing.TB, data []byte) []byte {
+func TestExcessiveCompressionIsRefused(t *testing.T) {
+	m := manifest.Meta{Name: "m", PartitionStats: manifest.Stats{NullCounts: make([]int64, 1<<19)}}
+	one := recompressed(t, manifesttest.List([]manifest.Meta{m}), ocf.WithCodec(ocf.MustZstdCodec(nil, nil)))
+	header, err := container.ParseHeader("list", one)
+	if err != nil {
+		t.Fatal(err)
+	}
+	many := slices.Concat(one, bytes.Repeat(one[header.Size:], 30))
+	if _, err := manifest.ReadList(t.Context(), envWith(t, many), "root", "list", nil); !errors.Is(err, fault.ErrUnsupported) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// recompressed rewrites an Avro file. Without a codec, a fuzzer's changes reach the records.
+func recompressed(t testing.TB, data []byte, options ...ocf.WriterOpt) []byte {
 	r, err := ocf.NewReader(bytes.NewReader(data))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer r.Close()
 	var file bytes.Buffer
-	w, err := ocf.NewWriter(&file, r.Schema())
+	w, err := ocf.NewWriter(&file, r.Schema(), options...)
 	for err == nil {
 		var record any
 		if err = r.Decode(&record); err == nil {
@@ -188,7 +203,7 @@ func FuzzRead(f *testing.F) {
 			if err != nil {
 				f.Fatal(err)
 			}
-			f.Add(uncompressed(f, data))
+			f.Add(recompressed(f, data))
 		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -9,7 +9,7 @@ import (
 )
 
 // maxListLength is far above the columns of any table and the deletion vectors of any index file.
-const maxListLength = 1 << 21
+const maxListLength = 1 << 20
 
 var errLongList = fmt.Errorf("a list has more than %d items", maxListLength)
 
