@@ -117,7 +117,7 @@ func (f *filtering) explainUnused(filter *predicate.P) {
 func (f *filtering) and(ctx context.Context, conditions []*predicate.P, rows rowset.Set, branches int) (rowset.Set, error) {
 	for _, c := range conditions {
 		if f.isOnRowID(c) {
-			rows = rowset.Intersect(rows, probe.RowIDs(c))
+			rows = rowset.Intersect(rows, plan.RowIDs(c))
 		}
 	}
 	// decided holds, per condition, the rows for which an index has answered it, so that no other is asked again.

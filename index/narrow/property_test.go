@@ -88,11 +88,13 @@ func (r random) table(sound bool) *fixture {
 		} else if len(columns) == 1 && r.IntN(3) == 0 {
 			indexType = catalog.Bitmap
 		}
-		for first, last := 0, 0; first < files; first = last + 1 {
-			if last = first + r.IntN(files-first); sound && x.table.HasPrimaryKey() {
+		for first := 0; first < files; {
+			last := first + r.IntN(files-first)
+			if sound && x.table.HasPrimaryKey() {
 				last = files - 1
 			}
 			parts := []group{x.group(indexType, columns, first, last)}
+			first = last + 1
 			if !x.table.HasPrimaryKey() && r.IntN(2) == 0 {
 				parts = parts[0].halves()
 			}

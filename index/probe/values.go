@@ -6,7 +6,6 @@ import (
 
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/paimon/predicate"
-	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -104,27 +103,6 @@ func successor(prefix string) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-// RowIDs returns the rows that pass a condition on _ROW_ID alone.
-func RowIDs(condition *predicate.P) rowset.Set {
-	// row returns the first row id after a bound.
-	row := func(b key.Bound) int64 {
-		switch {
-		case len(b.Prefix) == 0:
-			return math.MaxInt64
-		case b.Prefix[0].IsNull() || b.Prefix[0].Int() < 0:
-			return 0
-		case b.After && b.Prefix[0].Int() < math.MaxInt64:
-			return b.Prefix[0].Int() + 1
-		}
-		return b.Prefix[0].Int()
-	}
-	var rows rowset.Set
-	for _, interval := range new(column).valuesOf(condition) {
-		rows = rows.Append(row(interval.Low), row(interval.High))
-	}
-	return rows
 }
 
 // Alternatives returns the branches of an OR, those that test the same single field joined into one, so that an index

@@ -23,7 +23,6 @@ func TestUnwrap(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer encoder.Close()
 	frame := encoder.EncodeAll(body, nil)
 	// Both LZ streams are a single run of literals.
 	lz4, lzo := []byte("\x06\x00\x00\x00\x05\x00\x00\x00\x50hello"), []byte("\x09\x00\x00\x00\x05\x00\x00\x00\x16hello\x11\x00\x00")
