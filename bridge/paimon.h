@@ -74,7 +74,8 @@ typedef struct {
 	void (*read)(void *file, void *buffer, int64_t size, int64_t offset, paimon_error *error);
 	void (*close)(void *file);
 	bool (*exists)(void *self, paimon_bytes path, paimon_error *error);
-	// Returns, from malloc, the names in a directory, each followed by a NUL and by "/" before that if it is a directory.
+	// Returns, from malloc, the names in a directory, each followed by a NUL and by "/" before that if it is a
+	// directory.
 	paimon_bytes (*list)(void *self, paimon_bytes path, paimon_error *error);
 	// Counts bytes against the memory limit, or gives them back if negative.
 	void (*reserve)(void *self, int64_t bytes, paimon_error *error);
@@ -105,9 +106,11 @@ typedef struct {
 	// Starts a run of a call. *units is how many parts threads can share, or -1 if planning goes on in the background.
 	paimon_handle (*start)(paimon_handle call, paimon_host *host, paimon_bytes request, int64_t *units,
 	                       paimon_error *error);
-	// A cursor serves one thread at a time. With a row it gives a lateral call's answer for it; without, it takes units.
+	// A cursor serves one thread at a time. With a row it gives a lateral call's answer for it; without, it takes
+	// units.
 	paimon_handle (*open_cursor)(paimon_handle run, paimon_bytes row, paimon_error *error);
-	// A batch is a struct array, any column of which may be a dictionary with int32 indices. It may outlive every handle.
+	// A batch is a struct array, any column of which may be a dictionary with int32 indices. It may outlive every
+	// handle.
 	paimon_step (*next)(paimon_handle cursor, struct ArrowArray *batch, int64_t *unit, paimon_error *error);
 	double (*progress)(paimon_handle run);
 	// Returns, from malloc, lines of "label: text" for EXPLAIN ANALYZE.

@@ -56,7 +56,8 @@ Arguments LateralArguments(ClientContext &context, const Signature &signature, T
 		if (parameter->name == signature.lateral) {
 			lateral_input = i;
 		} else if (expressions[i]->IsScalar() && !expressions[i]->HasSubquery()) {
-			AddArgument(context, arguments, *parameter, ExpressionExecutor::EvaluateScalar(context, *expressions[i], true));
+			AddArgument(context, arguments, *parameter,
+			            ExpressionExecutor::EvaluateScalar(context, *expressions[i], true));
 		} else {
 			throw BinderException("%s of %s must be a constant; only %s may be a column or a subquery", parameter->name,
 			                      signature.name, signature.lateral);
@@ -80,7 +81,7 @@ BoundCall::BoundCall(ClientContext &context, const Signature &signature, const A
 	auto state = ConnectionState::Get(context);
 	connection = state;
 	Host host(context);
-	paimon_binding binding {};
+	paimon_binding binding{};
 	Failure failure;
 	Core().bind(state->CoreConnection(), &host.callbacks, Lend(request.bytes), &binding, &failure);
 	failure.ThrowIfSet();

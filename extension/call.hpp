@@ -60,6 +60,8 @@ struct CallData : FunctionData {
 	// Conditions that the core must apply before it keeps only the nearest or first rows.
 	vector<shared_ptr<Expression>> exact;
 	optional<Top> top;
+	// EXPLAIN and EXECUTE bind around a finished plan, in which a filter may no longer be the call's own WHERE.
+	bool where_was_seen = false;
 };
 
 // Tells DuckDB which signature a table function has, and that it is ours.

@@ -16,8 +16,8 @@ Condition::Condition(ClientContext &context, const vector<ResultColumn> &all_col
 	}
 	expression = BoundConjunctionExpression::Create(ExpressionType::CONJUNCTION_AND, std::move(parts));
 	ExpressionIterator::VisitExpressionMutable<BoundReferenceExpression>(expression, [&](auto &reference, auto &) {
-		auto found = NumericCast<idx_t>(std::find(positions.begin(), positions.end(), reference.Index()) -
-		                                positions.begin());
+		auto found =
+		    NumericCast<idx_t>(std::find(positions.begin(), positions.end(), reference.Index()) - positions.begin());
 		if (found == positions.size()) {
 			positions.push_back(reference.Index());
 			columns.push_back(all_columns[reference.Index()]);

@@ -25,7 +25,7 @@ public:
 		return optional_idx(); // never evicted
 	}
 
-	Handle handle {Core().open_database()};
+	Handle handle{Core().open_database()};
 };
 
 } // namespace
@@ -50,7 +50,7 @@ int64_t ConnectionState::Track(const shared_ptr<Run> &run) {
 }
 
 idx_t ConnectionState::Park(unique_ptr<FunctionData> data) {
-	static std::atomic<idx_t> last_ticket {0};
+	static std::atomic<idx_t> last_ticket{0};
 	auto ticket = ++last_ticket;
 	lock_guard<mutex> guard(lock);
 	parked[ticket] = std::move(data);

@@ -12,8 +12,8 @@ extern "C" const char paimon_core_start[], paimon_core_end[];
 namespace duckdb::paimon {
 namespace {
 
-std::atomic<const paimon_core *> running_core {nullptr};
-std::atomic<bool> forked {false};
+std::atomic<const paimon_core *> running_core{nullptr};
+std::atomic<bool> forked{false};
 
 // Writes the core to an open file and loads it from that file's path. On failure it says why in problem.
 void *LoadThrough(int fd, const string &path, string &problem) {

@@ -39,7 +39,7 @@ private:
 
 // Receives the error of one call into the core.
 struct Failure : paimon_error {
-	Failure() : paimon_error {PAIMON_OK, nullptr} {}
+	Failure() : paimon_error{PAIMON_OK, nullptr} {}
 	Failure(const Failure &) = delete;
 	~Failure() {
 		free(message);

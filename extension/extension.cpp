@@ -11,7 +11,7 @@ namespace duckdb::paimon {
 namespace {
 
 void RegisterFunction(ExtensionLoader &loader, const Signature &signature) {
-	TableFunctionSet overloads {Identifier(signature.name)};
+	TableFunctionSet overloads{Identifier(signature.name)};
 	for (auto &form : signature.forms) {
 		overloads.AddFunction(MakeTableFunction(signature, form));
 		if (!signature.lateral.empty()) {

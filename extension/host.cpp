@@ -137,7 +137,7 @@ paimon_bytes List(void *self, paimon_bytes path, paimon_error *error) {
 		if (!copy) {
 			throw std::bad_alloc();
 		}
-		return paimon_bytes {copy, names.copy(copy, names.size())};
+		return paimon_bytes{copy, names.copy(copy, names.size())};
 	});
 }
 
@@ -157,13 +157,14 @@ bool Interrupted(void *self) {
 }
 
 int64_t Select(void *self, ArrowArray *batch, int32_t *rows, paimon_error *error) {
-	return Guarded(error, [&] { return NumericCast<int64_t>(static_cast<Host *>(self)->condition->Select(*batch, rows)); });
+	return Guarded(error,
+	               [&] { return NumericCast<int64_t>(static_cast<Host *>(self)->condition->Select(*batch, rows)); });
 }
 
 } // namespace
 
 Host::Host(ClientContext &context, optional_ptr<Condition> condition)
     : context(context), condition(condition),
-      callbacks {this, Open, Read, Close, Exists, List, Reserve, Interrupted, Select} {}
+      callbacks{this, Open, Read, Close, Exists, List, Reserve, Interrupted, Select} {}
 
 } // namespace duckdb::paimon

@@ -67,8 +67,8 @@ void PushTop(LogicalTopN &sort) {
 			return;
 		}
 	}
-	data->top = Top {local[0], order.type == OrderType::DESCENDING, order.null_order == OrderByNullType::NULLS_FIRST,
-	                 sort.limit + sort.offset, sort.orders.size() > 1};
+	data->top = Top{local[0], order.type == OrderType::DESCENDING, order.null_order == OrderByNullType::NULLS_FIRST,
+	                sort.limit + sort.offset, sort.orders.size() > 1};
 	data->exact.assign(local.begin() + 1, local.end());
 }
 

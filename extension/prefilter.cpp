@@ -10,6 +10,8 @@
 #include "duckdb/planner/operator/logical_join.hpp"
 #include "duckdb/planner/planner_extension.hpp"
 
+#include <utility>
+
 namespace duckdb::paimon {
 namespace {
 
@@ -69,7 +71,7 @@ Scope ScopeOfChild(LogicalOperator &op, idx_t child, Scope scope) {
 }
 
 void Visit(LogicalOperator &op, const Scope &scope) {
-	if (auto data = CallData::Of(op); data && scope.where) {
+	if (auto data = CallData::Of(op); data && !std::exchange(data->where_was_seen, true) && scope.where) {
 		TakeConditions(op.Cast<LogicalGet>(), *data, scope);
 	}
 	for (idx_t i = 0; i < op.children.size(); i++) {

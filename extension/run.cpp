@@ -40,7 +40,8 @@ void AddConditions(ClientContext &context, Wire &request, const CallData &data, 
 } // namespace
 
 Run::Run(ClientContext &context, const CallData &data)
-    : call(data.call), condition(data.exact.empty() ? nullptr : make_uniq<Condition>(context, call->columns, data.exact)),
+    : call(data.call),
+      condition(data.exact.empty() ? nullptr : make_uniq<Condition>(context, call->columns, data.exact)),
       host(context, condition.get()) {}
 
 shared_ptr<Run> Run::Start(ClientContext &context, TableFunctionInitInput &input) {
@@ -108,7 +109,7 @@ Cursor::Cursor(shared_ptr<Run> run_p, optional_ptr<const Value> argument)
 Cursor::Step Cursor::Next(DataChunk &chunk) {
 	if (!reader.HasRows()) {
 		run->host.context.BlockingInterruptCheck();
-		ArrowArray batch {};
+		ArrowArray batch{};
 		Failure failure;
 		auto step = Core().next(handle.Get(), &batch, &unit, &failure);
 		if (failure.kind != PAIMON_OK && run->condition) {

@@ -100,13 +100,16 @@ private:
 	void Between(const BoundFunctionExpression &between, idx_t depth) {
 		auto compare = [&](const char *name, const Expression &bound) {
 			wire.Open().Text("call").Text(name);
-			Add(BoundBetweenExpression::Input(between), depth + MAX_EXPRESSION_DEPTH / 8); // written twice, so kept short
+			Add(BoundBetweenExpression::Input(between),
+			    depth + MAX_EXPRESSION_DEPTH / 8); // written twice, so kept short
 			Add(bound, depth);
 			wire.Close();
 		};
 		wire.Open().Text("call").Text("and");
-		compare(BoundBetweenExpression::LowerInclusive(between) ? ">=" : ">", BoundBetweenExpression::LowerBound(between));
-		compare(BoundBetweenExpression::UpperInclusive(between) ? "<=" : "<", BoundBetweenExpression::UpperBound(between));
+		compare(BoundBetweenExpression::LowerInclusive(between) ? ">=" : ">",
+		        BoundBetweenExpression::LowerBound(between));
+		compare(BoundBetweenExpression::UpperInclusive(between) ? "<=" : "<",
+		        BoundBetweenExpression::UpperBound(between));
 		wire.Close();
 	}
 

@@ -85,13 +85,13 @@ func (s Set) Covers(start, end int64) bool {
 
 // Clip returns the rows of s from start up to end.
 func (s Set) Clip(start, end int64) Set {
-	var out Set
-	for _, r := range s.from(start) {
-		if r.Start >= end {
-			break
-		}
-		out = out.Append(max(r.Start, start), min(r.End, end))
+	if !s.Overlaps(start, end) {
+		return nil
 	}
+	rest := s.from(start)
+	out := slices.Clone(rest[:sort.Search(len(rest), func(i int) bool { return rest[i].Start >= end })])
+	out[0].Start = max(out[0].Start, start)
+	out[len(out)-1].End = min(out[len(out)-1].End, end)
 	return out
 }
 

@@ -1,0 +1,80 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync/atomic"
+	"testing"
+
+	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/sql/functions"
+)
+
+// start runs a call that plans with the given function.
+func start(t *testing.T, interrupted *atomic.Bool, plan func(ctx context.Context) (*functions.Source, error)) *Run {
+	call := &Call{connection: NewDatabase().Connect(), Call: &functions.Call{
+		Start: func(ctx context.Context, _ *query.Env, _ functions.Request) (*functions.Source, error) {
+			return plan(ctx)
+		},
+	}}
+	run := call.Start(Host{Interrupted: interrupted.Load}, StartRequest{})
+	t.Cleanup(run.Close)
+	return run
+}
+
+func next(c *Cursor) (column.Batch, error) {
+	for {
+		if batch, err := c.Next(); !errors.Is(err, ErrBusy) {
+			return batch, err
+		}
+	}
+}
+
+func TestLongPlanningYieldsAndCanBeInterrupted(t *testing.T) {
+	var interrupted atomic.Bool
+	run := start(t, &interrupted, func(ctx context.Context) (*functions.Source, error) {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	})
+	cursor := run.Cursor()
+	if _, err := cursor.Next(); run.Units() != -1 || !errors.Is(err, ErrBusy) {
+		t.Fatalf("while planning: %v", err)
+	}
+	interrupted.Store(true)
+	if _, err := next(cursor); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPanicWhilePlanningIsAnError(t *testing.T) {
+	run := start(t, new(atomic.Bool), func(context.Context) (*functions.Source, error) { panic("boom") })
+	if _, err := next(run.Cursor()); !errors.Is(err, fault.ErrInternal) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCursorsShareUnitsAndReportProgress(t *testing.T) {
+	closed := 0
+	run := start(t, new(atomic.Bool), func(context.Context) (*functions.Source, error) {
+		return &functions.Source{Units: 4, Close: func() { closed++ }, Open: func(_ context.Context, unit int) (column.Stream, error) {
+			return column.StreamOf(column.Batch{Rows: unit + 1}), nil
+		}}, nil
+	})
+	cursors := []*Cursor{run.Cursor(), run.Cursor()}
+	for unit := range 4 {
+		c := cursors[unit%2]
+		if batch, err := next(c); err != nil || batch.Rows != unit+1 || c.Unit() != unit {
+			t.Fatalf("unit %d: %d rows of unit %d, %v", unit, batch.Rows, c.Unit(), err)
+		}
+	}
+	if _, err := next(cursors[0]); !errors.Is(err, io.EOF) || run.Progress() != 0.75 {
+		t.Errorf("%v at %v", err, run.Progress())
+	}
+	run.Close()
+	if run.Close(); closed != 1 {
+		t.Errorf("the source was closed %d times", closed)
+	}
+}
