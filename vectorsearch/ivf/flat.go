@@ -4,6 +4,7 @@ import (
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/vectorsearch/ann"
 	"duckdb-paimon-go/vectorsearch/metric"
+	"duckdb-paimon-go/vectorsearch/simd"
 )
 
 // flat is ivf-flat, whose lists hold the vectors themselves, one after another, in list.floats. Under cosine they were
@@ -40,9 +41,15 @@ func (c flat) prepare(q *metric.Query) ([]float32, scorer) {
 			return s.distances
 		}
 		out := resize(&s.distances, len(rows))
+		// Scattered rows would each wait for memory in turn.
+		const ahead = 8
+		requested := 0
 		for start, end := 0, 1; start < len(rows); start, end = end, end+1 {
 			for end < len(rows) && rows[end] == rows[end-1]+1 {
 				end++
+			}
+			for requested = max(requested, end); requested < min(end+ahead, len(rows)); requested++ {
+				simd.Prefetch(l.floats[int(rows[requested])*c.dimension:][:c.dimension])
 			}
 			q.Distances(l.floats[int(rows[start])*c.dimension:], out[start:end], extra)
 		}

@@ -22,3 +22,6 @@ func dotCodesAVX2(weights []float32, codes []byte, out *[32]float32)
 
 //go:noescape
 func squaredCodesAVX2(offsets []float32, steps []float32, codes []byte, out *[32]float32)
+
+//go:noescape
+func prefetch(values []float32)

@@ -593,3 +593,17 @@ component:
 	VMOVUPS      Y5, 96(DX)
 	VZEROUPPER
 	RET
+
+// func prefetch(values []float32)
+// Requires: MMX+
+TEXT ·prefetch(SB), NOSPLIT, $0-24
+	MOVQ values_base+0(FP), AX
+	MOVQ values_len+8(FP), CX
+	LEAQ (AX)(CX*4), CX
+
+line:
+	PREFETCHT0 (AX)
+	ADDQ       $0x40, AX
+	CMPQ       AX, CX
+	JB         line
+	RET

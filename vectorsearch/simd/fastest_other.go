@@ -3,3 +3,5 @@
 package simd
 
 func fastest() kernels { return portable }
+
+func prefetch([]float32) {}

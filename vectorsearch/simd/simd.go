@@ -64,6 +64,9 @@ func SquaredCodes(offsets, steps []float32, codes []byte, out *[BlockRows]float3
 	active.squaredCodes(offsets, steps[:len(offsets)], codes, out)
 }
 
+// Prefetch starts to bring values into the processor's cache.
+func Prefetch(values []float32) { prefetch(values) }
+
 // Finite reports whether values has neither NaN nor infinity.
 func Finite(values []float32) bool {
 	// Zero times anything else is zero.

@@ -50,6 +50,7 @@ func main() {
 			VFMADD213PS(p[0], p[1], v)
 			VFMADD231PS(v, v, sum)
 		})
+	prefetchKernel()
 	Generate()
 }
 
@@ -231,4 +232,16 @@ func codeKernel(name, signature string, parameters []string, step func(p []VecVi
 		VMOVUPS(sum, Mem{Base: out, Disp: i * vectorBytes})
 	}
 	end()
+}
+
+func prefetchKernel() {
+	begin("prefetch", "func(values []float32)")
+	at, last := base("values"), length("values")
+	LEAQ(Mem{Base: at, Index: last, Scale: 4}, last)
+	Label("line")
+	PREFETCHT0(Mem{Base: at})
+	ADDQ(U8(64), at)
+	CMPQ(at, last)
+	JB(LabelRef("line"))
+	RET()
 }
