@@ -180,7 +180,6 @@ func recompressed(t testing.TB, data []byte, options ...ocf.WriterOpt) []byte {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer r.Close()
 	var file bytes.Buffer
 	w, err := ocf.NewWriter(&file, r.Schema(), options...)
 	for err == nil {
@@ -189,7 +188,7 @@ func recompressed(t testing.TB, data []byte, options ...ocf.WriterOpt) []byte {
 			err = w.Encode(record)
 		}
 	}
-	if !errors.Is(err, io.EOF) || w.Close() != nil {
+	if !errors.Is(err, io.EOF) || errors.Join(r.Close(), w.Close()) != nil {
 		t.Fatal(err)
 	}
 	return file.Bytes()
