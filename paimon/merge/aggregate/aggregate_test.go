@@ -3,9 +3,11 @@ package aggregate_test
 import (
 	"encoding/base64"
 	"errors"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
+	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -27,7 +29,7 @@ const (
 	timed = "MAP<INT, ROW<v INT, ts STRING>>"
 )
 
-// bitmap is a portable Roaring bitmap of one or two small values, as JSON.
+// bitmap is a portable Roaring bitmap of a few small values, as JSON.
 func bitmap(values ...byte) string {
 	data := []byte{0x3A, 0x30, 0, 0, 1, 0, 0, 0, 0, 0, byte(len(values) - 1), 0, 16, 0, 0, 0}
 	for _, v := range values {
@@ -101,6 +103,9 @@ var examples = []example{
 	{"nested_partial_update nested-key=k", table, "+++", `[{"k": 1, "n": 1}, null], [{"k": 1}, {"k": 2}], [{"k": 1}, {"k": 2, "n": 2}]`, `[{"k": 1, "n": 1}, {"k": 2, "n": 2}]`},
 	{"nested_partial_update nested-key=k", table, "=", `[null]`, `[null]`},
 	{"rbm32", "BYTES", "+++", bitmap(9) + `, null, ` + bitmap(2), bitmap(2, 9)},
+	// Java's bytes: of two forms of equal size, the one that came in stays.
+	{"rbm32", "BYTES", "++", bitmap(8, 9) + `, ` + bitmap(10), bitmap(8, 9, 10)},
+	{"rbm32", "BYTES", "++", `"OzAAAAEAAAEAAQAIAAEA", ` + bitmap(10), `"OzAAAAEAAAIAAQAIAAIA"`},
 	{"rbm32", "BYTES", "++", bitmap(9) + `, "AAAA"`, `!not a Roaring bitmap`},
 	{"hll_sketch", "BYTES", "++", `"AAAA", null`, `"AAAA"`},
 	{"theta_sketch", "BYTES", "++", `"AAAA", "AAAA"`, `!"theta_sketch" of column "c" is not supported`},
@@ -134,6 +139,39 @@ func (e example) fold(t *testing.T, typ *types.Type) (arrow.Array, error) {
 		in.Ends = append(in.Ends, int32(len(in.Versions)))
 	}
 	return f.Fold(paimontest.Env(t).Mem, in)
+}
+
+func TestUnionOfBitmapsIsReadByTheLibrary(t *testing.T) {
+	random, typ := rand.New(rand.NewPCG(1, 2)), types.Of(types.Varbinary)
+	for containers := range uint64(7) {
+		want, inputs := roaring.New(), []string(nil)
+		for range 2 {
+			in := roaring.New()
+			for key := range containers {
+				length := []uint64{1, 1, 3000, 1 << 17}[random.IntN(4)]
+				for range []int{1, 20, 6000}[random.IntN(3)] / int(min(length, 20)) {
+					start := key<<17 + random.Uint64N(1<<16)
+					in.AddRange(start, start+length)
+				}
+			}
+			text, err := in.ToBase64()
+			if err != nil {
+				t.Fatal(err)
+			}
+			want.Or(in)
+			inputs = append(inputs, `"`+text+`"`)
+		}
+		out, err := example{function: "rbm32", steps: "++", values: strings.Join(inputs, ",")}.fold(t, typ)
+		if err != nil {
+			t.Fatal(err)
+		}
+		data := []byte(column.ValueAt(out, 0).Bytes())
+		out.Release()
+		got := roaring.New()
+		if n, err := got.FromBuffer(data); err != nil || int(n) != len(data) || !got.Equals(want) {
+			t.Errorf("%d containers: read %d of %d bytes and %d of %d values, %v", containers, n, len(data), got.GetCardinality(), want.GetCardinality(), err)
+		}
+	}
 }
 
 func TestFunctions(t *testing.T) {

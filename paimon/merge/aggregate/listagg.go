@@ -5,12 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-
-	"duckdb-paimon-go/paimon/fault"
-	"duckdb-paimon-go/paimon/rowset"
 )
 
 func listagg(f *folding) arrow.Array {
@@ -59,37 +55,4 @@ func isBlank(text string) bool {
 		}
 		return !unicode.IsSpace(r) && (r < 0x1C || r > 0x1F)
 	})
-}
-
-func rbm32(f *folding) arrow.Array {
-	values, _ := f.values().(*array.Binary)
-	return build(f, fold(f, operations[optional[[]byte]]{
-		load: func(version int) optional[[]byte] {
-			return optional[[]byte]{values.Value(version), values.IsValid(version)}
-		},
-		add: skipNulls(func(a, b []byte) optional[[]byte] {
-			union, err := uniteBitmaps(a, b)
-			if err != nil {
-				f.fail(fault.ErrInvalid, "met a value that is not a Roaring bitmap: %v", err)
-			}
-			return some(union)
-		}),
-	}))
-}
-
-func uniteBitmaps(serialized ...[]byte) ([]byte, error) {
-	union := roaring.New()
-	for _, data := range serialized {
-		// The library trusts what it reads.
-		if _, _, err := rowset.FromRoaring(data); err != nil {
-			return nil, err
-		}
-		bitmap := roaring.New()
-		if err := bitmap.UnmarshalBinary(data); err != nil {
-			return nil, err
-		}
-		union.Or(bitmap)
-	}
-	union.RunOptimize()
-	return union.ToBytes()
 }
