@@ -16,11 +16,11 @@ const (
 	// pageRows is what reading a single row costs, since a page is decompressed whole.
 	pageRows = 20_000
 	// rowsPerHit: gathering a hit and reading it singly takes about as long as scanning so many rows.
-	rowsPerHit = 128
+	rowsPerHit = 256
 	// rowsPerProbe: likewise for searching for a key.
-	rowsPerProbe = 256
+	rowsPerProbe = 512
 	// bytesPerRow: reading and checking so many bytes of an index takes about as long as scanning one row.
-	bytesPerRow = 12
+	bytesPerRow = 24
 	// A query may always spend so much, divided among its look-ups, and each of them the least.
 	freeHits, leastHits = 4096, 64
 	leastBytes          = 512 << 10
