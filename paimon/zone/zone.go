@@ -2,6 +2,7 @@
 package zone
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -49,10 +50,16 @@ var shortIDs = [...][2]string{
 	{"SST", "Pacific/Guadalcanal"}, {"VST", "Asia/Ho_Chi_Minh"},
 }
 
+// expand returns the region or offset that Java means by a name.
 func expand(name string) string {
 	for _, id := range shortIDs {
 		if id[0] == name {
-			return id[1]
+			name = id[1]
+		}
+	}
+	for _, regions := range merged {
+		if strings.Contains(regions[1], name) && slices.Contains(strings.Fields(regions[1]), name) {
+			return regions[0]
 		}
 	}
 	return name

@@ -63,3 +63,14 @@ func TestOffsetsFrom1900OnFollowTheZonesHistory(t *testing.T) {
 		}
 	}
 }
+
+func TestMergedRegionsShareTheirHistory(t *testing.T) {
+	// Java gives Amsterdam the clocks of Brussels, which were on Greenwich time; its own were 19 minutes ahead.
+	location, err := zone.Load("Europe/Amsterdam")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := zone.OffsetsOf(location).At(time.Date(1930, 1, 1, 0, 0, 0, 0, time.UTC).Unix()); got != 0 {
+		t.Errorf("got %d, want 0", got)
+	}
+}
