@@ -72,16 +72,18 @@ class Column:
         parts = (f"{c.name} {c.type()}" if self.kind == "ROW" else c.type() for c in self.children)
         return f"{self.kind}<{', '.join(parts)}>"
 
-    def value(self, rng: Random, row: str, null_percent: int, spread: int = 201) -> str:
+    def value(self, rng: Random, row: str, null_percent: int, spread: int = 201, *, nested: bool = False) -> str:
         """An expression whose value depends on the expression `row`, with about `spread` different usual values."""
 
         def pick(n: int) -> str:
             return f"pick({rng.getrandbits(20)}, {row}, {n})"
 
         if self.kind == "ROW":
-            value = "{" + ", ".join(f"{c.name}: {c.value(rng, row, 20)}" for c in self.children) + "}"
+            value = "{" + ", ".join(f"{c.name}: {c.value(rng, row, 20, nested=True)}" for c in self.children) + "}"
         elif self.children:
-            value = self._collection(rng, row, f"range({pick(4)})")
+            # Java reorders the entries of Avro's maps, and a comparison can sort only top-level ones.
+            most = 1 if nested and self.kind != "ARRAY" else 3
+            value = self._collection(rng, row, f"range({pick(most + 1)})")
         else:
             scalar = SCALARS[self.kind]
             value = scalar.usual.replace("#", f"({pick(spread)} - {spread // 2})")
@@ -92,7 +94,9 @@ class Column:
 
     def _collection(self, rng: Random, row: str, positions: str) -> str:
         e = f"e{rng.getrandbits(20)}"
-        item = self.children[-1].value(rng, f"{row} || '.' || {e}", 0 if self.tame else 15, 7 if self.tame else 201)
+        item = self.children[-1].value(
+            rng, f"{row} || '.' || {e}", 0 if self.tame else 15, 7 if self.tame else 201, nested=True
+        )
         if self.kind == "ARRAY":
             return f"list_transform({positions}, lambda {e}: {item})"
         key = SCALARS[self.children[0].kind].usual.replace("#", f"({e}::INTEGER + pick(0, {row}, 3))")

@@ -67,7 +67,11 @@ class History:
         self.steps.append("compact")
 
     def change_format(self) -> None:
-        self.steps.append(f"alter set {spell(self.table.format_options())}")
+        self.alter_options(self.table.format_options())
+
+    def alter_options(self, options: dict[str, str]) -> None:
+        self.table.options |= options
+        self.steps.append(f"alter set {spell(options)}")
 
     def tag(self) -> None:
         name = f"step{len(self.steps)}"
@@ -79,7 +83,12 @@ class History:
 
     def update(self) -> None:
         free = [column for column in self.table.columns if column not in self.table.partitions]
-        values = ", ".join(f"{self.value(c)} AS {c.name}" for c in self.rng.sample(free, min(len(free), 2)))
+        if self.table.options["file.format"] == "avro":  # in which the oracle cannot write column updates
+            self.alter_options({"file.format": self.rng.choice(["parquet", "orc"]), "file.compression": "zstd"})
+        # Java refuses to write a file that lacks a column with a file index.
+        indexed = [name for key, name in self.table.options.items() if key.startswith("file-index.")]
+        chosen = self.rng.sample(free, min(len(free), 2))
+        values = ", ".join(f"{self.value(c)} AS {c.name}" for c in free if c in chosen or c.name in indexed)
         source = f"(SELECT _ROW_ID, _ROW_ID AS i FROM this) WHERE i % {self.rng.choice([1, 3, 100])} = 0"
         self.steps.append(f"update SELECT _ROW_ID, {values} FROM {source}")
 
