@@ -108,7 +108,7 @@ type Split struct {
 	Before [][]*File
 	// Rows are the rows to read, of which deleted ones are still to be dropped. They count from the start of the file
 	// (Raw) or of the range (Columns). Under Merge and Diff they count the rows that come out when the split is read
-	// with the plan's filter, and are rowset.Everything unless a search wants only its winners.
+	// with no filter, and are rowset.Everything unless a search wants only its winners.
 	Rows rowset.Set
 	// SnapshotID is the commit that made these changes, in a plan of changes.
 	SnapshotID int64
