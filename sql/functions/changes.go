@@ -41,6 +41,8 @@ func bindChanges(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 		if err := t.set("mode", "incremental-between-scan-mode", strings.ToLower(mode)); err != nil {
 			return nil, err
 		}
+		// Without this, two tags mean a diff whatever the mode.
+		t.options["incremental-between-tag-to-snapshot"] = "true"
 	}
 	changes, err := table.OpenChanges(ctx, env, t.path, t.options, t.zone)
 	if err != nil {

@@ -74,6 +74,11 @@ func (s *scanCall) start(ctx context.Context, env *query.Env, request Request) (
 	if source, err := s.nearestRows(ctx, env, request); source != nil || err != nil {
 		return source, err
 	}
+	if len(request.Fields) == 0 && request.Filter == nil && !s.options.Unmerged && s.options.Shards == 0 {
+		if rows, known, err := plan.Count(ctx, env, s.table); known || err != nil {
+			return counted(rows), err
+		}
+	}
 	options := s.options
 	options.Filter = request.Filter
 	if top := request.Top; top != nil && request.Filter == nil && request.Exact == nil {
@@ -88,13 +93,16 @@ func (s *scanCall) start(ctx context.Context, env *query.Env, request Request) (
 	return readPlan(ctx, env, p, request)
 }
 
+// counted returns so many rows without columns.
+func counted(rows int64) *Source {
+	return single(func(context.Context) (column.Stream, error) { return column.StreamOf(column.Batch{Rows: int(rows)}), nil })
+}
+
 // readPlan turns a plan into a source.
 func readPlan(ctx context.Context, env *query.Env, p *plan.Plan, request Request) (*Source, error) {
 	if len(request.Fields) == 0 {
 		if rows, exact := p.ExactRows(); exact {
-			return single(func(context.Context) (column.Stream, error) {
-				return column.StreamOf(column.Batch{Rows: int(rows)}), nil
-			}), nil
+			return counted(rows), nil
 		}
 	}
 	reader := read.New(env, request.Fields, p.Filter)
