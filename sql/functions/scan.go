@@ -95,7 +95,9 @@ func (s *scanCall) start(ctx context.Context, env *query.Env, request Request) (
 
 // counted returns so many rows without columns.
 func counted(rows int64) *Source {
-	return single(func(context.Context) (column.Stream, error) { return column.StreamOf(column.Batch{Rows: int(rows)}), nil })
+	return single(func(context.Context) (column.Stream, error) {
+		return column.StreamOf(column.Batch{Rows: int(rows)}), nil
+	})
 }
 
 // readPlan turns a plan into a source.
