@@ -5,8 +5,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-
-	"duckdb-paimon-go/paimon/types"
 )
 
 // Fill returns n values of the fixed-width type t, which fill writes. They are NULL where those of like are, if given.
@@ -100,9 +98,6 @@ func Renest(mem memory.Allocator, t arrow.DataType, like arrow.Array, content ..
 	offsets, _, _ := a.copyOffsets([]arrow.ArrayData{like.Data()}, appendSpan(nil, span{0, 0, int32(n)}), n)
 	return array.MakeFromData(a.data(t, n, valid, dataOfEach(content), offsets))
 }
-
-// Ticks returns a timestamp in the unit of the Arrow type t, as AppendValue would store it.
-func Ticks(t arrow.DataType, v types.Value) int64 { return int64(ticks(v, inNanos(t))) }
 
 // validityLike returns the validity of an array that may be nil, starting at bit 0.
 func (a *arena) validityLike(like arrow.Array) validity {

@@ -173,13 +173,23 @@ func TestValuesSurviveAnArray(t *testing.T) {
 	}
 }
 
-func TestTimestampsOutOfRangeDoNotWrap(t *testing.T) {
+func TestTimestampsOutOfRangeAreRefused(t *testing.T) {
 	const year9999 = 253402214400000
-	values := column.FromValues(paimontest.Env(t).Mem, &types.Type{Kind: types.Timestamp, Precision: 9},
-		[]types.Value{types.TimestampValue(year9999, 0), types.TimestampValue(-year9999, 0)})
-	defer values.Release()
-	if got := column.Raw[int64](values.Data()); !slices.Equal(got, []int64{math.MaxInt64, -math.MaxInt64}) {
-		t.Errorf("got %v", got)
+	for _, n := range []int64{column.MostTicks, -column.MostTicks, -1} {
+		if got, err := column.Ticks(arrow.Nanosecond, types.TimestampFromNanos(n)); got != n || err != nil {
+			t.Errorf("%d: got %d, %v", n, got, err)
+		}
+	}
+	for _, v := range []types.Value{
+		types.TimestampValue(year9999, 0), types.TimestampValue(-year9999, 0),
+		types.TimestampFromNanos(math.MaxInt64), types.TimestampFromNanos(-math.MaxInt64),
+	} {
+		if got, err := column.Ticks(arrow.Nanosecond, v); !errors.Is(err, fault.ErrUnsupported) {
+			t.Errorf("%v: got %d, %v", v, got, err)
+		}
+		if _, err := column.Ticks(arrow.Microsecond, v); err != nil {
+			t.Errorf("%v in microseconds: %v", v, err)
+		}
 	}
 }
 

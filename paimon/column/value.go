@@ -1,7 +1,6 @@
 package column
 
 import (
-	"math"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -48,7 +47,7 @@ func ValueAt(values arrow.Array, i int) types.Value {
 	case *array.Binary:
 		return types.BytesValue(string(a.Value(i)))
 	case *array.Timestamp:
-		if inNanos(a.DataType()) {
+		if UnitOf(a.DataType()) == arrow.Nanosecond {
 			return types.TimestampFromNanos(int64(a.Value(i)))
 		}
 		return types.TimestampFromMicros(int64(a.Value(i)))
@@ -57,7 +56,7 @@ func ValueAt(values arrow.Array, i int) types.Value {
 }
 
 // AppendValue appends a value of the builder's scalar type, or NULL to any builder.
-// A timestamp beyond the range of the builder's unit becomes plus or minus math.MaxInt64, which DuckDB shows as infinity.
+// It panics with the refusal of a timestamp that Ticks refuses, for fault.Recover to return.
 func AppendValue(builder array.Builder, v types.Value) {
 	if v.IsNull() {
 		builder.AppendNull()
@@ -93,31 +92,13 @@ func AppendValue(builder array.Builder, v types.Value) {
 		checkSize(b.DataLen() + len(v.Bytes()))
 		b.AppendString(v.Bytes())
 	case *array.TimestampBuilder:
-		b.Append(ticks(v, inNanos(b.Type())))
+		n, err := Ticks(UnitOf(b.Type()), v)
+		if err != nil {
+			panic(err)
+		}
+		b.Append(arrow.Timestamp(n))
 	default:
 		panic("column: " + builder.Type().String() + " is not a scalar type")
-	}
-}
-
-func inNanos(t arrow.DataType) bool {
-	timestamp, ok := t.(*arrow.TimestampType)
-	return ok && timestamp.Unit == arrow.Nanosecond
-}
-
-func ticks(v types.Value, nanoseconds bool) arrow.Timestamp {
-	millis, rest := v.Timestamp()
-	perMilli := int64(1_000_000)
-	if !nanoseconds {
-		perMilli, rest = 1000, rest/1000
-	}
-	n := millis*perMilli + rest
-	switch back, _ := types.FloorDivMod(n, perMilli); {
-	case back == millis:
-		return arrow.Timestamp(n)
-	case millis < 0:
-		return -math.MaxInt64
-	default:
-		return math.MaxInt64
 	}
 }
 

@@ -50,13 +50,13 @@ func Fatal(err error) bool {
 }
 
 // Recover, when deferred, turns a panic into *err. Every goroutine needs it: an uncaught panic ends the host process.
-// Arrow's allocator interface cannot return an error, so a refused allocation arrives here as a panic with ErrMemory.
+// Arrow's allocators and builders cannot return an error, so what they refuse arrives as ErrMemory or ErrUnsupported.
 func Recover(err *error) {
 	r := recover()
 	if r == nil {
 		return
 	}
-	if cause, ok := r.(error); ok && errors.Is(cause, ErrMemory) {
+	if cause, ok := r.(error); ok && (errors.Is(cause, ErrMemory) || errors.Is(cause, ErrUnsupported)) {
 		*err = cause
 		return
 	}

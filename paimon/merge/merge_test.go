@@ -120,17 +120,6 @@ func TestInstantsAreOrderedToTheNanosecond(t *testing.T) {
 	}
 }
 
-func TestTimestampsBeyondNanosecondsAreNotTakenForOneKey(t *testing.T) {
-	b := &bucket{Schema: schemaOf("k TIMESTAMP(9) NOT NULL", 1, nil), env: paimontest.Env(t)}
-	const year9999 = 253402214400000
-	for i := range int64(2) {
-		b.addRun([]version{{values: []types.Value{types.TimestampValue(year9999+i, 0)}, number: i}})
-	}
-	if rows, err := drain(merge.New(b.env, b.request(b.Fields...))); !errors.Is(err, fault.ErrUnsupported) {
-		t.Errorf("got %v, %v", rows, err)
-	}
-}
-
 func TestSnapshotOrderingNeedsTheSourceOfFiles(t *testing.T) {
 	b := pairs(t, schema.Options{"sequence.snapshot-ordering": "true"}, []version{row(0, insert, 1, 1)}, []version{row(1, insert, 1, 1)})
 	b.runs[0][0].Source = manifest.SourceUnknown

@@ -29,8 +29,6 @@ type rules struct {
 	descending bool
 	numbered   bool
 
-	inNanos []int // the timestamps that rows are sorted by, and whose values may be out of range
-
 	lookup         bool // of the versions above level 0 only the lowest counts, since it includes the others
 	ignoreDelete   bool
 	removeOnDelete bool
@@ -154,18 +152,13 @@ func (r *rules) sortBy(s *schema.Schema, role string, names []string) ([]int, er
 		}
 		field := s.Fields[i]
 		t := field.Type
-		fine := t.Kind.IsTimestamp() && t.Precision > 6
-		if fine && t.Kind == types.TimestampLTZ {
+		if t.Kind == types.TimestampLTZ && t.Precision > 6 {
 			field.Type = &exactInstants[t.Precision-7]
 		} else if !sortkey.Exact(t) {
 			return nil, fault.Unsupported("merging by the %s column %q is not supported: it is %v, of which only microseconds are read; "+
 				"compact the table fully", role, name, t)
 		}
-		position := r.input(field)
-		if fine {
-			r.inNanos = append(r.inNanos, position)
-		}
-		positions = append(positions, position)
+		positions = append(positions, r.input(field))
 	}
 	return positions, nil
 }

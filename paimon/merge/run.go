@@ -227,20 +227,6 @@ func widen[T int8 | int16 | int32](out []int64, values []T) []int64 {
 	return out
 }
 
-// checkRange refuses to sort by timestamps that did not fit 64 bits of nanoseconds, and so all look alike.
-func (c *chunk) checkRange(mem memory.Allocator, rules *rules) error {
-	for _, position := range rules.inNanos {
-		values := c.flat(mem, position)
-		for row, v := range column.Raw[int64](values.Data()) {
-			if (v == math.MaxInt64 || v <= -math.MaxInt64) && values.IsValid(row) {
-				return fault.Unsupported("merging by column %q is not supported: %s has a value in it outside the years 1677 to 2262",
-					rules.inputs[position].Name, c.path)
-			}
-		}
-	}
-	return nil
-}
-
 // checkOrder makes sure that keys never fall, and remembers the last.
 func (r *run) checkOrder(c *chunk) error {
 	sorted := (r.last == nil || r.last.compare(c.key(0)) <= 0) && ascend(c.integers)

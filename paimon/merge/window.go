@@ -96,9 +96,6 @@ func (w *window) load(ctx context.Context, c *chunk) error {
 	if err := c.run.next(ctx, w.rules, c); err != nil || c.end == 0 {
 		return err
 	}
-	if err := c.checkRange(w.env.Mem, w.rules); err != nil {
-		return err
-	}
 	if len(w.keys) > 0 {
 		if err := c.readKeys(w.env.Mem, w.keys, w.integerKey); err != nil {
 			return err

@@ -66,7 +66,7 @@ func (s *fileStream) column(i int, in column.Batch) (arrow.Array, error) {
 	case field.IsSystem():
 		return s.systemColumn(i, nil, in.Rows)
 	case from.Source == mapping.Partition:
-		return s.constant(i, s.split.Bucket.Partition[from.Index], in.Rows), nil
+		return s.partitionColumn(i, s.split.Bucket.Partition[from.Index], in.Rows)
 	case from.Source == mapping.Absent:
 		return s.constant(i, types.Value{}, in.Rows), nil
 	}
@@ -75,6 +75,15 @@ func (s *fileStream) column(i int, in column.Batch) (arrow.Array, error) {
 		return nil, fmt.Errorf("column %q had another type when %s was written: %w", field.Name, s.path, err)
 	}
 	return values, nil
+}
+
+func (s *fileStream) partitionColumn(i int, v types.Value, n int) (arrow.Array, error) {
+	if field := s.fields[i]; field.Type.Kind.IsTimestamp() {
+		if _, err := column.Ticks(column.UnitOf(field.Type.Arrow()), v); err != nil {
+			return nil, fmt.Errorf("%s: partition column %q: %w", s.path, field.Name, err)
+		}
+	}
+	return s.constant(i, v, n), nil
 }
 
 // constant returns n rows of a field that has the same value throughout the file.

@@ -216,6 +216,18 @@ func TestTheOtherSpellingOfAPathIsTried(t *testing.T) {
 	f.expectError("v", os.ErrNotExist, path+"-not")
 }
 
+func TestAPartitionValueBeyondNanosecondsIsRefused(t *testing.T) {
+	const year9999 = 253402214400000
+	f := loadCase(t, "append-partitioned")
+	key := f.table.Schema.PartitionKeys[0]
+	key.Type = must(types.Parse("TIMESTAMP(9)"))
+	f.splits[0].Bucket.Partition[0] = types.TimestampValue(year9999, 0)
+	r := New(f.env, []types.Field{key}, nil)
+	if rows, err := f.drain(r, r.Units(f.splits[:1])); !errors.Is(err, fault.ErrUnsupported) || !strings.Contains(err.Error(), "9999-12-31") {
+		t.Errorf("got %v, %v", rows, err)
+	}
+}
+
 func TestFilesThatCannotBeRead(t *testing.T) {
 	for about, c := range map[string]struct {
 		change func(*plan.File)

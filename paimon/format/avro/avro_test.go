@@ -70,7 +70,7 @@ func scan(t testing.TB, env *query.Env, source fileio.File, count int64, fields 
 
 // read returns the values of each row, joined by "|".
 func read(t testing.TB, path string, data []byte, count int64, fields []types.Field, rows rowset.Set) (lines []string, err error) {
-	err = scan(t, paimontest.Env(t), paimontest.MemFile(path, data), count, fields, rows, func(batch column.Batch) {
+	err = scan(t, paimontest.Env(t), fileio.InMemory(path, data), count, fields, rows, func(batch column.Batch) {
 		for i := range batch.Rows {
 			var values []string
 			for _, c := range batch.Columns {
@@ -122,7 +122,7 @@ func TestWantedValuesComeBack(t *testing.T) {
 			fields = append(fields, record.Fields[c])
 		}
 		path, left := rapid.SampledFrom([]string{localPath, remotePath}).Draw(r, "path"), slices.Collect(rows.Rows())
-		err := scan(t, paimontest.Env(t), paimontest.MemFile(path, data), int64(len(encoded)), fields, rows, func(batch column.Batch) {
+		err := scan(t, paimontest.Env(t), fileio.InMemory(path, data), int64(len(encoded)), fields, rows, func(batch column.Batch) {
 			for i, row := range left[:batch.Rows] {
 				for at, c := range columns {
 					if !array.SliceEqual(batch.Columns[at], int64(i), int64(i+1), written.Field(c), row, row+1) {
@@ -171,7 +171,7 @@ func TestMembersAreFoundByName(t *testing.T) {
 // readOne reads a file of one row with one column.
 func readOne(t *testing.T, avroType string, value []byte, paimonType string, visit func(arrow.Array)) error {
 	data := fileOf(`{"type": "record", "name": "r", "fields": [{"name": "a", "type": `+avroType+`}]}`, "null", [][]byte{value}, 1)
-	return scan(t, paimontest.Env(t), paimontest.MemFile(localPath, data), 1, fieldsOf("a "+paimonType), rowset.Everything(),
+	return scan(t, paimontest.Env(t), fileio.InMemory(localPath, data), 1, fieldsOf("a "+paimonType), rowset.Everything(),
 		func(batch column.Batch) { visit(batch.Columns[0]) })
 }
 
@@ -193,7 +193,6 @@ func TestSpellingsOfOtherWriters(t *testing.T) {
 		{`{"type": "long", "logicalType": "local-timestamp-micros"}`, long(-1), "TIMESTAMP(9)", "-1ms+999000ns"},
 		{`{"type": "long", "logicalType": "timestamp-nanos"}`, long(-1), "TIMESTAMP(6)", "-1ms+999000ns"},
 		{`"long"`, long(3), "TIMESTAMP(3)", "3ms+0ns"},
-		{`{"type": "long", "logicalType": "timestamp-millis"}`, long(math.MaxInt64), "TIMESTAMP(3)", types.TimestampFromMicros(math.MaxInt64).String()},
 		{`"string"`, sized("a\xffb"), "STRING", "\"a\uFFFDb\""},
 	} {
 		var got types.Value
@@ -222,6 +221,9 @@ func TestBadValuesAreRefused(t *testing.T) {
 		{`["int", "long"]`, long(0), "INT", "Avro's union"},
 		{`"int"`, long(1 << 31), "INT", "out of range"},
 		{`"int"`, []byte{2, 2}, "INT", "bytes are left"},
+		{`{"type": "long", "logicalType": "timestamp-millis"}`, long(math.MaxInt64), "TIMESTAMP(3)", "outside the range of TIMESTAMP"},
+		{`{"type": "long", "logicalType": "timestamp-millis"}`, long(253402214400000), "TIMESTAMP(9)", "9999-12-31 00:00:00 lies outside"},
+		{`{"type": "long", "logicalType": "timestamp-nanos"}`, long(math.MaxInt64), "TIMESTAMP(9)", "2262-04-11 23:47:16 lies outside"},
 		{`"boolean"`, []byte{2}, "BOOLEAN", "out of range"},
 		{`["null", "int"]`, long(2), "INT", "no such branch"},
 		{`"bytes"`, long(-1), "BYTES", "past the end"},
@@ -263,7 +265,7 @@ func TestUnwantedBlocksAreNotDecompressed(t *testing.T) {
 func TestCutsFallOnBlocks(t *testing.T) {
 	data, _ := numbers(25, 10)
 	for path, want := range map[string][]int64{localPath: {0, 0, 10, 20, 25}, remotePath: {0, 0, 0, 0, 25}} {
-		f := must(Open(t.Context(), paimontest.Env(t), paimontest.MemFile(path, data), format.Options{Rows: 25}))
+		f := must(Open(t.Context(), paimontest.Env(t), fileio.InMemory(path, data), format.Options{Rows: 25}))
 		for i, row := range []int64{0, 9, 10, 24, 25} {
 			if got, err := f.Cut(t.Context(), row); got != want[i] || err != nil {
 				t.Errorf("%s: Cut(%d) = %d, %v", path, row, got, err)
@@ -294,7 +296,7 @@ func TestBatchesAreBounded(t *testing.T) {
 	wide := fileOf(schemaOf(recordOf(wideFields)), "zstandard", slices.Repeat([][]byte{sized(strings.Repeat("x", column.BatchBytes/4))}, 9), 1)
 	check := func(data []byte, fields []types.Field, want ...int) {
 		var got []int
-		err := scan(t, paimontest.Env(t), paimontest.MemFile(localPath, data), format.UnknownRows, fields, rowset.Everything(),
+		err := scan(t, paimontest.Env(t), fileio.InMemory(localPath, data), format.UnknownRows, fields, rowset.Everything(),
 			func(batch column.Batch) { got = append(got, batch.Rows) })
 		if err != nil || !slices.Equal(got, want) {
 			t.Errorf("batches of %v rows, %v; want %v", got, err, want)
@@ -331,7 +333,7 @@ func TestRefusedMemoryLeaksNothing(t *testing.T) {
 	for allowed := 0; ; allowed++ {
 		env := paimontest.Env(t)
 		env.Mem = &stingy{env.Mem, allowed}
-		err := scan(t, env, paimontest.MemFile(localPath, files[0]), 3, fields, rowset.Everything(), func(column.Batch) {})
+		err := scan(t, env, fileio.InMemory(localPath, files[0]), 3, fields, rowset.Everything(), func(column.Batch) {})
 		if err == nil {
 			return
 		} else if !errors.Is(err, fault.ErrMemory) {
@@ -355,7 +357,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(fileOf(schemaOf(record), "null", rows, 2))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		err := scan(t, paimontest.Env(t), paimontest.MemFile(localPath, data), format.UnknownRows, fields, rowset.Of(0, 2, 3), func(column.Batch) {})
+		err := scan(t, paimontest.Env(t), fileio.InMemory(localPath, data), format.UnknownRows, fields, rowset.Of(0, 2, 3), func(column.Batch) {})
 		if err != nil && !errors.Is(err, fault.ErrCorrupt) && !errors.Is(err, fault.ErrUnsupported) {
 			t.Fatal(err)
 		}
@@ -373,6 +375,6 @@ func BenchmarkScan(b *testing.B) {
 	env.Mem = memory.DefaultAllocator
 	b.SetBytes(int64(len(data)))
 	for b.Loop() {
-		must(0, scan(b, env, paimontest.MemFile(localPath, data), int64(len(rows)), record.Fields, rowset.Everything(), func(column.Batch) {}))
+		must(0, scan(b, env, fileio.InMemory(localPath, data), int64(len(rows)), record.Fields, rowset.Everything(), func(column.Batch) {}))
 	}
 }

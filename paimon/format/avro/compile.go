@@ -1,13 +1,13 @@
 package avro
 
 import (
-	"math"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/format/avro/container"
 	"duckdb-paimon-go/paimon/types"
@@ -149,10 +149,10 @@ func timestampOp(d *decoder, s *container.Schema, t *types.Type) op {
 	case strings.HasSuffix(s.Logical, "-millis"), s.Logical == "" && t.Precision <= 3:
 		stored = arrow.Millisecond
 	}
-	from, to := int64(stored.Multiplier()), int64(d.arrowType.(*arrow.TimestampType).Unit.Multiplier())
+	from, to := int64(stored.Multiplier()), int64(column.UnitOf(d.arrowType).Multiplier())
 	switch {
-	case from > to:
-		d.factor, d.most = from/to, math.MaxInt64/(from/to)
+	case from > to, from == to && stored == arrow.Nanosecond:
+		d.factor, d.most = from/to, column.MostTicks/(from/to)
 		return opFiner
 	case from < to:
 		d.factor = to / from

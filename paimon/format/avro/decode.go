@@ -4,9 +4,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/format/avro/container"
 	"duckdb-paimon-go/paimon/types"
@@ -21,7 +23,7 @@ const (
 	opSmallInt
 	opInt32
 	opInt64
-	opFiner   // a time, multiplied by factor
+	opFiner   // a timestamp, checked and multiplied by factor
 	opCoarser // a time, divided by factor
 	opFloat
 	opDouble
@@ -70,13 +72,12 @@ func (d *decoder) read(c *container.Cursor) {
 		le.PutUint64(d.values.bytes[8*i:], uint64(c.Long()))
 	case opFiner:
 		v := c.Long()
-		ticks := v * d.factor
-		if v > d.most {
-			ticks = math.MaxInt64 // DuckDB's infinity
-		} else if v < -d.most {
-			ticks = -math.MaxInt64
+		if v > d.most || v < -d.most {
+			unit := column.UnitOf(d.arrowType)
+			perSecond := int64(time.Second/unit.Multiplier()) / d.factor
+			c.Fail(column.OutOfRange(time.Unix(v/perSecond, 0), unit))
 		}
-		d.put(ticks)
+		d.put(v * d.factor)
 	case opCoarser:
 		v, _ := types.FloorDivMod(c.Long(), d.factor)
 		d.put(v)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -16,6 +15,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format/orc/footer"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/rowset"
@@ -185,8 +186,6 @@ func TestTimestamps(t *testing.T) {
 		{"summer time", "PST", "TIMESTAMP(6)", 180 * 24 * hour, 0, (epoch + 180*24*hour + hour) * 1e6},
 		{"before 1900", "Asia/Shanghai", "TIMESTAMP(6)", year1899 - epoch, 0, year1899 * 1e6},
 		{"local zone in the oldest releases", "PRC", "TIMESTAMP(6) WITH LOCAL TIME ZONE", 0, 0, epoch * 1e6},
-		{"too late for nanoseconds", "UTC", "TIMESTAMP(9)", 1e10, 0, math.MaxInt64},
-		{"too early for nanoseconds", "UTC", "TIMESTAMP(9)", -2e10, 0, -math.MaxInt64},
 	} {
 		data := build(1, c.zone, builtColumn{kind: footer.Timestamp, streams: map[int][]byte{
 			footer.DataStream: signed(c.seconds), footer.SecondaryStream: unsigned(c.nanos),
@@ -198,6 +197,18 @@ func TestTimestamps(t *testing.T) {
 		}
 		batch.Release()
 		stream.Close()
+	}
+}
+
+func TestTimestampsBeyondNanosecondsAreRefused(t *testing.T) {
+	for _, seconds := range []int64{1e10, -2e10} {
+		data := build(1, "UTC", builtColumn{kind: footer.Timestamp, streams: map[int][]byte{
+			footer.DataStream: signed(seconds), footer.SecondaryStream: unsigned(0),
+		}})
+		_, err := readAll(t, data, fieldsOf("c TIMESTAMP(9)"), defaults)
+		if !errors.Is(err, fault.ErrUnsupported) || !strings.Contains(err.Error(), "outside the range of TIMESTAMP_NS") {
+			t.Errorf("%d seconds: got %v", seconds, err)
+		}
 	}
 }
 
@@ -257,7 +268,7 @@ func TestRowsWithoutColumns(t *testing.T) {
 
 func BenchmarkScan(b *testing.B) {
 	fields, files := fixture("orc-stripes")
-	f := must(Open(b.Context(), paimontest.Env(b), paimontest.MemFile("data.orc", files[0]), defaults))
+	f := must(Open(b.Context(), paimontest.Env(b), fileio.InMemory("data.orc", files[0]), defaults))
 	for _, field := range fields {
 		b.Run(field.Name, func(b *testing.B) {
 			for b.Loop() {

@@ -1,12 +1,14 @@
 package orc
 
 import (
+	"errors"
 	"math"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/format/orc/footer"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/paimon/zone"
@@ -66,8 +68,11 @@ func (r *columnReader) timestamps() (decoder, error) {
 		if err := nanosIn.Read(nanos, s.spans); err != nil {
 			return nil, err
 		}
-		if !c.combine(values[:s.values], nanos, r.arrow.(*arrow.TimestampType)) {
-			return nil, r.cursor.scan.corrupt("column %s has an impossible timestamp", r.name)
+		switch err := c.combine(values[:s.values], nanos, column.UnitOf(r.arrow)); {
+		case errors.Is(err, fault.ErrUnsupported):
+			return nil, r.cursor.scan.file.unsupported("column %s: %v", r.name, err)
+		case err != nil:
+			return nil, r.cursor.scan.corrupt("column %s: %v", r.name, err)
 		}
 		spread(values, s)
 		return b.data(r.arrow, s, nil, buffer), nil
@@ -76,8 +81,8 @@ func (r *columnReader) timestamps() (decoder, error) {
 
 var nanoFactors = [8]int64{1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 
-// combine replaces stored seconds by microseconds or nanoseconds since 1970, and reports whether all were valid.
-func (c *clock) combine(values, storedNanos []int64, t *arrow.TimestampType) bool {
+// combine replaces stored seconds by microseconds or nanoseconds since 1970.
+func (c *clock) combine(values, storedNanos []int64, unit arrow.TimeUnit) (err error) {
 	const (
 		mostSeconds = math.MaxInt64 / 2000 // Java counts milliseconds
 		safeSeconds = 9e9                  // fit 64 bits in any unit
@@ -86,7 +91,7 @@ func (c *clock) combine(values, storedNanos []int64, t *arrow.TimestampType) boo
 		// Some writers give the time before 1970 negative nanoseconds.
 		seconds, nanos := values[i], int64(int32(stored>>3))*nanoFactors[stored&7]
 		if nanos <= -1e9 || nanos >= 1e9 || seconds < -mostSeconds || seconds > mostSeconds {
-			return false
+			return errors.New("it has an impossible timestamp")
 		}
 		// Writers divide milliseconds by 1000 towards zero, where they should round down.
 		if seconds += c.epoch; seconds < 0 && nanos >= 1e6 {
@@ -101,12 +106,14 @@ func (c *clock) combine(values, storedNanos []int64, t *arrow.TimestampType) boo
 		}
 		switch {
 		case seconds < -safeSeconds || seconds > safeSeconds:
-			values[i] = column.Ticks(t, types.TimestampValue(seconds*1000+nanos/1e6, nanos%1e6))
-		case t.Unit == arrow.Nanosecond:
+			if values[i], err = column.Ticks(unit, types.TimestampValue(seconds*1000+nanos/1e6, nanos%1e6)); err != nil {
+				return err
+			}
+		case unit == arrow.Nanosecond:
 			values[i] = seconds*1e9 + nanos
 		default:
 			values[i] = seconds*1e6 + nanos/1000
 		}
 	}
-	return true
+	return nil
 }

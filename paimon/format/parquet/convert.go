@@ -4,14 +4,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"math/bits"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
-	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/format/parquet/encoding"
 	"duckdb-paimon-go/paimon/format/parquet/meta"
 	"duckdb-paimon-go/paimon/types"
@@ -218,7 +217,7 @@ func storedUnit(node *meta.Node, t *types.Type) meta.Unit {
 }
 
 func arrowUnit(t *types.Type) meta.Unit {
-	return meta.Unit(t.Arrow().(*arrow.TimestampType).Unit.Multiplier())
+	return meta.Unit(column.UnitOf(t.Arrow()).Multiplier())
 }
 
 func timestamps(node *meta.Node, t *types.Type) (converter, bool) {
@@ -228,7 +227,7 @@ func timestamps(node *meta.Node, t *types.Type) (converter, bool) {
 		return julian(to), true
 	case node.Physical != meta.Int64:
 		return nil, false
-	case from > to:
+	case from > to, from == to && to == meta.Nanos: // the last nanosecond, pandas' Timestamp.max, would read as infinity
 		return finer(from, to), true
 	case from < to:
 		return coarser[int64](int64(to / from)), true
@@ -238,7 +237,7 @@ func timestamps(node *meta.Node, t *types.Type) (converter, bool) {
 
 func finer(from, to meta.Unit) converter {
 	factor := int64(from / to)
-	limit := math.MaxInt64 / factor
+	limit := column.MostTicks / factor
 	return func(dst []byte, src values) error {
 		in := encoding.Cast[int64](src.data)
 		out := encoding.Cast[int64](dst)[:len(in)]
@@ -279,7 +278,7 @@ func julian(to meta.Unit) converter {
 			// In 128 bits, because near the limits the day alone may overflow where the sum does not.
 			hi, lo := bits.Mul64(uint64(day), uint64(perDay))
 			lo, carry := bits.Add64(lo, uint64(rest), 0)
-			if int64(hi+carry)+(day>>63)*perDay+rest>>63 != int64(lo)>>63 {
+			if int64(hi+carry)+(day>>63)*perDay+rest>>63 != int64(lo)>>63 || int64(lo) > column.MostTicks || int64(lo) < -column.MostTicks {
 				return outOfRange(day*secondsPerDay+rest/(perDay/secondsPerDay), to)
 			}
 			out[i] = int64(lo)
@@ -289,9 +288,8 @@ func julian(to meta.Unit) converter {
 }
 
 func outOfRange(seconds int64, unit meta.Unit) error {
-	when := time.Unix(seconds, 0).UTC().Format(time.DateTime)
 	if unit == meta.Nanos {
-		return fault.Unsupported("%s lies outside the range of TIMESTAMP_NS, 1677-09-21 to 2262-04-11", when)
+		return column.OutOfRange(time.Unix(seconds, 0), arrow.Nanosecond)
 	}
-	return fault.Unsupported("%s lies outside the range of TIMESTAMP", when)
+	return column.OutOfRange(time.Unix(seconds, 0), arrow.Microsecond)
 }

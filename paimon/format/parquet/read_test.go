@@ -88,6 +88,8 @@ func TestValuesAreConvertedOrRefused(t *testing.T) {
 		{plain(pq.Int96), int96(2_932_896, 0), "TIMESTAMP(9) WITH LOCAL TIME ZONE", "253402214400000ms+0ns", nil},
 		{plain(pq.Int96), int96(2_932_896, 0), "TIMESTAMP(9)", "column c: 9999-12-31 00:00:00 lies outside the range of TIMESTAMP_NS", fault.ErrUnsupported},
 		{plain(pq.Int96), int96(-719_162, 0), "TIMESTAMP(7)", "0001-01-01 00:00:00 lies outside", fault.ErrUnsupported},
+		{plain(pq.Int96), int96(106_751, 85_636_854_775_807), "TIMESTAMP(9)", "2262-04-11 23:47:16 lies outside", fault.ErrUnsupported},
+		{nanos, le64(math.MaxInt64), "TIMESTAMP(9)", "2262-04-11 23:47:16 lies outside", fault.ErrUnsupported},
 		{plain(pq.Int64), le64(math.MaxInt64), "TIMESTAMP(3)", "outside the range of TIMESTAMP", fault.ErrUnsupported},
 		{plain(pq.Int64).as(deprecated.TimeMicros), le64(1999), "TIME(3)", "1", nil},
 		{plain(pq.Int32).as(deprecated.Uint32), le32(-1), "BIGINT", "4294967295", nil},

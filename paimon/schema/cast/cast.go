@@ -1,7 +1,7 @@
 // Package cast converts columns whose type was altered, with the results of Java Paimon's CastExecutors.
 //
 // Integers wrap, floats saturate, decimals round half away from zero and become NULL where they overflow, and text that
-// does not parse is an error.
+// does not parse is an error. So is a timestamp that DuckDB cannot hold.
 package cast
 
 import (

@@ -74,11 +74,13 @@ func TestCastsGiveWhatJavaGives(t *testing.T) {
 	}
 }
 
-func TestTimestampsBeyondNanosecondsStayInfinite(t *testing.T) {
+func TestTimestampsBeyondNanosecondsAreRefused(t *testing.T) {
 	mem, nanos := paimontest.Env(t).Mem, must(types.Parse("TIMESTAMP(9)"))
-	for _, to := range []string{"STRING", "TIMESTAMP(7)"} {
-		if got := outcome(t, mem, nanos, must(types.Parse(to)), time.UTC, "9999-12-31 00:00:00"); got != "'infinity'" {
-			t.Errorf("to %s: got %s", to, got)
+	for from, input := range map[string]string{
+		"STRING": "9999-12-31 00:00:00", "TIMESTAMP(6)": "9999-12-31 00:00:00", "DATE": "1600-01-01", "BIGINT": "10000000000",
+	} {
+		if got := outcome(t, mem, must(types.Parse(from)), nanos, time.UTC, input); got != "refused" {
+			t.Errorf("from %s: got %s", from, got)
 		}
 	}
 	if got := cast.Input(nanos, types.Of(types.Date)).String(); got != "TIMESTAMP(6)" {

@@ -52,10 +52,15 @@ func fromText(to *types.Type, zone *time.Location) Func {
 		return parsed(to, to.Arrow(), parseTime)
 	case types.Timestamp, types.TimestampLTZ:
 		t := to.Arrow()
-		return parsed(to, t, func(text string) (int64, bool) {
-			m, ok := parseTimestamp(text, to, zone)
-			return column.Ticks(t, m.value()), ok
-		})
+		return func(mem memory.Allocator, values arrow.Array) (arrow.Array, error) {
+			texts := values.(*array.String)
+			return timestamps(mem, t, texts, func(row int) (moment, error) {
+				if m, ok := parseTimestamp(texts.Value(row), to, zone); ok {
+					return m, nil
+				}
+				return moment{}, cannotCast(texts.Value(row), to)
+			})
+		}
 	default:
 		return nil
 	}

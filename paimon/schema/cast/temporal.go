@@ -1,8 +1,10 @@
 package cast
 
 import (
-	"math"
 	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/types"
@@ -11,8 +13,6 @@ import (
 const (
 	millisPerDay  = 86_400_000
 	nanosPerMilli = 1_000_000
-	// infinity stands for a timestamp beyond the range of its unit, as the years after 2262 are for nanoseconds.
-	infinity = math.MaxInt64
 )
 
 // moment is milliseconds since 1970, floored, and the nanoseconds beyond them.
@@ -55,7 +55,7 @@ func temporal(from, to *types.Type, zone *time.Location) Func {
 }
 
 func fromTimestamp(from, to *types.Type, zone *time.Location) Func {
-	perMilli := column.Ticks(from.Arrow(), types.TimestampValue(1, 0))
+	perMilli := int64(time.Millisecond / column.UnitOf(from.Arrow()).Multiplier())
 	stored := func(ticks int64) moment {
 		millis, rest := types.FloorDivMod(ticks, perMilli)
 		return moment{millis, rest * (nanosPerMilli / perMilli)}
@@ -84,16 +84,11 @@ func fromTimestamp(from, to *types.Type, zone *time.Location) Func {
 			return int32(millis)
 		})
 	case types.Timestamp, types.TimestampLTZ:
-		t, precision := to.Arrow(), 9
+		precision := 9
 		if to.Precision < from.Precision {
 			precision = to.Precision
 		}
-		return each(to, func(ticks int64) int64 {
-			if ticks == infinity || ticks == -infinity {
-				return ticks
-			}
-			return column.Ticks(t, shifted(ticks).truncate(precision).value())
-		})
+		return toTimestamp(to, func(ticks int64) moment { return shifted(ticks).truncate(precision) })
 	default:
 		return nil
 	}
@@ -101,7 +96,27 @@ func fromTimestamp(from, to *types.Type, zone *time.Location) Func {
 
 func toTimestamp[In any](to *types.Type, convert func(In) moment) Func {
 	t := to.Arrow()
-	return each(to, func(v In) int64 { return column.Ticks(t, convert(v).value()) })
+	return func(mem memory.Allocator, values arrow.Array) (arrow.Array, error) {
+		in := column.Raw[In](values.Data())
+		return timestamps(mem, t, values, func(row int) (moment, error) { return convert(in[row]), nil })
+	}
+}
+
+// timestamps returns a timestamp of type t for each row of like that is not NULL, or refuses one that t cannot hold.
+func timestamps(mem memory.Allocator, t arrow.DataType, like arrow.Array, at func(row int) (moment, error)) (arrow.Array, error) {
+	var failure error
+	unit := column.UnitOf(t)
+	out := column.FillEach(mem, t, like, func(row int) (ticks int64, ok bool) {
+		m, err := at(row)
+		if err == nil {
+			ticks, err = column.Ticks(unit, m.value())
+		}
+		if failure == nil {
+			failure = err
+		}
+		return ticks, err == nil
+	})
+	return unless(failure, out)
 }
 
 func (m moment) value() types.Value { return types.TimestampValue(m.millis, m.nanos) }

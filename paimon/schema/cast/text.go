@@ -87,14 +87,6 @@ func spellerOf(t *types.Type, zone *time.Location) speller {
 		}
 	case t.Kind.IsScalar():
 		return func(dst []byte, values arrow.Array, row int) []byte {
-			if t.Kind.IsTimestamp() {
-				switch column.Raw[int64](values.Data())[row] {
-				case infinity:
-					return append(dst, "infinity"...)
-				case -infinity:
-					return append(dst, "-infinity"...)
-				}
-			}
 			return javatext.Append(dst, t, column.ValueAt(values, row), zone)
 		}
 	case t.Kind == types.Array:
