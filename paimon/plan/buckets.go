@@ -7,12 +7,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
 
 	"duckdb-paimon-go/paimon/binaryrow"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/javatext"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/table"
@@ -44,7 +46,7 @@ func makeBuckets(ctx context.Context, t *table.Table, entries []*manifest.Entry,
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		values, err := binaryrow.Decode(at.partition, t.Schema.PartitionKeys)
+		values, err := decodePartition(at.partition, t.Schema.PartitionKeys)
 		if err != nil {
 			return nil, corruptEntry(t, &entriesAt[at][0].File, "partition", err)
 		}
@@ -62,6 +64,17 @@ func makeBuckets(ctx context.Context, t *table.Table, entries []*manifest.Entry,
 	}
 	slices.SortFunc(buckets, compareBuckets)
 	return buckets, nil
+}
+
+// decodePartition mends text that is not UTF-8, as Java does for the directory's name and for whoever reads the value.
+func decodePartition(row string, keys []types.Field) ([]types.Value, error) {
+	values, err := binaryrow.Decode(row, keys)
+	for i, v := range values {
+		if keys[i].Type.Kind.IsString() && !utf8.ValidString(v.Bytes()) {
+			values[i] = types.BytesValue(string(javatext.AppendUTF8(nil, []byte(v.Bytes()))))
+		}
+	}
+	return values, err
 }
 
 func compareBuckets(a, b *Bucket) int {

@@ -154,6 +154,17 @@ func TestUnmergeableFilesAreHiddenOrRefused(t *testing.T) {
 	}
 }
 
+func TestClusteredFilesLoseTheirRetractionsOneByOne(t *testing.T) {
+	w := keyedTable(t, options{"pk-clustering-override": "true", "deletion-vectors.enabled": "true"})
+	retracting := w.File("retracting", ints(9, 1), ints(2, 2))
+	retracting.File.DeleteRows = 1
+	w.Commit(snapshot.Append, atLevel(1, w.File("plain", ints(5, 1), ints(1, 2))), atLevel(1, retracting))
+	p, err := scan(t, paimontest.Env(t), w.Dir, nil, plan.Options{})
+	if err != nil || len(p.Splits) != 2 || p.Splits[0].Kind != plan.Raw || p.Splits[1].Kind != plan.Merge || runNames(p.Splits[1].Runs) != "retracting" {
+		t.Errorf("got %s", show(p, err))
+	}
+}
+
 func TestStatisticsFollowFieldIDsAndTypes(t *testing.T) {
 	w := newTable(t, definition{Columns: "a INT, b BIGINT, c INT"})
 	dense, bare := w.File("dense", ints(1, 300, 5)), w.File("bare", ints(1, 300, 5))
@@ -263,6 +274,7 @@ func TestPaths(t *testing.T) {
 	outside.File.ExternalPath = "FILE:/elsewhere/f"
 	w.Commit(snapshot.Append, outside,
 		w.File("f", []types.Value{types.BytesValue("x=é +%\n"), types.IntValue(19723)}),
+		w.File("f", []types.Value{types.BytesValue("y\xe4"), {}}),
 		w.File("f", []types.Value{types.BytesValue(" \t"), {}}))
 	p, err := scan(t, paimontest.Env(t), w.Dir, nil, plan.Options{})
 	if err != nil {
@@ -275,6 +287,7 @@ func TestPaths(t *testing.T) {
 	want := []string{
 		"/data/a%2Fb=__DEFAULT_PARTITION__/d=__DEFAULT_PARTITION__/bucket-0/f", "",
 		"/data/a%2Fb=x%3Dé +%25%0A/d=19723/bucket-0/f", "/data/a%2Fb=x%3Dé +%25%0A/d=2024-01-01/bucket-0/f",
+		"/data/a%2Fb=y\uFFFD/d=__DEFAULT_PARTITION__/bucket-0/f", "",
 		"/elsewhere/f", "",
 	}
 	if !slices.Equal(got, want) {

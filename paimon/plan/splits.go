@@ -31,7 +31,7 @@ func makeSplits(t *table.Table, b *Bucket, files []*File) ([]Split, error) {
 	case needNoMerge(t, files):
 		return rawSplits(b, files), nil
 	case !isSortedByKey(t):
-		return nil, errUnsorted(b)
+		return clusteredSplits(b, files)
 	}
 	return mergeSplits(t, b, files)
 }
@@ -42,6 +42,20 @@ func isSortedByKey(t *table.Table) bool {
 
 func errUnsorted(b *Bucket) error {
 	return fault.Unsupported("the files of %s would have to be merged, but option 'pk-clustering-override' leaves them unsorted", b.Dir)
+}
+
+// clusteredSplits reads each file alone. Above level 0 a key has one undeleted record, but that may be a retraction.
+func clusteredSplits(b *Bucket, files []*File) ([]Split, error) {
+	splits := rawSplits(b, files)
+	for i, f := range files {
+		if f.Level == 0 {
+			return nil, errUnsorted(b)
+		}
+		if alone := splits[i].Files; f.DeleteRows != 0 {
+			splits[i] = Split{Kind: Merge, Bucket: b, Files: alone, Runs: [][]*File{alone}, Rows: rowset.Everything()}
+		}
+	}
+	return splits, nil
 }
 
 // needNoMerge reports whether compaction has left each key of the files with one live version.
