@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/javatext"
@@ -34,7 +33,7 @@ func partitionName(t *table.Table, values []types.Value, legacy bool) string {
 			text = javatext.Append(text, key.Type, values[i], t.Zone)
 		}
 		value := string(text)
-		if strings.TrimFunc(value, isJavaWhitespace) == "" {
+		if javatext.IsBlank(value) {
 			value = t.Schema.Options.Get("partition.default-name", "__DEFAULT_PARTITION__")
 		}
 		if i > 0 {
@@ -43,11 +42,6 @@ func partitionName(t *table.Table, values []types.Value, legacy bool) string {
 		name = appendEscaped(append(appendEscaped(name, key.Name), '='), value)
 	}
 	return string(name)
-}
-
-// isJavaWhitespace leaves out the spaces that do not break, and takes in ASCII's four separators.
-func isJavaWhitespace(r rune) bool {
-	return unicode.IsSpace(r) && !strings.ContainsRune("\u0085\u00a0\u2007\u202f", r) || r >= 0x1c && r <= 0x1f
 }
 
 func appendEscaped(name []byte, text string) []byte {

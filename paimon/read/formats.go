@@ -47,10 +47,6 @@ func openerOf(f *plan.File, options schema.Options) (format.Opener, error) {
 
 // checkWriteCols refuses a file of which we cannot tell what whole columns it holds.
 func checkWriteCols(f *plan.File, written *schema.Schema) error {
-	const implied = "data-evolution.write-cols-optimization.enabled"
-	if f.WriteCols == nil && written.Options.Bool(implied, false) {
-		return fault.Unsupported("%s was written with %s, which is not supported", f.Path, implied)
-	}
 	for _, name := range f.WriteCols {
 		switch {
 		case name == types.RowID.Name || name == types.SequenceNumber.Name || types.IndexOfName(written.Fields, name) >= 0:

@@ -3,10 +3,11 @@ package aggregate
 import (
 	"cmp"
 	"strings"
-	"unicode"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"duckdb-paimon-go/paimon/javatext"
 )
 
 func listagg(f *folding) arrow.Array {
@@ -19,9 +20,9 @@ func listagg(f *folding) arrow.Array {
 		},
 		add: func(sum, v optional[string]) optional[string] {
 			switch {
-			case !v.valid || isBlank(v.value):
+			case !v.valid || javatext.IsBlank(v.value):
 				return sum
-			case !sum.valid || isBlank(sum.value):
+			case !sum.valid || javatext.IsBlank(sum.value):
 				return v
 			case distinct:
 				return some(appendDistinct(sum.value, v.value, delimiter))
@@ -39,20 +40,9 @@ func appendDistinct(list, more, delimiter string) string {
 	}
 	parts := []string{list}
 	for token := range strings.SplitSeq(more, separator) {
-		if !seen[token] && !isBlank(token) {
+		if !seen[token] && !javatext.IsBlank(token) {
 			seen[token], parts = true, append(parts, token)
 		}
 	}
 	return strings.Join(parts, delimiter)
-}
-
-// isBlank goes by Java's Character.isWhitespace, which leaves out no-break spaces and takes in ASCII's separators.
-func isBlank(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool {
-		switch r {
-		case 0x85, 0xA0, 0x2007, 0x202F:
-			return true
-		}
-		return !unicode.IsSpace(r) && (r < 0x1C || r > 0x1F)
-	})
 }
