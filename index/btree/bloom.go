@@ -32,10 +32,15 @@ func bloomSize(keys int64) int64 {
 func (b bloom) positions(key []byte) (out [bloomProbes]int) {
 	h := murmur(key)
 	for i := range out {
-		mixed := int32(h + uint32(i+1)*(h>>16))
-		out[i] = int(mixed^mixed>>31) % (8 * len(b))
+		out[i] = b.position(h, i)
 	}
 	return out
+}
+
+// position returns the ith bit that a hash sets.
+func (b bloom) position(hash uint32, i int) int {
+	mixed := int32(hash + uint32(i+1)*(hash>>16))
+	return int(mixed^mixed>>31) % (8 * len(b))
 }
 
 // doubts returns how many bytes of the filter lack a bit of the key.

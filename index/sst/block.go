@@ -17,6 +17,8 @@ const TrailerSize = 5
 // 30 million rows of four bytes each.
 const MaxBlock = 256 << 20
 
+var compressionKinds = [...]codec.Kind{codec.None, codec.Zstd, codec.LZ4Block, codec.LZO}
+
 var errBlock = errors.New("a block is malformed")
 
 // Handle locates stored bytes in a file. A block's Size leaves out its trailer.
@@ -53,11 +55,10 @@ func unwrap(block []byte) (body []byte, shared bool, err error) {
 	if crc32.ChecksumIEEE(block[:end+1]) != binary.LittleEndian.Uint32(block[end+1:]) {
 		return nil, false, errors.New("a block's checksum does not match")
 	}
-	kinds := [...]codec.Kind{codec.None, codec.Zstd, codec.LZ4Block, codec.LZO}
-	if int(compression) >= len(kinds) {
+	if int(compression) >= len(compressionKinds) {
 		return nil, false, fmt.Errorf("a block has the unknown compression %d", compression)
 	}
-	kind := kinds[compression]
+	kind := compressionKinds[compression]
 	if kind == codec.None {
 		return stored, true, nil
 	}
