@@ -1,0 +1,133 @@
+// Package build creates and drops a table's scalar indexes, in Paimon's own format.
+//
+// A build plans jobs, one for each row range or level that lacks a usable index. Each job reads its keys, sorts them and
+// writes files. All jobs are then committed as one snapshot, after a check that the data files which they read are still
+// those of their rows; if not, the build starts again.
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"duckdb-paimon-go/index/build/extsort"
+	"duckdb-paimon-go/paimon/commit"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/schema"
+	"duckdb-paimon-go/paimon/table"
+)
+
+// mostBuilds is how often a build starts before it gives way to a writer that keeps changing its rows.
+const mostBuilds = 3
+
+// errChanged says that what a build read or replaces is no longer in the table.
+var errChanged = errors.New("another writer changed the rows or the index while it was being built")
+
+// Request names an index.
+type Request struct {
+	Path, Branch string
+	Zone         *time.Location
+	Type         string
+	// Columns are spelled as in the schema.
+	Columns []string
+	// Options override the table's.
+	Options schema.Options
+	// Exclusive vouches that nobody else is committing.
+	Exclusive bool
+}
+
+// Host is what a build may use besides its environment.
+type Host struct {
+	Writer fileio.Writer
+	// Memory and Disk bound the bytes of a sort. TempDirectory is empty if it must not spill.
+	Memory, Disk  int64
+	TempDirectory string
+	// Progress, unless nil, takes the share of the work that is done. Goroutines call it at the same time.
+	Progress func(share float64)
+}
+
+// Result is the files that were added or dropped, and the rows that they index.
+type Result struct {
+	// Snapshot is the new one, or the latest if there was nothing to do, or 0 if the table has none.
+	Snapshot    int64
+	Files, Rows int64
+}
+
+// Open returns the table as it is now, unless we cannot commit to it.
+func (r Request) Open(ctx context.Context, env *query.Env) (*table.Table, error) {
+	t, err := table.OpenLatest(ctx, env, r.Path, r.Branch, r.Zone)
+	if err != nil {
+		return nil, err
+	}
+	return t, commit.Check(env, t, r.Exclusive)
+}
+
+// Check refuses an index that the table cannot have.
+func (r Request) Check(ctx context.Context, env *query.Env, t *table.Table) error {
+	_, err := define(ctx, env, t, r)
+	return err
+}
+
+// Create indexes the rows that the index does not cover, or covers with keys that are out of date.
+func Create(ctx context.Context, env *query.Env, host Host, r Request) (Result, error) {
+	return retry(r, func() (Result, error) { return create(ctx, env, host, r) })
+}
+
+func retry(r Request, try func() (Result, error)) (result Result, err error) {
+	for range mostBuilds {
+		if result, err = try(); !errors.Is(err, errChanged) {
+			return result, err
+		}
+	}
+	return result, fault.Mark(fault.ErrIO, fmt.Errorf("nothing was committed to %s: %w, %d times in a row", r.Path, err, mostBuilds))
+}
+
+func unchanged(t *table.Table) Result {
+	if t.Snapshot == nil {
+		return Result{}
+	}
+	return Result{Snapshot: t.Snapshot.ID}
+}
+
+func create(ctx context.Context, env *query.Env, host Host, r Request) (Result, error) {
+	t, err := r.Open(ctx, env)
+	if err != nil {
+		return Result{}, err
+	}
+	d, err := define(ctx, env, t, r)
+	if err != nil {
+		return Result{}, err
+	}
+	w, err := planWork(ctx, env, t, d)
+	if err != nil || len(w.jobs) == 0 {
+		return unchanged(t), err
+	}
+	x := commit.Begin(env, host.Writer, t, r.Exclusive)
+	defer x.Close()
+	b := builder{definition: d, transaction: x, progress: newProgress(host.Progress, w.rows())}
+	if err := b.runAll(ctx, env, host.room(), w.jobs); err != nil {
+		return Result{}, err
+	}
+	result := Result{Rows: w.rows()}
+	result.Snapshot, err = x.Commit(ctx, func(latest *table.Table) (commit.Change, error) {
+		change := w.change(latest)
+		result.Files = int64(len(change.Added))
+		return change, w.verify(ctx, env, latest)
+	})
+	return result, err
+}
+
+func (h Host) room() extsort.Room {
+	return extsort.Room{Memory: h.Memory, Disk: h.Disk, Scratch: func() (*os.File, error) {
+		dir := fileio.Normalize(h.TempDirectory)
+		if dir == "" || !fileio.IsLocal(dir) {
+			return nil, fault.Mark(fault.ErrMemory,
+				errors.New("the keys do not fit in memory; raise memory_limit, or set temp_directory to a local directory"))
+		}
+		return fileio.Scratch(h.Writer, dir)
+	}}
+}

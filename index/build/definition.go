@@ -1,0 +1,113 @@
+package build
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/key"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/table"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// definition is an index that a table may have, and how to write it.
+type definition struct {
+	catalog.Definition
+	settings
+	table *table.Table
+	// columns are the key's as they are read, and keyTypes those of its values.
+	columns  []types.Field
+	keyTypes []*types.Type
+}
+
+func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *definition, err error) {
+	d = &definition{Definition: catalog.Definition{Type: r.Type, Columns: r.Columns}, table: t}
+	switch {
+	case !d.IsScalar():
+		return nil, fault.Unsupported("an index of type '%s' cannot be built; the types are btree, bitmap and multivalue", r.Type)
+	case len(r.Columns) > 1 && r.Type != catalog.BTree:
+		return nil, fault.Invalid("a %s index has one column; only a btree may have several", r.Type)
+	}
+	for _, name := range r.Columns {
+		if err := d.addColumn(name); err != nil {
+			return nil, err
+		}
+	}
+	if d.Codec, err = key.NewCodec(d.keyTypes...); err != nil {
+		return nil, fault.Unsupported("%s cannot be built: %w; keys are booleans, numbers, dates, times, timestamps and strings", d.Name(), err)
+	}
+	options := t.Schema.Options
+	switch {
+	case t.HasPrimaryKey():
+		options, err = catalog.OptionsOf(t, &d.Definition), d.checkDeclared(ctx, env)
+	case !t.TracksRows() || !t.EvolvesData():
+		err = fault.Unsupported("%s is an append table, which can have an index only if it is created with the options "+
+			"'row-tracking.enabled' = 'true' and 'data-evolution.enabled' = 'true'", t.Path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.settings, err = parseSettings(r.Type, options, r.Options, t.HasPrimaryKey())
+	return d, err
+}
+
+func (d *definition) addColumn(name string) error {
+	at := types.IndexOfName(d.table.Schema.Fields, name)
+	if at < 0 {
+		return fault.Invalid("%s has no column '%s'", d.table.Path, name)
+	}
+	field := d.table.Schema.Fields[at]
+	switch isArray := field.Type.Kind == types.Array; {
+	case slices.Contains(d.Fields, field.ID):
+		return fault.Invalid("the column %s is named twice", name)
+	case d.Type == catalog.Multivalue && !isArray:
+		return fault.Unsupported("a multivalue index needs an ARRAY column, but %s is %v", name, field.Type)
+	case d.Type != catalog.Multivalue && isArray:
+		return fault.Unsupported("%s is %v, which cannot be a key; type := 'multivalue' indexes its elements", name, field.Type)
+	case isArray:
+		array := *field.Type
+		array.Elem = exactly(array.Elem)
+		field.Type, d.keyTypes = &array, append(d.keyTypes, array.Elem)
+	default:
+		field.Type = exactly(field.Type)
+		d.keyTypes = append(d.keyTypes, field.Type)
+	}
+	d.Fields, d.columns = append(d.Fields, field.ID), append(d.columns, field)
+	return nil
+}
+
+// exactly returns the type to read for keys of type t, which keep the nanoseconds that a scan drops.
+func exactly(t *types.Type) *types.Type {
+	if t.Kind != types.TimestampLTZ || t.Precision <= 6 {
+		return t
+	}
+	fine := *t
+	fine.Nanos = true
+	return &fine
+}
+
+func (d *definition) is(indexType string, fields []int) bool {
+	return indexType == d.Type && slices.Equal(fields, d.Fields)
+}
+
+// checkDeclared refuses an index of a primary-key table that its options do not define, since no reader would use it.
+func (d *definition) checkDeclared(ctx context.Context, env *query.Env) error {
+	if len(d.Columns) > 1 {
+		return fault.Unsupported("%s has a primary key, so each of its indexes has one column; the option 'pk-btree.index.columns' lists them", d.table.Path)
+	}
+	declared, err := catalog.NewLoader(env, d.table).Defined(ctx)
+	if err != nil || slices.ContainsFunc(declared.Indexes, func(ix *catalog.Index) bool { return d.is(ix.Type, ix.Fields) }) {
+		return err
+	}
+	option := "pk-" + d.Type + ".index.columns"
+	advice := fmt.Sprintf("'%s' = '%s'", option, strings.Join(append(d.table.Schema.Options.List(option), d.Columns[0]), ","))
+	if !d.table.HasDeletionVectors() {
+		advice += ", which needs 'deletion-vectors.enabled' = 'true'"
+	}
+	return fault.Invalid("%s has a primary key, so its options define its indexes, and they lack %s; set the table option %s",
+		d.table.Path, d.Name(), advice)
+}

@@ -1,0 +1,93 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/paimon/commit"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/manifest"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/table"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// errNothing ends a commit that has become needless.
+var errNothing = errors.New("there is nothing to drop")
+
+// Drop takes an index out of the table. Its files stay for older snapshots, and go when Paimon expires those.
+// The columns may be spelled in any case, and may have been dropped from the table.
+func Drop(ctx context.Context, env *query.Env, writer fileio.Writer, r Request) (Result, error) {
+	t, err := r.Open(ctx, env)
+	if err != nil || t.Snapshot == nil {
+		return Result{}, err
+	}
+	x := commit.Begin(env, writer, t, r.Exclusive)
+	defer x.Close()
+	var result Result
+	id, err := x.Commit(ctx, func(latest *table.Table) (commit.Change, error) {
+		files, err := r.filesIn(ctx, env, latest)
+		result = unchanged(latest)
+		change := commit.Change{Removed: map[string]bool{}}
+		for _, f := range files {
+			change.Removed[f.Name], result.Files, result.Rows = true, result.Files+1, result.Rows+f.Rows
+		}
+		if err == nil && len(files) == 0 {
+			err = errNothing
+		}
+		return change, err
+	})
+	if errors.Is(err, errNothing) {
+		return result, nil
+	}
+	result.Snapshot = id
+	return result, err
+}
+
+func (r Request) filesIn(ctx context.Context, env *query.Env, t *table.Table) (files []manifest.IndexFile, err error) {
+	fields := make([]int, len(r.Columns))
+	for i, name := range r.Columns {
+		if fields[i], err = fieldID(ctx, env, t, name); err != nil {
+			return nil, err
+		}
+	}
+	all, err := manifest.ReadIndexes(ctx, env, t.Path, t.Snapshot.IndexManifest)
+	if err != nil {
+		return nil, err
+	}
+	named := catalog.Definition{Type: r.Type}
+	isType := named.IsScalar() || named.IsVector()
+	for _, x := range all.Records {
+		if x.Global != nil && x.Type == r.Type {
+			if isType = true; slices.Equal(x.Global.Fields, fields) {
+				files = append(files, x)
+			}
+		}
+	}
+	if !isType {
+		return nil, fault.Invalid("%s has no index of type '%s'; paimon_indexes lists those that it has", t.Path, r.Type)
+	}
+	return files, nil
+}
+
+// fieldID returns the id of the column that has a name, or else of the dropped one that had it last.
+func fieldID(ctx context.Context, env *query.Env, t *table.Table, name string) (int, error) {
+	for id := t.Schema.ID; id >= 0; id-- {
+		s, err := t.FileSchema(ctx, env, id)
+		if err != nil {
+			return 0, err
+		}
+		at := types.IndexOfName(s.Fields, name)
+		if at < 0 {
+			at = slices.IndexFunc(s.Fields, func(f types.Field) bool { return strings.EqualFold(f.Name, name) })
+		}
+		if at >= 0 && (id == t.Schema.ID || types.IndexOf(t.Schema.Fields, s.Fields[at].ID) < 0) {
+			return s.Fields[at].ID, nil
+		}
+	}
+	return 0, fault.Invalid("%s has no column '%s'", t.Path, name)
+}

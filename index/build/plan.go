@@ -1,0 +1,220 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sort"
+	"strings"
+
+	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/posting"
+	"duckdb-paimon-go/index/source"
+	"duckdb-paimon-go/paimon/commit"
+	"duckdb-paimon-go/paimon/manifest"
+	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/table"
+)
+
+// job is the index of one row range of a partition, or of one level of a bucket.
+type job struct {
+	bucket *plan.Bucket
+	level  int          // in a primary-key table
+	rows   rowset.Range // the row ids, or in a primary-key table the ordinals
+	// splits are in the order of their rows. starts has for each the id, within the index, of its position 0.
+	splits []plan.Split
+	starts []int64
+	// files are the result, without their _SOURCE_META.
+	files []manifest.IndexFile
+}
+
+// work is what a table lacks of an index.
+type work struct {
+	*definition
+	jobs     []*job
+	replaced map[string]bool // by file name
+}
+
+func (w *work) rows() (n int64) {
+	for _, j := range w.jobs {
+		n += j.rows.Len()
+	}
+	return n
+}
+
+// storedSplits returns each bucket's splits. They have the deleted rows too, whose positions an index must count.
+func storedSplits(ctx context.Context, env *query.Env, t *table.Table) (byBucket [][]plan.Split, err error) {
+	p, err := plan.Scan(ctx, env, t, plan.Options{Unmerged: true})
+	if err != nil {
+		return nil, err
+	}
+	for rest := p.Splits; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].Bucket == rest[0].Bucket {
+			n++
+		}
+		byBucket, rest = append(byBucket, rest[:n]), rest[n:]
+	}
+	return byBucket, nil
+}
+
+func planWork(ctx context.Context, env *query.Env, t *table.Table, d *definition) (w *work, err error) {
+	w = &work{definition: d, replaced: map[string]bool{}}
+	if t.Snapshot == nil {
+		return w, nil
+	}
+	// A scan would do without an index manifest that it cannot read.
+	if _, err := manifest.ReadIndexes(ctx, env, t.Path, t.Snapshot.IndexManifest); err != nil {
+		return nil, err
+	}
+	buckets, err := plan.Buckets(ctx, env, t)
+	if err != nil {
+		return nil, err
+	}
+	// The catalog needs the buckets with their deletion vectors.
+	whole := map[place]*plan.Bucket{}
+	for _, b := range buckets {
+		whole[placeOf(b)] = b
+	}
+	byBucket, err := storedSplits(ctx, env, t)
+	if err != nil {
+		return nil, err
+	}
+	loader := catalog.NewLoader(env, t)
+	for _, splits := range byBucket {
+		c, err := loader.Load(ctx, whole[placeOf(splits[0].Bucket)])
+		if err != nil {
+			return nil, err
+		}
+		var groups []*catalog.Group
+		for _, ix := range c.Indexes {
+			if d.is(ix.Type, ix.Fields) {
+				groups = ix.Groups
+			}
+		}
+		if t.HasPrimaryKey() {
+			w.planLevels(splits, groups)
+		} else {
+			w.planRanges(splits, groups)
+		}
+	}
+	return w, nil
+}
+
+type place struct {
+	partition string
+	bucket    int
+}
+
+func placeOf(b *plan.Bucket) place { return place{b.PartitionRow, b.Number} }
+
+func (w *work) replace(g *catalog.Group) {
+	for _, f := range g.Files {
+		w.replaced[f.Name] = true
+	}
+}
+
+func idsOf(s *plan.Split) rowset.Range {
+	return rowset.Range{Start: s.Files[0].FirstRowID, End: s.Files[0].FirstRowID + s.Files[0].Rows}
+}
+
+func (w *work) planRanges(splits []plan.Split, groups []*catalog.Group) {
+	var kept []rowset.Range
+	for _, g := range groups {
+		if covered := g.Files[0].Global; g.Problem == "" {
+			kept = append(kept, rowset.Range{Start: covered.FirstRow, End: covered.LastRow + 1})
+		} else {
+			w.replace(g)
+		}
+	}
+	var live rowset.Set
+	for i := range splits {
+		if ids := idsOf(&splits[i]); ids.Start != manifest.Unknown {
+			live = live.Append(ids.Start, ids.End)
+		}
+	}
+	for _, rows := range rowset.Subtract(live, posting.Normalize(kept)) {
+		w.jobs = append(w.jobs, rangeJob(splits, rows))
+	}
+}
+
+// rangeJob returns the job for those of rows that a bucket's splits have.
+func rangeJob(splits []plan.Split, rows rowset.Range) *job {
+	j := &job{bucket: splits[0].Bucket, rows: rows}
+	first := sort.Search(len(splits), func(i int) bool {
+		return splits[i].Files[0].FirstRowID != manifest.Unknown && idsOf(&splits[i]).End > rows.Start
+	})
+	for _, s := range splits[first:] {
+		ids := idsOf(&s)
+		if ids.Start >= rows.End {
+			break
+		}
+		s.Rows = s.Rows.Clip(rows.Start-ids.Start, rows.End-ids.Start)
+		j.splits, j.starts = append(j.splits, s), append(j.starts, ids.Start-rows.Start)
+	}
+	return j
+}
+
+func (w *work) planLevels(splits []plan.Split, groups []*catalog.Group) {
+	for _, j := range levelJobs(splits) {
+		var own []*catalog.Group
+		var covered rowset.Set
+		for _, g := range groups {
+			if meta, err := source.Decode(g.Files[0].Global.SourceMeta); err == nil && meta.Level == j.level {
+				if own = append(own, g); g.Problem == "" {
+					covered = g.Covers
+				}
+			}
+		}
+		if covered.Count() < j.rows.Len() {
+			w.jobs = append(w.jobs, j)
+			for _, g := range own {
+				w.replace(g)
+			}
+		}
+	}
+}
+
+// levelJobs returns a job for each level of a bucket that has sources.
+func levelJobs(splits []plan.Split) (jobs []*job) {
+	sources := slices.DeleteFunc(slices.Clone(splits), func(s plan.Split) bool { return !catalog.IsSource(s.Files[0]) })
+	slices.SortFunc(sources, func(a, b plan.Split) int {
+		return cmp.Or(cmp.Compare(a.Files[0].Level, b.Files[0].Level), strings.Compare(a.Files[0].Name, b.Files[0].Name))
+	})
+	for _, s := range sources {
+		f := s.Files[0]
+		if len(jobs) == 0 || jobs[len(jobs)-1].level != f.Level {
+			jobs = append(jobs, &job{bucket: s.Bucket, level: f.Level})
+		}
+		j := jobs[len(jobs)-1]
+		j.splits, j.starts, j.rows.End = append(j.splits, s), append(j.starts, j.rows.End), j.rows.End+f.Rows
+	}
+	return jobs
+}
+
+// change returns what to commit on top of latest.
+func (w *work) change(latest *table.Table) commit.Change {
+	built := w.table.Snapshot.ID
+	if w.table.Snapshot.SchemaID != w.table.Schema.ID {
+		// Readers take the keys' types from the schema of the snapshot named, so name our own, which has the same rows.
+		built = latest.Snapshot.ID + 1
+	}
+	change := commit.Change{Removed: w.replaced}
+	for _, j := range w.jobs {
+		meta := source.BuiltAt(built)
+		if w.table.HasPrimaryKey() {
+			sources := source.Meta{Level: j.level}
+			for _, s := range j.splits {
+				sources.Files = append(sources.Files, source.File{Name: s.Files[0].Name, Rows: s.Files[0].Rows})
+			}
+			meta = sources.Encode()
+		}
+		for _, f := range j.files {
+			f.Global.SourceMeta = meta
+			change.Added = append(change.Added, f)
+		}
+	}
+	return change
+}

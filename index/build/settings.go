@@ -1,0 +1,95 @@
+package build
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"duckdb-paimon-go/index/btree"
+	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/sst"
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/schema"
+)
+
+// settings are the options that shape an index's files.
+type settings struct {
+	format btree.Options // a bitmap uses only the sst.Options
+	// fileRows is the number of rows after which the next file begins, where an index may have several.
+	fileRows int64
+	// externalDir, unless empty, is where the files go, as the option spells it.
+	externalDir string
+}
+
+// optionReader remembers which options were asked for, and the first that was wrong.
+type optionReader struct {
+	options schema.Options
+	known   []string
+	err     error
+}
+
+func (r *optionReader) fail(name, expected string) {
+	if r.err == nil {
+		r.err = fault.Invalid("option '%s' must be %s, not '%s'", name, expected, r.options[name])
+	}
+}
+
+func (r *optionReader) number(read func(string, int64) (int64, error), name string, fallback, least, most int64, expected string) int64 {
+	r.known = append(r.known, name)
+	n, err := read(name, fallback)
+	if err != nil || n < least || n > most {
+		r.fail(name, expected)
+	}
+	return n
+}
+
+// choice returns the position of an option's value. The first is the default.
+func (r *optionReader) choice(name string, choices ...string) int {
+	r.known = append(r.known, name)
+	at := slices.Index(choices, r.options.Word(name, choices[0]))
+	if at < 0 {
+		r.fail(name, "one of "+strings.Join(choices, ", "))
+	}
+	return at
+}
+
+func parseSettings(indexType string, stored, given schema.Options, hasPrimaryKey bool) (s settings, err error) {
+	r := optionReader{options: schema.Options{}}
+	maps.Copy(r.options, stored)
+	maps.Copy(r.options, given)
+
+	prefix, sizeOption, blockSize := indexType+"-index.", "dictionary-block-size", int64(16<<10)
+	if indexType == catalog.BTree {
+		sizeOption, blockSize = "block-size", 64<<10
+		s.format.Version = 1 + r.choice(prefix+"file-version", "1", "2")
+		s.format.Bloom = r.choice(prefix+"bloom-filter.enabled", "false", "true") == 1
+	}
+	s.format.BlockSize = int(r.number(r.options.Bytes, prefix+sizeOption, blockSize, 1, sst.MaxBlock/2, "a size from '1 b' to '128 mb'"))
+	s.format.Compression = byte(r.choice(prefix+"compression", sst.Compressions[:]...))
+	s.format.Level = int(r.number(r.options.Int, prefix+"compression-level", 1, math.MinInt32, math.MaxInt32, "a whole number"))
+
+	s.fileRows = math.MaxInt64
+	if !hasPrimaryKey {
+		rows := int64(25_000_000)
+		for _, name := range []string{"btree-index.records-per-range", "sorted-index.records-per-range", "sorted-index.records-per-file"} {
+			rows = r.number(r.options.Int, name, rows, 1, math.MaxInt64, "a positive number")
+		}
+		const leeway = 1.2 // Java's
+		s.fileRows = int64(min(float64(rows)*leeway, 1<<62))
+
+		const external = "global-index.external-path"
+		r.known, s.externalDir = append(r.known, external), strings.TrimSpace(r.options[external])
+		if s.externalDir != "" && (!fileio.IsAbsolute(s.externalDir) || fileio.Climbs(s.externalDir)) {
+			r.fail(external, "a plain, absolute path")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if !slices.Contains(r.known, name) {
+			return s, fault.Unsupported("option '%s' is not supported in building this %s index; these are: %s",
+				name, indexType, strings.Join(slices.Sorted(slices.Values(r.known)), ", "))
+		}
+	}
+	return s, r.err
+}
