@@ -56,7 +56,8 @@ public:
 
 	void Add(const Expression &expression, idx_t depth) {
 		Value constant;
-		if (depth > MAX_EXPRESSION_DEPTH) {
+		// A lambda has no children and so passes for foldable, but evaluating one invalidates the database.
+		if (depth > MAX_EXPRESSION_DEPTH || expression.GetExpressionClass() == ExpressionClass::BOUND_LAMBDA) {
 			Unknown();
 		} else if (expression.GetExpressionClass() == ExpressionClass::BOUND_REF) {
 			wire.Open().Text("column").Count(expression.Cast<BoundReferenceExpression>().Index()).Close();
