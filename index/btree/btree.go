@@ -87,6 +87,8 @@ func readOutline(f fileio.File) (*outline, error) {
 		return nil, fault.Unsupported("%s is a BTree file of version %d; only 1 and 2 are known", f.Path(), o.version)
 	case !o.bloom.Within(index.Offset) || !o.nulls.Within(index.Offset):
 		return nil, fault.Corrupt(f.Path(), "its footer points outside the file")
+	case o.bloom.Size > 0 && o.bloom.End() != index.Offset: // a filter read from the wrong place would hide keys
+		return nil, fault.Corrupt(f.Path(), "its bloom filter does not end at its index block")
 	}
 	o.directory, err = sst.ReadDirectory(f, index, sst.BTree)
 	return o, err
@@ -143,39 +145,12 @@ func (r *Reader) CollectNulls(ctx context.Context, into *posting.List) error {
 // Rows gathers the rows of the key that Walk is visiting.
 type Rows func(into *posting.List) error
 
-// Walk visits the keys in order until visit returns false. The tuple's values may be kept, but not the tuple.
-func (r *Reader) Walk(ctx context.Context, descending bool, visit func(tuple []types.Value, rows Rows) (bool, error)) error {
-	nth := func(i, n int) int {
-		if descending {
-			return n - 1 - i
-		}
-		return i
-	}
-	var tuple []types.Value
-	var raw, value []byte
-	rows := func(into *posting.List) error { return sst.Damaged(r.table.File, r.decodePosting(value, into)) }
-	blocks := r.directory.Index().Len()
-	for i := range blocks {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		block, err := r.table.Block(ctx, nth(i, blocks))
-		if err != nil {
-			return err
-		}
-		for j := range block.Len() {
-			if raw, value, err = block.Entry(nth(j, block.Len())); err == nil {
-				tuple, err = r.table.Codec.Decode(tuple[:0], raw)
-			}
-			if err != nil {
-				return sst.Damaged(r.table.File, err)
-			}
-			if more, err := visit(tuple, rows); !more || err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+// Walk visits the keys of the intervals in order until visit returns false. The tuple's values may be kept, but not
+// the tuple.
+func (r *Reader) Walk(ctx context.Context, intervals []key.Interval, descending bool, visit func(tuple []types.Value, rows Rows) (bool, error)) error {
+	return r.table.Walk(ctx, intervals, descending, func(tuple []types.Value, value []byte) (bool, error) {
+		return visit(tuple, func(into *posting.List) error { return sst.Damaged(r.table.File, r.decodePosting(value, into)) })
+	})
 }
 
 // A key's posting is made of varints:

@@ -43,15 +43,15 @@ func find(ctx context.Context, env *query.Env, f indextest.JavaFile, data fileio
 // findIn is find in a damaged copy of the file, with nothing cached.
 func findIn(ctx context.Context, env *query.Env, f indextest.JavaFile, data []byte, intervals []key.Interval) (rowset.Set, error) {
 	env.Cache = cache.New(1 << 20)
-	return find(ctx, env, f, paimontest.MemFile(f.Path, data), intervals)
+	return find(ctx, env, f, fileio.InMemory(f.Path, data), intervals)
 }
 
 // everyPoint returns a point for each key of the file, in order.
 func everyPoint(t *testing.T, f indextest.JavaFile, descending bool) (points []key.Interval) {
 	t.Helper()
-	r, err := Open(t.Context(), paimontest.Env(t), paimontest.MemFile(f.Path, f.Data), f.Codec, f.Keys)
+	r, err := Open(t.Context(), paimontest.Env(t), fileio.InMemory(f.Path, f.Data), f.Codec, f.Keys)
 	if err == nil {
-		err = r.Walk(t.Context(), descending, func(tuple []types.Value, _ Rows) (bool, error) {
+		err = r.Walk(t.Context(), everyKey, descending, func(tuple []types.Value, _ Rows) (bool, error) {
 			points = append(points, key.Point(slices.Clone(tuple)...))
 			return true, nil
 		})
@@ -116,7 +116,7 @@ func TestBloomFilter(t *testing.T) {
 	}
 
 	f := indextest.JavaFiles(t, "btree-float-keys", "btree")[0]
-	r, err := Open(t.Context(), paimontest.Env(t), paimontest.MemFile(f.Path, f.Data), f.Codec, f.Keys)
+	r, err := Open(t.Context(), paimontest.Env(t), fileio.InMemory(f.Path, f.Data), f.Codec, f.Keys)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -157,6 +157,13 @@ func TestNoDamagedByteLosesRows(t *testing.T) {
 		try(damaged)
 	}
 	try(f.Data[:10])
+
+	// With few blocks, a filter that is read from the wrong place may well pass for sound.
+	shifted := bytes.Clone(f.Data)
+	binary.LittleEndian.PutUint64(shifted[footer:], uint64(bloomAt-1))
+	if _, err := findIn(t.Context(), env, f, shifted, everyKey); !errors.Is(err, fault.ErrCorrupt) {
+		t.Errorf("a shifted filter gave %v", err)
+	}
 }
 
 func TestPostings(t *testing.T) {

@@ -70,7 +70,7 @@ func decide(t *testing.T, input []string) string {
 			switch text := line[len(command):]; command {
 			case "top":
 				top := narrow.Top{Field: types.IndexOfName(fields, words[1]), Descending: words[2] == "desc", Limit: int64(number(3))}
-				err = narrow.ByTop(t.Context(), env, x.table, splits, top)
+				_, err = narrow.ByTop(t.Context(), env, x.table, splits, nil, top)
 			case "fast":
 				err = narrow.ByFilterFast(t.Context(), env, x.table, []*plan.Bucket{x.bucket}, splits, indextest.Filter(t, text, fields))
 			default:

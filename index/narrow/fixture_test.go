@@ -12,7 +12,6 @@ import (
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/manifest"
-	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/schema"
@@ -64,7 +63,7 @@ func newFixture(primaryKey bool, files, fileRows int64, values func(row int64, f
 
 func (x *fixture) Open(path string, _ int64) (fileio.File, error) {
 	if data, ok := x.stored[path]; ok {
-		return paimontest.MemFile(path, data), nil
+		return fileio.InMemory(path, data), nil
 	}
 	return nil, fault.Mark(fault.ErrIO, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist})
 }

@@ -1,6 +1,7 @@
 package narrow_test
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"duckdb-paimon-go/index/catalog"
 	"duckdb-paimon-go/index/narrow"
+	"duckdb-paimon-go/index/probe"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/rowset"
@@ -154,8 +156,24 @@ func TestWalksKeepTheFirstRowsAndTheirTies(t *testing.T) {
 	for seed := range uint64(30) {
 		r := random{rand.New(rand.NewPCG(seed, 1))}
 		x := r.table(seed%2 == 0)
-		for range 20 {
+		for i := range 40 {
 			top := narrow.Top{Field: 1 + r.IntN(tags-1), Descending: r.IntN(2) == 0, NullsFirst: r.IntN(2) == 0, Limit: 1 + r.Int64N(files*fileRows)}
+			var filter *predicate.P
+			passes := func(types.Value) bool { return true }
+			if i%2 == 1 {
+				// The condition also turns down a value of which the filter says nothing.
+				for filter == nil || !probe.IsOn(filter, top.Field) {
+					filter = r.filter(1)
+				}
+				unwanted := r.value(top.Field)
+				passes = func(v types.Value) bool {
+					return v != unwanted && filter.Matches(func(int) (types.Value, bool) { return v, true })
+				}
+				top.Limit = 1 + top.Limit/4
+				top.AllPass = func(_ context.Context, keys []types.Value) (bool, error) {
+					return !slices.ContainsFunc(keys, func(v types.Value) bool { return !passes(v) }), nil
+				}
+			}
 			order := func(a, b types.Value) int {
 				switch {
 				case a.IsNull() != b.IsNull() && a.IsNull() == top.NullsFirst:
@@ -167,22 +185,25 @@ func TestWalksKeepTheFirstRowsAndTheirTies(t *testing.T) {
 				}
 				return types.Compare(a, b)
 			}
-			var column []types.Value
+			var column, passing []types.Value
 			for row := range int64(files * fileRows) {
-				column = append(column, x.values(row, top.Field)[0])
+				v := x.values(row, top.Field)[0]
+				if column = append(column, v); passes(v) {
+					passing = append(passing, v)
+				}
 			}
-			last := slices.SortedFunc(slices.Values(column), order)[top.Limit-1]
+			slices.SortFunc(passing, order)
 			var want rowset.Set
 			for row, v := range column {
-				if order(v, last) <= 0 {
+				if passes(v) && order(v, passing[min(int(top.Limit), len(passing))-1]) <= 0 {
 					want = want.Append(int64(row), int64(row)+1)
 				}
 			}
 			env, splits := paimontest.EnvOver(t, x), x.splits()
-			err := narrow.ByTop(t.Context(), env, x.table, splits, top)
-			got, exact := rowsOf(splits), seed%2 == 0 && env.Stats.Report().Indexes != nil
+			narrowed, err := narrow.ByTop(t.Context(), env, x.table, splits, filter, top)
+			got, exact := rowsOf(splits), seed%2 == 0 && narrowed
 			if err != nil || len(rowset.Subtract(want, got)) > 0 || exact && !slices.Equal(got, want) {
-				t.Fatalf("seed %d, %+v: got %v, %v; want %v", seed, top, got, err, want)
+				t.Fatalf("seed %d, %+v where %v: got %v, %v; want %v", seed, top, filter, got, err, want)
 			}
 		}
 	}

@@ -9,10 +9,13 @@ import (
 
 	"duckdb-paimon-go/index/btree"
 	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/posting"
+	"duckdb-paimon-go/index/probe"
 	"duckdb-paimon-go/paimon/deletion"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/table"
@@ -24,6 +27,9 @@ type Top struct {
 	Field                  int
 	Descending, NullsFirst bool
 	Limit                  int64
+	// AllPass is needed with a filter. It reports whether every row with one of these keys passes the query's whole
+	// condition, which the filter only approximates.
+	AllPass func(ctx context.Context, keys []types.Value) (bool, error)
 }
 
 func (t Top) compare(a, b types.Value) int {
@@ -35,43 +41,56 @@ func (t Top) compare(a, b types.Value) int {
 }
 
 // ByTop narrows the splits of t to a superset of the first rows in an order, by walking a BTree on the sort column.
-// The query must have no filter. Rows that the BTree does not cover all stay. Its only errors are fatal ones.
-func ByTop(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Split, top Top) error {
+// Rows that the BTree does not cover all stay. It reports whether it narrowed any split. Its only errors are fatal ones.
+//
+// The walk takes the first keys that the filter allows. Only if all of them pass the query's condition are they the
+// first that do.
+func ByTop(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Split, filter *predicate.P, top Top) (bool, error) {
 	at := types.IndexOf(t.Schema.Fields, top.Field)
 	if at < 0 || top.Limit <= 0 {
-		return nil
+		return false, nil
 	}
 	if column := t.Schema.Fields[at].Type; column.Kind == types.TimestampLTZ && column.Precision > 6 {
-		return nil // keys that differ may tie in the microseconds that the host sorts by
+		return false, nil // keys that differ may tie in the microseconds that the host sorts by
+	}
+	intervals := []key.Interval{{Low: key.Before(), High: key.After()}}
+	if filter != nil {
+		p := probe.ForKey([]int{top.Field}, filter.Conjuncts())
+		if p == nil || p.Filter != nil {
+			return false, nil
+		}
+		intervals = p.Intervals
 	}
 	s := &space{env: env, table: t}
 	err := s.load(ctx, bucketsOf(t, splits), func(d *catalog.Definition) bool {
 		return d.Type == catalog.BTree && slices.Equal(d.Fields, []int{top.Field})
 	})
 	if err != nil || len(s.indexes) == 0 {
-		return err
+		return false, err
 	}
 	s.place(splits)
-	w := walk{space: s, Top: top, index: s.indexes[0]}
+	w := walk{space: s, Top: top, index: s.indexes[0], intervals: intervals}
 	rows, err := w.run(ctx)
 	switch {
 	case fault.Fatal(err):
-		return err
-	case err != nil:
+		return false, err
+	case err != nil && filter == nil: // with one, the index has its turn again
 		s.passOver(w.index, err)
-	case !slices.Equal(rows, s.rows):
+	case err == nil && !slices.Equal(rows, s.rows):
 		env.Stats.UsedIndex(w.index.Name())
 		s.keep(rows)
+		return true, nil
 	}
-	return nil
+	return false, nil
 }
 
 // walk finds the best keys of an index.
 type walk struct {
 	*space
 	Top
-	index *index
-	left  int64 // how many more postings may be decoded
+	index     *index
+	intervals []key.Interval
+	left      int64 // how many more postings may be decoded
 	// best holds the best keys so far, in order. Once full, it has Limit rows, and no worse key need be looked at.
 	best []ranked
 	full bool
@@ -121,8 +140,11 @@ func (w *walk) run(ctx context.Context) (rowset.Set, error) {
 		}
 	}
 	var ranges []rowset.Range
+	var keys []types.Value
 	for _, r := range w.best {
-		ranges = append(ranges, r.rows...)
+		if len(r.rows) > 0 {
+			ranges, keys = append(ranges, r.rows...), append(keys, r.key)
+		}
 	}
 	winners := posting.Normalize(ranges)
 	if !w.full {
@@ -130,15 +152,24 @@ func (w *walk) run(ctx context.Context) (rowset.Set, error) {
 	} else if winners.Count() < w.Limit {
 		return nil, errors.New("it lists some rows twice")
 	}
+	if w.AllPass != nil {
+		if pass, err := w.AllPass(ctx, keys); !pass || err != nil {
+			return w.rows, err
+		}
+	}
 	return rowset.Union(rowset.Subtract(w.rows, covered), winners), nil
 }
 
-func (w *walk) isBeaten(key types.Value) bool {
-	return w.full && w.compare(key, w.best[len(w.best)-1].key) > 0
+func (w *walk) isBeaten(value types.Value) bool {
+	return w.full && w.compare(value, w.best[len(w.best)-1].key) > 0
 }
 
 // file adds a file's best keys to best.
 func (w *walk) file(ctx context.Context, g group, file catalog.File) error {
+	intervals, hasNulls := file.Keys.Select(w.intervals)
+	if len(intervals) == 0 && !hasNulls {
+		return nil
+	}
 	data := file.Lazy(w.env)
 	defer data.Close()
 	reader, err := btree.Open(ctx, w.env, data, w.index.Codec, file.Keys)
@@ -147,8 +178,8 @@ func (w *walk) file(ctx context.Context, g group, file catalog.File) error {
 	}
 	var found []ranked
 	var count int64
-	visit := func(key types.Value, gather btree.Rows) (more bool, err error) {
-		if w.isBeaten(key) || count >= w.Limit && w.compare(key, found[len(found)-1].key) > 0 {
+	visit := func(value types.Value, gather btree.Rows) (more bool, err error) {
+		if w.isBeaten(value) || count >= w.Limit && w.compare(value, found[len(found)-1].key) > 0 {
 			return false, nil
 		}
 		ids := posting.NewList(g.IDs, w.left)
@@ -158,11 +189,11 @@ func (w *walk) file(ctx context.Context, g group, file catalog.File) error {
 		rows := g.Localize(ids.Set(), g.base)
 		w.left -= max(int64(len(rows)), 1)
 		rows, err = w.live(ctx, rowset.Intersect(rows, w.rows))
-		found, count = append(found, ranked{key, rows}), count+rows.Count()
+		found, count = append(found, ranked{value, rows}), count+rows.Count()
 		return true, err
 	}
 	nulls := func(now bool) (err error) {
-		if now && file.Keys.HasNulls {
+		if now && hasNulls {
 			_, err = visit(types.Value{}, func(into *posting.List) error { return reader.CollectNulls(ctx, into) })
 		}
 		return err
@@ -170,7 +201,7 @@ func (w *walk) file(ctx context.Context, g group, file catalog.File) error {
 	if err := nulls(w.NullsFirst); err != nil {
 		return err
 	}
-	if err := reader.Walk(ctx, w.Descending, func(tuple []types.Value, rows btree.Rows) (bool, error) {
+	if err := reader.Walk(ctx, intervals, w.Descending, func(tuple []types.Value, rows btree.Rows) (bool, error) {
 		return visit(tuple[0], rows)
 	}); err != nil {
 		return err

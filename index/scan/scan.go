@@ -25,7 +25,7 @@ type Options struct {
 	Shard, Shards int
 	// Fast leaves out the rows of a data-evolution table that the chosen indexes were not built over.
 	Fast bool
-	// Top, unless nil, lets the plan keep any superset of the first rows in an order. It needs a nil Filter.
+	// Top, unless nil, lets the plan keep any superset of the first rows in an order.
 	Top *Top
 }
 
@@ -57,10 +57,13 @@ func byTableIndexes(ctx context.Context, env *query.Env, t *table.Table, splits 
 	if !t.HasPrimaryKey() && (!t.EvolvesData() || o.Unmerged) {
 		return nil
 	}
-	switch {
-	case o.Filter == nil:
-		return narrow.ByTop(ctx, env, t, splits, *o.Top)
-	case !o.Fast || t.HasPrimaryKey():
+	fast := o.Fast && o.Filter != nil && !t.HasPrimaryKey()
+	if o.Top != nil && !fast {
+		if narrowed, err := narrow.ByTop(ctx, env, t, splits, o.Filter, *o.Top); narrowed || err != nil || o.Filter == nil {
+			return err
+		}
+	}
+	if !fast {
 		return narrow.ByFilter(ctx, env, t, splits, o.Filter)
 	}
 	buckets, err := plan.Buckets(ctx, env, t)

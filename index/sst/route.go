@@ -171,15 +171,9 @@ func (t Table) match(values [][]byte, block Block, intervals []key.Interval, fil
 	var tuple []types.Value
 	at := 0
 	for _, interval := range intervals {
+		var end int
 		var err error
-		if at, err = t.seek(block, at, block.Len(), interval.Low); err != nil {
-			return nil, err
-		}
-		end := block.Len()
-		if interval.IsPoint(t.Codec.Columns()) {
-			end = min(end, at+1)
-		}
-		if end, err = t.seek(block, at, end, interval.High); err != nil {
+		if at, end, err = t.entries(block, at, interval); err != nil {
 			return nil, err
 		}
 		for ; at < end; at++ {
@@ -196,4 +190,17 @@ func (t Table) match(values [][]byte, block Block, intervals []key.Interval, fil
 		}
 	}
 	return values, nil
+}
+
+// entries returns where an interval's keys start and end in a block. None lies before the entry from.
+func (t Table) entries(block Block, from int, interval key.Interval) (start, end int, err error) {
+	if start, err = t.seek(block, from, block.Len(), interval.Low); err != nil {
+		return 0, 0, err
+	}
+	end = block.Len()
+	if interval.IsPoint(t.Codec.Columns()) {
+		end = min(end, start+1)
+	}
+	end, err = t.seek(block, start, end, interval.High)
+	return start, end, err
 }

@@ -129,8 +129,8 @@ func (t Table) Verify(meta key.Meta) error {
 	return nil
 }
 
-// Block returns the ith data block through the cache.
-func (t Table) Block(ctx context.Context, i int) (Block, error) {
+// cachedBlock returns the ith data block through the cache.
+func (t Table) cachedBlock(ctx context.Context, i int) (Block, error) {
 	w := window{table: t, end: t.blocks[i].End() + TrailerSize}
 	defer w.release()
 	return w.block(ctx, i, true)

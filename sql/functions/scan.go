@@ -12,7 +12,6 @@ import (
 	"duckdb-paimon-go/paimon/read"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
-	"duckdb-paimon-go/sql/expr"
 )
 
 func scanFunction() Function {
@@ -80,12 +79,7 @@ func (s *scanCall) start(ctx context.Context, env *query.Env, request Request) (
 		}
 	}
 	options := s.options
-	options.Filter = request.Filter
-	if top := request.Top; top != nil && request.Filter == nil && request.Exact == nil {
-		if key, ok := top.Key.(expr.Column); ok {
-			options.Top = &scan.Top{Field: s.columns[key].ID, Descending: top.Descending, NullsFirst: top.NullsFirst, Limit: top.Limit}
-		}
-	}
+	options.Filter, options.Top = request.Filter, s.firstRows(env, request)
 	p, err := scan.Plan(ctx, env, s.table, options)
 	if err != nil {
 		return nil, err
