@@ -11,13 +11,14 @@ import (
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/rowset"
 )
 
 // allRows returns the rows of every key in a file's bytes, and the NULLs.
 func allRows(t *testing.T, f indextest.JavaFile, data []byte) (rowset.Set, error) {
-	r, err := bitmap.Open(t.Context(), paimontest.Env(t), paimontest.MemFile(f.Path, data), f.Codec, f.Keys)
+	r, err := bitmap.Open(t.Context(), paimontest.Env(t), fileio.InMemory(f.Path, data), f.Codec, f.Keys)
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ func load(t testing.TB, dir string) fixture {
 	f := fixture{env: paimontest.Env(t)}
 	f.table = must(table.Open(t.Context(), f.env, dir, nil, time.UTC))
 	path := must(filepath.Glob(dir + "/bucket-0/*.avro"))[0]
-	source := paimontest.MemFile(path, must(os.ReadFile(path)))
+	source := fileio.InMemory(path, must(os.ReadFile(path)))
 	data := must(avro.Open(t.Context(), f.env, source, format.Options{Rows: format.UnknownRows}))
 	stream := must(data.Read(t.Context(), f.table.Schema.Fields, rowset.Everything()))
 	defer stream.Close()

@@ -15,6 +15,7 @@ import (
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/rowset"
@@ -56,7 +57,7 @@ func encode(payloads ...[]byte) []byte {
 }
 
 func openStream(t testing.TB, opener format.Opener, data []byte, typ string, rows rowset.Set) (column.Stream, error) {
-	f, err := opener(t.Context(), paimontest.Env(t), paimontest.MemFile("a.blob", data), format.Options{Rows: format.UnknownRows})
+	f, err := opener(t.Context(), paimontest.Env(t), fileio.InMemory("a.blob", data), format.Options{Rows: format.UnknownRows})
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func TestDescriptorsPointAtThePayloads(t *testing.T) {
 func TestPlaceholdersDifferFromNulls(t *testing.T) {
 	// The lengths are -2, -2, -1 and -2.
 	data := []byte{3, 0, 2, 1, 4, 0, 0, 0, fileVersion}
-	f := must(Open(t.Context(), paimontest.Env(t), paimontest.MemFile("a.blob", data), format.Options{Rows: 4}))
+	f := must(Open(t.Context(), paimontest.Env(t), fileio.InMemory("a.blob", data), format.Options{Rows: 4}))
 	if got := f.(*File).Placeholders(); !slices.Equal(got, rowset.Of(0, 1, 3)) {
 		t.Errorf("got %v", got)
 	}
@@ -136,7 +137,7 @@ func TestEveryChangeIsNoticed(t *testing.T) {
 			}
 		}
 	}
-	if _, err := Open(t.Context(), paimontest.Env(t), paimontest.MemFile("a.blob", data), format.Options{Rows: 3}); !errors.Is(err, fault.ErrCorrupt) {
+	if _, err := Open(t.Context(), paimontest.Env(t), fileio.InMemory("a.blob", data), format.Options{Rows: 3}); !errors.Is(err, fault.ErrCorrupt) {
 		t.Errorf("with another row count: %v", err)
 	}
 }
@@ -146,7 +147,7 @@ func FuzzBlob(f *testing.F) {
 	for _, c := range collections {
 		data := must(hex.DecodeString(c.file))
 		f.Add(data)
-		f.Add(data[recordHead : must(readIndex(paimontest.MemFile("", data))).offsets[1]-recordTail])
+		f.Add(data[recordHead : must(readIndex(fileio.InMemory("", data))).offsets[1]-recordTail])
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, c := range collections {

@@ -11,6 +11,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format"
 	"duckdb-paimon-go/paimon/format/orc/footer"
 	"duckdb-paimon-go/paimon/paimontest"
@@ -48,7 +49,7 @@ func fieldsOf(columns string) []types.Field {
 var defaults = format.Options{Rows: format.UnknownRows, Zone: time.UTC, LegacyLocalZone: true}
 
 func open(t testing.TB, data []byte, options format.Options) (format.File, error) {
-	return Open(t.Context(), paimontest.Env(t), paimontest.MemFile("data.orc", data), options)
+	return Open(t.Context(), paimontest.Env(t), fileio.InMemory("data.orc", data), options)
 }
 
 func read(t testing.TB, f format.File, fields []types.Field, rows rowset.Set) ([][]string, error) {

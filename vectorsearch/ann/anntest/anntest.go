@@ -49,7 +49,7 @@ func File(t testing.TB, table, pattern string) []byte {
 
 // Search opens data and searches it. The request needs no Query.
 func Search[T ann.Index](t testing.TB, open func(fileio.File) (T, error), data []byte, vector []float32, r ann.Request) ([]topk.Hit, error) {
-	f := paimontest.MemFile("index-file", data)
+	f := fileio.InMemory("index-file", data)
 	index, err := open(f)
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func SurviveDamage[T ann.Index](t testing.TB, open func(fileio.File) (T, error),
 			Survive(t, open, data)
 			data[at] ^= bits
 		}
-		if _, err := open(paimontest.MemFile("index-file", data[:at])); !errors.Is(err, fault.ErrCorrupt) {
+		if _, err := open(fileio.InMemory("index-file", data[:at])); !errors.Is(err, fault.ErrCorrupt) {
 			t.Fatalf("cut at %d: got %v", at, err)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"duckdb-paimon-go/paimon/codec"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/paimontest"
 )
 
@@ -72,7 +73,7 @@ func TestLongHeadersAndUnknownCodecs(t *testing.T) {
 	sized := func(s string) []byte { return append(binary.AppendVarint(nil, int64(len(s))), s...) }
 	schema := strings.Repeat(" ", 200_000) + `"int"`
 	data := slices.Concat([]byte(magic+"\x04"), sized("avro.schema"), sized(schema), sized("avro.codec"), sized("null"), make([]byte, 1+SyncSize))
-	if h, err := ReadHeader(paimontest.MemFile("a.avro", data)); err != nil || h.SchemaJSON != schema || h.Size != int64(len(data)) {
+	if h, err := ReadHeader(fileio.InMemory("a.avro", data)); err != nil || h.SchemaJSON != schema || h.Size != int64(len(data)) {
 		t.Errorf("a long header: %v", err)
 	}
 	_, err := ParseHeader("a.avro", bytes.Replace(data, []byte("null"), []byte("lzma"), 1))

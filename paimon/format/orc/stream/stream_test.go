@@ -16,6 +16,7 @@ import (
 
 	"duckdb-paimon-go/paimon/codec"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format/orc/stream"
 	"duckdb-paimon-go/paimon/paimontest"
 )
@@ -34,7 +35,7 @@ func open(t testing.TB, data []byte, chunkSize int) *stream.Reader {
 			stored = append(append(stored, byte(header), byte(header>>8), byte(header>>16)), chunk...)
 		}
 	}
-	source := stream.NewSource(t.Context(), paimontest.Env(t), paimontest.MemFile("data.orc", stored), compression)
+	source := stream.NewSource(t.Context(), paimontest.Env(t), fileio.InMemory("data.orc", stored), compression)
 	in := source.Open(stream.Extent{End: int64(len(stored))})
 	t.Cleanup(source.Close)
 	t.Cleanup(in.Close)
