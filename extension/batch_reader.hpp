@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core.hpp"
+#include "duckdb/common/vector/dictionary_vector.hpp"
 #include "duckdb/function/table/arrow.hpp"
 
 namespace duckdb::paimon {
@@ -13,8 +14,7 @@ struct ResultColumn {
 	Identifier name;
 	LogicalType type;
 	int64_t flags;
-	// Each batch chooses its form.
-	shared_ptr<ArrowType> plain, dictionary;
+	shared_ptr<ArrowType> arrow_type;
 };
 
 // For one thread at a time.
@@ -31,10 +31,21 @@ public:
 	idx_t Read(DataChunk &chunk);
 
 private:
+	// A column of the loaded batch.
+	struct Source {
+		ArrowArray *array;
+		unique_ptr<ArrowArrayScanState> state;
+		// The entries and a NULL after them, if the batch has this column as a dictionary.
+		buffer_ptr<DictionaryEntry> dictionary;
+	};
+
+	buffer_ptr<DictionaryEntry> ConvertDictionary(const ResultColumn &column, Source &source);
+	void ReadIndices(const Source &source, Vector &vector, idx_t count) const;
+
 	ClientContext &context;
 	vector<optional_ptr<const ResultColumn>> columns;
 	shared_ptr<ArrowArrayWrapper> batch;
-	vector<unique_ptr<ArrowArrayScanState>> states;
+	vector<Source> sources;
 	idx_t offset = 0;
 };
 
