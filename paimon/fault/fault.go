@@ -49,7 +49,7 @@ func Fatal(err error) bool {
 	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, ErrMemory)
 }
 
-// Recover, when deferred, turns a panic into *err. Every goroutine needs it: an uncaught panic ends the host process.
+// Recover turns a panic into *err, when deferred. Every goroutine needs it: an uncaught panic ends the host process.
 // Arrow's allocators and builders cannot return an error, so what they refuse arrives as ErrMemory or ErrUnsupported.
 func Recover(err *error) {
 	r := recover()

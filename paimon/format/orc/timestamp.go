@@ -70,7 +70,7 @@ func (r *columnReader) timestamps() (decoder, error) {
 		}
 		switch err := c.combine(values[:s.values], nanos, column.UnitOf(r.arrow)); {
 		case errors.Is(err, fault.ErrUnsupported):
-			return nil, r.cursor.scan.file.unsupported("column %s: %v", r.name, err)
+			return nil, r.cursor.scan.unsupported("column %s: %v", r.name, err)
 		case err != nil:
 			return nil, r.cursor.scan.corrupt("column %s: %v", r.name, err)
 		}
