@@ -122,7 +122,7 @@ func (s scope) function(name string, left, right Expr) *predicate.P {
 		case isList && isListContains(name):
 			return s.subject(right).member(true, values)
 		case name == "<@" || isListOverlap(name):
-			return s.function(strings.Replace(name, "<@", "@>", 1), right, left)
+			name, left, right = strings.Replace(name, "<@", "@>", 1), right, left
 		}
 	}
 	subject := s.subject(left)

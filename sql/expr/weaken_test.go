@@ -70,6 +70,7 @@ func TestWeaken(t *testing.T) {
 		{call("is distinct from", n, 1), "(#0 NOT IN 1 OR #0 IS NULL)"},
 		{call("not", call("is distinct from", n, nil)), "#0 IS NULL"},
 		{call("not", flag), "#7 IN 0"},
+		{call("&&", []any{int64(1)}, []any{int64(2)}), "TRUE"},
 
 		{call("=", finer, thousandths(1230)), "#2 IN 123"},
 		{call("=", finer, thousandths(1235)), "FALSE"},
@@ -87,6 +88,9 @@ func TestWeaken(t *testing.T) {
 		{call("<>", instant, noon), "#4 IS NOT NULL"},
 
 		{call("~~", s, "ab_d%"), `#1 STARTS WITH "ab"`},
+		{call("in", s, "a", "b\uFFFD"), "#1 IS NOT NULL"},
+		{call("~~", s, "a\uFFFD%"), "#1 IS NOT NULL"},
+		{call("=", call("map_extract_value", attributes, "\uFFFD"), "v"), "TRUE"},
 		{call("not", call("prefix", s, "ab")), "TRUE"},
 		{call("contains", []any{int64(2), int64(1)}, n), "#0 IN 1, 2"},
 		{call("list_contains", tags, 4), "#5 HAS ANY 4"},
