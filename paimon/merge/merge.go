@@ -37,6 +37,8 @@ type Request struct {
 	Open func(ctx context.Context, f *plan.File, fields []types.Field) (column.Stream, error)
 	// Low and High, unless nil, are values of the schema's SortKeys: keys from Low up to but without High come out.
 	Low, High []types.Value
+	// KeepDeleted lets a key whose merged row is a retraction come out all the same.
+	KeepDeleted bool
 }
 
 // New returns the merged rows, or refuses by name what the table's options ask for.
@@ -60,6 +62,7 @@ func newMerge(env *query.Env, r Request) (*stream, error) {
 		}
 	}
 	s := newStream(env, rules, r.Low, r.High)
+	s.keepDeleted = r.KeepDeleted
 	for _, files := range r.Runs {
 		chain := &run{}
 		for _, f := range files {
@@ -76,7 +79,6 @@ func newMerge(env *query.Env, r Request) (*stream, error) {
 // stream is a merge under way.
 type stream struct {
 	*window
-	// keepDeleted lets a key whose merged row is a retraction come out all the same.
 	keepDeleted bool
 	rows        selection
 	scratch     []byte

@@ -112,6 +112,8 @@ type Split struct {
 	Rows rowset.Set
 	// SnapshotID is the commit that made these changes, in a plan of changes.
 	SnapshotID int64
+	// KeepDeleted, under Merge, also returns the keys whose merged row is a retraction.
+	KeepDeleted bool
 }
 
 // ExactRows returns how many rows the splits give before any filter, if metadata proves it.

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"duckdb-paimon-go/paimon/predicate"
@@ -15,6 +17,8 @@ type Options struct {
 	// Unmerged asks for every stored record: files of every level, as Raw splits without deletion vectors.
 	// The files that share rows under data evolution still come together.
 	Unmerged bool
+	// TopLevel asks for only those files of a primary-key table that a full compaction wrote.
+	TopLevel bool
 	// Shard, from 0, is which of Shards parts to read; all are read if Shards is 0. The parts are about equal in bytes,
 	// and do not depend on the filter.
 	Shard, Shards int
@@ -89,6 +93,10 @@ func loadSources(ctx context.Context, env *query.Env, t *table.Table, options Op
 		buckets := inv.buckets
 		if options.Unmerged {
 			buckets = unmerged(branch, buckets)
+		} else if options.TopLevel && branch.HasPrimaryKey() {
+			if buckets, err = topLevel(branch, buckets); err != nil {
+				return nil, err
+			}
 		}
 		if len(sources) > 0 {
 			buckets = withoutPartitions(buckets, sources[0].buckets)
@@ -124,6 +132,25 @@ func unmerged(t *table.Table, buckets []*Bucket) []*Bucket {
 		copies[i] = &c
 	}
 	return copies
+}
+
+// topLevel returns copies of buckets whose splits give the rows of the highest level that the options allow.
+func topLevel(t *table.Table, buckets []*Bucket) ([]*Bucket, error) {
+	const defaultTrigger = 5
+	trigger, triggerErr := t.Schema.Options.Int("num-sorted-run.compaction-trigger", defaultTrigger)
+	levels, levelsErr := t.Schema.Options.Int("num-levels", min(trigger+1, math.MaxInt32))
+	if err := cmp.Or(triggerErr, levelsErr); err != nil {
+		return nil, err
+	}
+	copies := make([]*Bucket, len(buckets))
+	for i, b := range buckets {
+		c := *b
+		c.Key, c.pending = b.Key+"#top", 0
+		c.Files = slices.DeleteFunc(slices.Clone(b.Files), func(f *File) bool { return int64(f.Level) != levels-1 })
+		c.splits, c.refusal = makeSplits(t, &c, c.visibleFiles(t))
+		copies[i] = &c
+	}
+	return copies, nil
 }
 
 // storedSplits returns splits that give the records of a bucket's files without merging them.

@@ -67,14 +67,43 @@ func (c *storedColumn) stats(f *File) predicate.Stats {
 		s = decodeStats(&f.KeyStats, c.key, len(c.written.SortKeys), stored.Type, f.Rows)
 	}
 	if s == (predicate.Stats{}) {
-		position, count := c.position, len(c.written.Fields)
-		if names := valueStatsColumns(f); names != nil {
-			position, count = slices.Index(names, stored.Name), len(names)
-		}
+		position, count := c.inValueStats(f)
 		s = decodeStats(&f.ValueStats, position, count, stored.Type, f.Rows)
 	}
 	if kind := stored.Type.Kind; (kind == types.Char || kind == types.Date || kind.IsTimestamp()) && isORC(f) {
 		s.Min, s.Max = correctORC(kind, s.Min, s.Max)
+	}
+	return s
+}
+
+// inValueStats returns the column's position in f.ValueStats, or -1, and how many columns those have.
+func (c *storedColumn) inValueStats(f *File) (position, count int) {
+	if names := valueStatsColumns(f); names != nil {
+		return slices.Index(names, c.written.Fields[c.position].Name), len(names)
+	}
+	return c.position, len(c.written.Fields)
+}
+
+// RecordedStats is what a manifest says of one column of a file, for showing. Whatever it does not say is NULL.
+type RecordedStats struct {
+	Type            *types.Type // of Min and Max
+	Min, Max, Nulls types.Value
+}
+
+// RecordedStats returns the statistics of a field, given the schema that the file was written with.
+func (f *File) RecordedStats(fileSchema *schema.Schema, field int) RecordedStats {
+	c := locateColumn(fileSchema, fileSchema, field)
+	if !c.isIn(f) {
+		return RecordedStats{Nulls: types.IntValue(f.Rows)}
+	}
+	s := RecordedStats{Type: fileSchema.Fields[c.position].Type}
+	position, count := c.inValueStats(f)
+	if s.Type.Kind.IsScalar() {
+		bounds := decodeStats(&f.ValueStats, position, count, s.Type, f.Rows)
+		s.Min, s.Max = bounds.Min, bounds.Max
+	}
+	if nulls := f.ValueStats.NullCounts; position >= 0 && len(nulls) == count && nulls[position] != manifest.Unknown {
+		s.Nulls = types.IntValue(nulls[position])
 	}
 	return s
 }

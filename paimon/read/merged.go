@@ -61,7 +61,7 @@ func (r *Reader) openMerged(ctx context.Context, u Unit) (column.Stream, error) 
 }
 
 func (r *Reader) newMerge(s *plan.Split, request merge.Request) (column.Stream, error) {
-	request.Schema, request.Runs = s.Table.Schema, s.Runs
+	request.Schema, request.Runs, request.KeepDeleted = s.Table.Schema, s.Runs, s.KeepDeleted
 	if s.Kind == plan.Diff {
 		return merge.Diff(r.env, request, s.Before)
 	}

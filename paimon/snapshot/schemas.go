@@ -24,6 +24,19 @@ func (h History) Schema(ctx context.Context, id int64) (*schema.Schema, error) {
 	return s, err
 }
 
+// Schemas returns every schema, oldest first.
+func (h History) Schemas(ctx context.Context) ([]*schema.Schema, error) {
+	ids, err := h.SchemaIDs()
+	if err != nil {
+		return nil, err
+	}
+	schemas := make([]*schema.Schema, len(ids))
+	return schemas, h.Env.Fetch(ctx, h.Dir, len(ids), func(ctx context.Context, i int) (err error) {
+		schemas[i], err = h.Schema(ctx, ids[i])
+		return err
+	})
+}
+
 // LatestSchema returns the highest-numbered schema, or nil if there is none. likely is the id that it probably has;
 // if so, no listing is needed.
 func (h History) LatestSchema(ctx context.Context, likely int64) (*schema.Schema, error) {

@@ -43,6 +43,10 @@ func (h History) Earliest(ctx context.Context) (*Snapshot, error) {
 
 // FindAtTime returns the last snapshot that was committed at or before millis, or nil if there is none.
 func (h History) FindAtTime(ctx context.Context, millis int64) (*Snapshot, error) {
+	// A time after the last commit must agree with Latest, which may be pinned. If that fails, older ones may yet be read.
+	if latest, _ := h.Latest(ctx); latest != nil && latest.TimeMillis <= millis {
+		return latest, nil
+	}
 	s := h.newSearch()
 	later := sort.Search(len(s.ids), func(i int) bool {
 		found := s.at(ctx, i)

@@ -43,6 +43,7 @@ type Snapshot struct {
 	Watermark                 *int64            `json:"watermark"`
 	Statistics                string            `json:"statistics"`
 	Properties                map[string]string `json:"properties"`
+	Operation                 string            `json:"operation"`
 	NextRowID                 *int64            `json:"nextRowId"`
 }
 

@@ -31,7 +31,7 @@ func hasSchema(h snapshot.History) (bool, error) {
 
 // Databases lists a warehouse's databases, without DatabaseSuffix, in the order of their names.
 func Databases(env *query.Env, warehouse string) ([]string, error) {
-	dirs, err := subdirectories(env, warehouse)
+	dirs, err := Subdirectories(env, warehouse)
 	var names []string
 	for _, dir := range dirs {
 		if name, ok := strings.CutSuffix(dir, DatabaseSuffix); ok {
@@ -41,16 +41,8 @@ func Databases(env *query.Env, warehouse string) ([]string, error) {
 	return names, err
 }
 
-// Names lists the tables in a database's directory, in the order of their names.
-func Names(ctx context.Context, env *query.Env, database string) ([]string, error) {
-	dirs, err := subdirectories(env, database)
-	if err != nil {
-		return nil, err
-	}
-	return tablesAmong(ctx, env, database, dirs)
-}
-
-func subdirectories(env *query.Env, dir string) ([]string, error) {
+// Subdirectories lists the directories in dir, in the order of their names. In a database, they may be tables.
+func Subdirectories(env *query.Env, dir string) ([]string, error) {
 	entries, err := env.FS.List(dir)
 	var names []string
 	for _, e := range entries {
@@ -103,7 +95,7 @@ func (r request) explainMissing(ctx context.Context, env *query.Env, cause error
 func whatIsNear(ctx context.Context, env *query.Env, dir string) string {
 	const mostDatabases, mostTables = 20, 200
 	tablesIn := func(dir string) []string {
-		names, _ := subdirectories(env, dir)
+		names, _ := Subdirectories(env, dir)
 		names, _ = tablesAmong(ctx, env, dir, names[:min(len(names), mostTables)])
 		return names
 	}
