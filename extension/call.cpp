@@ -1,5 +1,6 @@
 #include "call.hpp"
 
+#include "catalog.hpp"
 #include "connection.hpp"
 #include "duckdb/execution/expression_executor.hpp"
 #include "duckdb/planner/expression/bound_columnref_expression.hpp"
@@ -159,6 +160,7 @@ unique_ptr<FunctionData> BindCall(ClientContext &context, TableFunctionBindInput
 	auto lateral = input.input_plan && *input.input_plan;
 	auto arguments = lateral ? LateralArguments(context, signature, input, data->lateral_input)
 	                         : ConstantArguments(context, signature, input);
+	ResolveTableName(context, arguments);
 	data->call = make_shared_ptr<BoundCall>(context, signature, arguments, lateral);
 	for (idx_t i = 0; i < data->call->visible_columns; i++) {
 		types.push_back(data->call->columns[i].type);

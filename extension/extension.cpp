@@ -1,4 +1,5 @@
 // The entry point. Loading registers everything and does not start the core.
+#include "catalog.hpp"
 #include "duckdb/main/config.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
 #include "duckdb/parser/parsed_data/create_table_function_info.hpp"
@@ -30,6 +31,7 @@ void Load(ExtensionLoader &loader) {
 	loader.SetDescription("Reads Apache Paimon tables through their scalar and vector indexes");
 	auto &config = DBConfig::GetConfig(loader.GetDatabaseInstance());
 	RegisterSettings(config);
+	RegisterCatalog(config);
 	RegisterPrefilter(config);
 	RegisterOptimizer(config);
 	for (auto &signature : Signature::All()) {

@@ -3,6 +3,7 @@ package functions
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -34,12 +35,88 @@ func bigint[T any](name string, get func(T) int64) attribute[T] {
 	return scalar(name, types.Of(types.BigInt), func(item T) types.Value { return types.IntValue(get(item)) })
 }
 
+func integer[T any](name string, get func(T) int) attribute[T] {
+	return scalar(name, types.Of(types.Int), func(item T) types.Value { return types.IntValue(int64(get(item))) })
+}
+
+func boolean[T any](name string, get func(T) bool) attribute[T] {
+	return scalar(name, types.Of(types.Boolean), func(item T) types.Value { return types.BoolValue(get(item)) })
+}
+
+// textOrNull shows empty text as NULL.
+func textOrNull[T any](name string, get func(T) string) attribute[T] {
+	return scalar(name, types.Of(types.Varchar), func(item T) (v types.Value) {
+		if s := get(item); s != "" {
+			v = textValue(s)
+		}
+		return v
+	})
+}
+
+func bigintOrNull[T any](name string, get func(T) *int64) attribute[T] {
+	return scalar(name, types.Of(types.BigInt), func(item T) (v types.Value) {
+		if n := get(item); n != nil {
+			v = types.IntValue(*n)
+		}
+		return v
+	})
+}
+
+func instantType() *types.Type { return &types.Type{Kind: types.TimestampLTZ, Precision: 6} }
+
+// instant shows the zero time as NULL.
+func instant[T any](name string, get func(T) time.Time) attribute[T] {
+	return scalar(name, instantType(), func(item T) (v types.Value) {
+		if t := get(item); !t.IsZero() {
+			v = types.TimestampValue(t.UnixMilli(), int64(t.Nanosecond())%int64(time.Millisecond))
+		}
+		return v
+	})
+}
+
+// unknown is always NULL.
+func unknown[T any](name string, t *types.Type) attribute[T] {
+	return attribute[T]{name, t, func(b array.Builder, _ T) { b.AppendNull() }}
+}
+
+func itself[T any](item T) T { return item }
+
 func texts[T any](name string, get func(T) []string) attribute[T] {
-	return attribute[T]{name, &types.Type{Kind: types.Array, Elem: types.Of(types.Varchar)}, func(b array.Builder, item T) {
-		list := b.(*array.ListBuilder)
-		list.Append(true)
-		for _, element := range get(item) {
-			column.AppendValue(list.ValueBuilder(), textValue(element))
+	return list(text(name, itself[string]), func(item T) ([]string, bool) { return get(item), true })
+}
+
+// list is a LIST under its element's name. It is NULL where get returns false.
+func list[T, E any](element attribute[E], get func(T) ([]E, bool)) attribute[T] {
+	return attribute[T]{element.name, &types.Type{Kind: types.Array, Elem: element.typ}, func(b array.Builder, item T) {
+		elements, valid := get(item)
+		builder := b.(*array.ListBuilder)
+		builder.Append(valid)
+		for _, e := range elements {
+			element.append(builder.ValueBuilder(), e)
+		}
+	}}
+}
+
+// record is a STRUCT. It must lie within a list, since a query may ask for only some members of a column that is one.
+func record[T any](name string, members listing[T]) attribute[T] {
+	return attribute[T]{name, &types.Type{Kind: types.Row, Fields: members.fields()}, func(b array.Builder, item T) {
+		builder := b.(*array.StructBuilder)
+		builder.Append(true)
+		for i, member := range members {
+			member.append(builder.FieldBuilder(i), item)
+		}
+	}}
+}
+
+// mapOf is a MAP from the first column of entry to the second.
+func mapOf[T, E any](name string, entry listing[E], get func(T) []E) attribute[T] {
+	key, value := entry[0], entry[1]
+	return attribute[T]{name, &types.Type{Kind: types.Map, Key: key.typ, Elem: value.typ}, func(b array.Builder, item T) {
+		builder := b.(*array.MapBuilder)
+		builder.Append(true)
+		for _, e := range get(item) {
+			key.append(builder.KeyBuilder(), e)
+			value.append(builder.ItemBuilder(), e)
 		}
 	}}
 }
@@ -47,12 +124,23 @@ func texts[T any](name string, get func(T) []string) attribute[T] {
 // textValue mends text that comes from damaged files, since DuckDB accepts only UTF-8.
 func textValue(s string) types.Value { return types.BytesValue(strings.ToValidUTF8(s, "\uFFFD")) }
 
-// call returns a call whose rows are what load gives when it starts.
-func (l listing[T]) call(load func(ctx context.Context, env *query.Env) ([]T, error)) *Call {
+func (l listing[T]) fields() []types.Field {
 	fields := make([]types.Field, len(l))
 	for i, a := range l {
 		fields[i] = types.Field{ID: i, Name: a.name, Type: a.typ}
 	}
+	return fields
+}
+
+type loader[T any] = func(ctx context.Context, env *query.Env) ([]T, error)
+
+// of returns a call with these rows.
+func (l listing[T]) of(items []T) *Call {
+	return l.call(func(context.Context, *query.Env) ([]T, error) { return items, nil })
+}
+
+// call returns a call whose rows are what load gives when it starts.
+func (l listing[T]) call(load loader[T]) *Call {
 	start := func(ctx context.Context, env *query.Env, request Request) (*Source, error) {
 		items, err := load(ctx, env)
 		if err != nil {
@@ -64,7 +152,7 @@ func (l listing[T]) call(load func(ctx context.Context, env *query.Env) ([]T, er
 		}
 		return &Source{Units: (len(items) + column.BatchRows - 1) / column.BatchRows, Open: open}, nil
 	}
-	return &Call{Columns: visible(fields...), EstimatedRows: unknownRows, Start: start}
+	return &Call{Columns: visible(l.fields()...), EstimatedRows: unknownRows, Start: start}
 }
 
 func (l listing[T]) batch(mem memory.Allocator, fields []types.Field, items []T) column.Batch {

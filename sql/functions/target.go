@@ -22,10 +22,10 @@ var (
 	byPath      = []Param{{"table", sqlText}}
 	byWarehouse = []Param{{"warehouse", sqlText}, {"database", sqlText}, {"table", sqlText}}
 
-	// manifest_format and file_format are for queries written for polardb/duckdb-paimon. Files tell their own format.
+	// The last three have no effect. They are for queries written for polardb/duckdb-paimon.
 	readParams = []Param{
 		{"branch", sqlText}, {"options", sqlOptions}, {"local_time_zone", sqlText},
-		{"manifest_format", sqlText}, {"file_format", sqlText},
+		{"manifest_format", sqlText}, {"file_format", sqlText}, {"debug_expected_splits", sqlInteger},
 	}
 	snapshotParams = slices.Concat(
 		[]Param{{"snapshot_from_id", sqlInteger}, {"snapshot_from_timestamp", sqlInstant}, {"tag", sqlText}}, readParams)
@@ -51,7 +51,7 @@ func parseTarget(args Args) (t target, err error) {
 	selectors := 0
 	for _, p := range []struct{ name, option string }{
 		{"snapshot_from_id", "scan.snapshot-id"}, {"snapshot_from_timestamp", "scan.timestamp-millis"},
-		{"tag", "scan.tag-name"}, {"branch", "branch"},
+		{"tag", "scan.tag-name"}, {"version", "scan.version"}, {"branch", "branch"},
 	} {
 		if !args.has(p.name) {
 			continue
@@ -166,9 +166,5 @@ func findColumn(t *table.Table, name string) (types.Field, error) {
 	if i >= 0 {
 		return fields[i], nil
 	}
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.Name
-	}
-	return types.Field{}, fault.Invalid("%s has no column '%s'; its columns are %s", t.Path, name, strings.Join(names, ", "))
+	return types.Field{}, fault.Invalid("%s has no column '%s'; its columns are %s", t.Path, name, strings.Join(fieldNames(fields), ", "))
 }

@@ -1,0 +1,87 @@
+package functions
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/types"
+)
+
+// systemTables returns the functions behind t$files and the like, by what follows the $.
+func systemTables() map[string]Function {
+	tables := map[string]Function{
+		"ro":        {Named: snapshotParams, Bind: bindReadOptimized},
+		"audit_log": {Named: snapshotParams, Bind: bindAuditLog},
+	}
+	for _, f := range slices.Concat(historyFunctions(), contentsFunctions(), []Function{indexesFunction()}) {
+		tables[strings.TrimPrefix(f.Name, "paimon_")] = f
+	}
+	return tables
+}
+
+// bindAttached reads a table that describe has found, or its system table, as of snapshot_from_id, version or
+// snapshot_from_timestamp.
+func bindAttached(ctx context.Context, env *query.Env, in Input) (*Call, error) {
+	name, isSystem := in.Args["system_table"].(string)
+	if !isSystem {
+		return bindScan(ctx, env, in)
+	}
+	tables := systemTables()
+	f, known := tables[strings.ToLower(name)]
+	if !known {
+		return nil, fault.Unsupported("the system table $%s is not supported; these are: $%s, and $%sNAME for a branch",
+			name, strings.Join(slices.Sorted(maps.Keys(tables)), ", $"), branchPrefix)
+	}
+	travels := slices.ContainsFunc([]string{"snapshot_from_id", "version", "snapshot_from_timestamp"}, in.Args.has)
+	if travels && !slices.Contains(f.Named, snapshotParams[0]) {
+		return nil, fault.Invalid("$%s does not depend on a snapshot, so it cannot be read AT one", name)
+	}
+	return f.Bind(ctx, env, in)
+}
+
+// bindReadOptimized reads a primary-key table as its last full compaction left it, which needs no merge.
+func bindReadOptimized(ctx context.Context, env *query.Env, in Input) (*Call, error) {
+	call, err := bindScan(ctx, env, in)
+	if err != nil || !call.Table.HasPrimaryKey() {
+		return call, err
+	}
+	call.Start = func(ctx context.Context, env *query.Env, request Request) (*Source, error) {
+		p, err := plan.Scan(ctx, env, call.Table, plan.Options{Filter: request.Filter, TopLevel: true})
+		if err != nil {
+			return nil, err
+		}
+		return readPlan(ctx, env, p, request)
+	}
+	return call, nil
+}
+
+// bindAuditLog reads each key's merged row with its kind, also if that is a retraction which compaction has yet to drop.
+func bindAuditLog(ctx context.Context, env *query.Env, in Input) (*Call, error) {
+	t, err := openTable(ctx, env, in.Args)
+	if err != nil {
+		return nil, err
+	}
+	fields := []types.Field{types.RowKind}
+	if t.Schema.Options.Bool("table-read.sequence-number.enabled", false) {
+		fields = append(fields, types.SequenceNumber)
+	}
+	return &Call{
+		Columns:       withVirtual(visible(append(fields, t.Schema.Fields...)...), rowFields(t)...),
+		EstimatedRows: estimatedRows(t), Table: t, Facts: tableFacts(t),
+		Start: func(ctx context.Context, env *query.Env, request Request) (*Source, error) {
+			p, err := plan.Scan(ctx, env, t, plan.Options{Filter: request.Filter})
+			if err != nil {
+				return nil, err
+			}
+			for i := range p.Splits {
+				p.Splits[i].KeepDeleted = true
+			}
+			return readPlan(ctx, env, p, request)
+		},
+	}, nil
+}
