@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"math"
 	"math/big"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
@@ -34,6 +35,10 @@ func toLiteral(constant any, t *types.Type) (literal, bool) {
 	case float64:
 		if t.Kind.IsFloat() {
 			return exactly(types.FloatValue(v))
+		}
+		// Larger integers are rounded by the cast to DOUBLE, but never to one side of such a constant from the other.
+		if t.Kind.IsInteger() && math.Abs(v) < 1<<53 {
+			return literal{types.IntValue(int64(math.Ceil(v))), types.IntValue(int64(math.Floor(v)))}, true
 		}
 	case string:
 		if t.Kind.IsString() || t.Kind.IsBinary() {
@@ -83,15 +88,18 @@ func timestampLiteral(v Timestamp, t *types.Type) (literal, bool) {
 	return exactly(v.Value)
 }
 
-// keepsValue reports whether casting values of type t leaves each what it was, or else fails.
+// keepsValue reports whether casting values of type t leaves each what it was, as far as a literal can tell, or else fails.
 func (c Cast) keepsValue(t *types.Type) bool {
+	if inner, ok := c.Arg.(Cast); ok && inner.Type == "DOUBLE" {
+		return false // it may have rounded
+	}
 	switch c.Type {
 	case "SMALLINT", "INTEGER", "BIGINT", "HUGEINT":
 		return t.Kind.IsInteger()
 	case "DECIMAL":
 		return t.Kind.IsInteger() || t.Kind == types.Decimal && c.Scale >= t.Scale
 	case "DOUBLE":
-		return t.Kind.IsFloat()
+		return t.Kind.IsFloat() || t.Kind.IsInteger()
 	case "TIMESTAMP_NS":
 		return t.Kind == types.Timestamp
 	}
