@@ -186,3 +186,12 @@ func TestIndexingAnAttachedTable(t *testing.T) {
 	w.expect("SELECT product_id FROM lake.db.t WHERE product_id = 7", "7")
 	w.expect("SELECT indexes FROM paimon_scan_stats()", "['btree(product_id)']")
 }
+
+func TestOptionsThatShapeSystemTables(t *testing.T) {
+	w := attachWarehouse(t)
+	w.copyCase("pk-upsert", "db.db/t")
+	const file = "db.db/t/schema/schema-0"
+	w.write(file, strings.Replace(w.read(file), `"bucket"`, `"table-read.sequence-number.enabled": "true", "num-levels": "1", "bucket"`, 1))
+	w.expect("FROM lake.db.t$audit_log", "+I 2 1 new +I 1 2 two")
+	w.expect("FROM lake.db.t$ro", "1 new 2 two")
+}
