@@ -16,7 +16,7 @@ import (
 // MaxOrdinals bounds the ids in one index file.
 const MaxOrdinals = 1 << 31
 
-// Index is the part of an index file that every search needs. It is immutable and holds no open file.
+// Index is the part of an index file that every search needs. Goroutines may share it. It holds no open file.
 type Index interface {
 	Info() Info
 	// Search returns the r.K nearest allowed vectors that it finds, or all if there are fewer, with ordinals for rows.

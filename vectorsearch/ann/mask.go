@@ -2,6 +2,7 @@ package ann
 
 import (
 	"math"
+	"slices"
 
 	"duckdb-paimon-go/paimon/rowset"
 )
@@ -40,6 +41,20 @@ func (m *Mask) Allows(ordinal uint32) bool {
 		return m.words[word]>>(ordinal%64)&1 != 0
 	}
 	return m.All()
+}
+
+// Select returns the places of the allowed among ascending ordinals, in buffer if there is room. m must hide some.
+func (m *Mask) Select(buffer []int32, ordinals []uint32) []int32 {
+	places, words, n := slices.Grow(buffer[:0], len(ordinals))[:len(ordinals)], m.words, 0
+	for i, ordinal := range ordinals {
+		word := int(ordinal / 64)
+		if word >= len(words) {
+			break
+		}
+		places[n] = int32(i) // without a branch, which a filter would mispredict
+		n += int(words[word] >> (ordinal % 64) & 1)
+	}
+	return places[:n]
 }
 
 // Widen scales the width of a search so that it meets as many allowed vectors as it would with no mask, up to limit.

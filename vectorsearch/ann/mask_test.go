@@ -1,6 +1,7 @@
 package ann
 
 import (
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -18,10 +19,18 @@ func TestMaskAllowsExactlyItsRows(t *testing.T) {
 			rows = rows.Append(start, end)
 		}
 		mask := NewMask(end+rapid.Int64Range(0, 70).Draw(t, "tail"), rows)
+		var every []uint32
+		var allowed []int32
 		for ordinal := range mask.Ordinals {
+			if every = append(every, uint32(ordinal)); rows.Contains(ordinal) {
+				allowed = append(allowed, int32(ordinal))
+			}
 			if mask.Allows(uint32(ordinal)) != rows.Contains(ordinal) {
 				t.Fatalf("ordinal %d of %v", ordinal, rows)
 			}
+		}
+		if !mask.All() && !slices.Equal(mask.Select(nil, every), allowed) {
+			t.Fatalf("selected %v of %v", mask.Select(nil, every), rows)
 		}
 	})
 }

@@ -56,6 +56,7 @@ func (b *binder) bind(s *Segment) *bound {
 		b.rest[i] = rowset.Subtract(b.rest[i], rowset.Set{source.Positions})
 		out.covered = append(out.covered, Rows{out.files[n], rows})
 		shift := source.Ordinal - source.Positions.Start
+		allowed = slices.Grow(allowed, len(rows))
 		for _, r := range rows {
 			allowed = allowed.Append(r.Start+shift, r.End+shift)
 		}

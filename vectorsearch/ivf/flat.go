@@ -58,7 +58,7 @@ func (c flat) prepare(q *metric.Query) ([]float32, scorer) {
 }
 
 // readAllowed reads the allowed vectors of an ivf-flat list one by one. It spares a narrow filter from reading the whole
-// of an index that is too large for the cache.
+// of an index that is not in the cache.
 func (p *probe) readAllowed(n int) (*list, error) {
 	e, y := p.directory[n], p.coding.layout()
 	head, err := fileio.ReadRange(p.file, e.offset, y.idsSize(e))
@@ -72,7 +72,7 @@ func (p *probe) readAllowed(n int) (*list, error) {
 	if err := p.checkIDs(ids); err != nil {
 		return nil, err
 	}
-	rows := allowedRows(nil, p.mask, ids)
+	rows := p.mask.Select(nil, ids)
 	l, data := &list{ids: make([]uint32, len(rows))}, make([]byte, int64(len(rows))*y.rowBytes)
 	for i, row := range rows {
 		l.ids[i] = ids[row]

@@ -10,6 +10,8 @@
 package ivf
 
 import (
+	"sync/atomic"
+
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/vectorsearch/ann"
@@ -28,6 +30,7 @@ type Index struct {
 	centroids []float32
 	directory []entry
 	coding    coding
+	misses    []atomic.Uint32 // by list: how often it was not in the cache
 }
 
 type entry struct{ offset, count, idBytes int64 }
@@ -112,7 +115,7 @@ func (ix *Index) readDirectory(s *ann.Sections) error {
 	if s.Err != nil {
 		return s.Err
 	}
-	ix.directory = make([]entry, lists)
+	ix.directory, ix.misses = make([]entry, lists), make([]atomic.Uint32, lists)
 	end, vectors := s.Offset, int64(0)
 	for n := range ix.directory {
 		e := entry{table.I64(n * entrySize), table.U32(n*entrySize + 8), table.U32(n*entrySize + 12)}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/vectorsearch/ann"
@@ -118,7 +119,7 @@ func TestAMaskHidesRowsAndChangesNoEstimate(t *testing.T) {
 	const n = 5000
 	for _, data := range javaFiles(t) {
 		every, err := anntest.Search(t, Open, data, floats{1, -1}, ann.Request{K: n, NProbe: 1, Mask: ann.NewMask(n, rowset.Span(0, n))})
-		if index, _ := Open(paimontest.MemFile("", data)); err != nil || int64(len(every)) != index.info.Vectors {
+		if index, _ := Open(fileio.InMemory("", data)); err != nil || int64(len(every)) != index.info.Vectors {
 			t.Fatalf("the probe widened to %d vectors: %v", len(every), err)
 		}
 		for _, allowed := range []rowset.Set{rowset.Span(100, 1200), rowset.Span(700, 712)} {
@@ -151,6 +152,26 @@ func TestOnlyProbedListsAreReadAndOnlyOnce(t *testing.T) {
 		before := env.Stats.Report().Requests
 		if _, err := index.Search(t.Context(), env, f, r); err != nil || env.Stats.Report().Requests-before != want {
 			t.Errorf("%d requests, want %d: %v", env.Stats.Report().Requests-before, want, err)
+		}
+	}
+}
+
+func TestALargePlainListIsKeptOnceItIsPopular(t *testing.T) {
+	const count = largeList / 8
+	vectors, deltas := make(floats, 2*count), slices.Repeat([]byte{1}, count)
+	vectors[2*7], deltas[0] = 3, 0
+	header := pack("LFVI", 1, 2, 1, metric.L2, int64(count), 1, make([]byte, 32), centroid, int64(headerSize+8+entrySize), count, count)
+	f, env := fileio.InMemory("index-file", slices.Concat(header, pack(int64(0), count, deltas, vectors))), paimontest.Env(t)
+	index, err := Open(f)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := ann.Request{Query: metric.L2.From(floats{3, 1}), K: 1, Mask: ann.NewMask(count, rowset.Span(0, count)), Budget: 1 << 20}
+	for misses := range missesBeforeKeeping + 2 {
+		hits, err := index.Search(t.Context(), env, f, r)
+		anntest.Want(t, hits, err, []int64{7}, floats{1})
+		if kept := env.Cache.Used() > 0; kept != (misses >= missesBeforeKeeping) || !slices.Equal(hits[0].Vector, floats{3, 0}) {
+			t.Errorf("after %d misses: found %v, and kept the list: %v", misses, hits[0].Vector, kept)
 		}
 	}
 }

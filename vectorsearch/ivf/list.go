@@ -32,6 +32,15 @@ func (y layout) prefixSize() int64 {
 func (y layout) idsSize(e entry) int64 { return y.prefixSize() + e.idBytes }
 func (y layout) size(e entry) int64    { return y.idsSize(e) + e.count*y.rowBytes }
 
+// room is size, and the padding in front that puts the data at the start of a cache line.
+func (y layout) room(e entry) int64 {
+	const cacheLine = 64
+	if y.dataFirst {
+		return y.size(e)
+	}
+	return -y.idsSize(e)&(cacheLine-1) + y.size(e)
+}
+
 // list is a decoded list. Its coding says what codes and floats hold.
 type list struct {
 	ids    []uint32
@@ -41,19 +50,14 @@ type list struct {
 
 func (l *list) bytes() int64 { return int64(4*len(l.ids) + len(l.codes) + 4*len(l.floats)) }
 
-// readList reads list number n with one request.
-func (ix *Index) readList(f fileio.File, n int) (*list, error) {
-	const cacheLine = 64
+// readList reads list number n with one request, into a buffer of its room, which it may keep.
+func (ix *Index) readList(f fileio.File, n int, buffer []byte) (*list, error) {
 	e, y := ix.directory[n], ix.coding.layout()
 	size, idsSize := y.size(e), y.idsSize(e)
-	var whole, ids, data []byte
+	whole := buffer[y.room(e)-size:][:size]
+	ids, data := whole[:idsSize], whole[idsSize:]
 	if y.dataFirst {
-		whole = make([]byte, size)
 		data, ids = whole[:size-idsSize], whole[size-idsSize:]
-	} else {
-		pad := -idsSize & (cacheLine - 1) // so that the data is aligned
-		whole = make([]byte, pad+size)[pad:]
-		ids, data = whole[:idsSize], whole[idsSize:]
 	}
 	err := fileio.ReadInto(f, whole, e.offset)
 	if err != nil {

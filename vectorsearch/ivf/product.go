@@ -1,6 +1,8 @@
 package ivf
 
 import (
+	"slices"
+
 	"duckdb-paimon-go/vectorsearch/ann"
 	"duckdb-paimon-go/vectorsearch/metric"
 	"duckdb-paimon-go/vectorsearch/pq"
@@ -65,24 +67,43 @@ func (c *product) prepare(q *metric.Query) ([]float32, scorer) {
 		shared = c.codebook.Table(nil, q.Metric, point)
 	}
 	return point, func(n int, l *list, rows []int32, s *scratch) []float32 {
-		table, base := shared, float32(0)
+		var sums []float32
+		var base float32
 		if shared == nil {
-			residual := resize(&s.extra, len(point))
-			for i, centre := range c.centroid(n) {
-				residual[i] = point[i] - centre
-			}
-			s.table = c.codebook.Table(s.table, q.Metric, residual)
-			table = s.table
-		} else if c.residual {
+			sums = c.squaredResiduals(point, n, l, rows, s)
+		} else if sums = sumCodes(shared, l, rows, s); c.residual {
 			base = dot(point, c.centroid(n))
 		}
-		sums := sumCodes(table, l, rows, s)
 		scale := pq.Scale(q.Metric)
 		for i, sum := range sums {
 			sums[i] = scale * (base + sum)
 		}
 		return sums
 	}
+}
+
+// squaredResiduals is a scorer for codes of residuals. A narrow filter leaves too few rows in a list to pay for its table.
+func (c *product) squaredResiduals(point []float32, n int, l *list, rows []int32, s *scratch) []float32 {
+	residual := resize(&s.extra, len(point))
+	for i, centre := range c.centroid(n) {
+		residual[i] = point[i] - centre
+	}
+	if rows == nil || c.codebook.WorthATable(len(rows)) {
+		s.table = c.codebook.Table(s.table, metric.L2, residual)
+		return sumCodes(s.table, l, rows, s)
+	}
+	sums := resize(&s.distances, len(rows))
+	size := c.codebook.CodeBytes()
+	s.codes = slices.Grow(s.codes[:0], len(rows)*size)[:len(rows)*size]
+	for at := range size { // in a loop of their own, the scattered bytes wait for memory together
+		for i, row := range rows {
+			s.codes[i*size+at] = l.codes[at*len(l.ids)+int(row)]
+		}
+	}
+	for i := range rows {
+		sums[i] = c.codebook.Squared(residual, s.codes[i*size:])
+	}
+	return sums
 }
 
 func sumCodes(table pq.Table, l *list, rows []int32, s *scratch) []float32 {

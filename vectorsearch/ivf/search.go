@@ -22,6 +22,7 @@ import (
 type scratch struct {
 	rows             []int32
 	distances, extra []float32
+	codes            []byte
 	table            pq.Table
 }
 
@@ -86,7 +87,7 @@ func (ix *Index) Search(ctx context.Context, env *query.Env, f fileio.File, r an
 			bytes += ix.coding.layout().size(ix.directory[n])
 		}
 		p.keep = bytes <= r.Budget
-		err := env.Fetch(ctx, f.Path(), len(lists), func(ctx context.Context, i int) error { return p.scan(ctx, lists[i]) })
+		err := env.Fetch(ctx, f.Path(), len(lists), func(ctx context.Context, i int) error { return p.visit(ctx, lists[i]) })
 		if err != nil {
 			return nil, err
 		}
@@ -102,19 +103,13 @@ type probe struct {
 	file    fileio.File
 	mask    *ann.Mask
 	score   scorer
-	keep    bool // whether lists go into the cache
+	keep    bool // whether lists may go into the cache
 	nearest *topk.Heap
 	met     atomic.Int64 // allowed vectors
 }
 
-func (p *probe) scan(ctx context.Context, n int) error {
-	if p.directory[n].count == 0 {
-		return nil
-	}
-	l, err := p.load(ctx, n)
-	if err != nil || len(l.ids) == 0 {
-		return err
-	}
+// scan offers the allowed rows of list number n. Hits may point into a list that lasts.
+func (p *probe) scan(n int, l *list, lasts bool) error {
 	if err := p.checkIDs(l.ids); err != nil {
 		return err
 	}
@@ -122,7 +117,7 @@ func (p *probe) scan(ctx context.Context, n int) error {
 	defer scratches.Put(s)
 	var rows []int32
 	if !p.mask.All() {
-		if s.rows = allowedRows(s.rows[:0], p.mask, l.ids); len(s.rows) == 0 {
+		if s.rows = p.mask.Select(s.rows, l.ids); len(s.rows) == 0 {
 			return nil
 		} else if len(s.rows) < len(l.ids) {
 			rows = s.rows
@@ -136,8 +131,8 @@ func (p *probe) scan(ctx context.Context, n int) error {
 		}
 		hit := topk.Hit{Row: int64(l.ids[i])}
 		if d := p.info.Dimension; p.info.Exact {
-			if hit.Vector = l.floats[i*d:][:d]; !p.keep {
-				hit.Vector = slices.Clone(hit.Vector) // lest it keep the whole list in memory
+			if hit.Vector = l.floats[i*d:][:d]; !lasts {
+				hit.Vector = slices.Clone(hit.Vector)
 			}
 		}
 		return hit
@@ -152,35 +147,44 @@ func (p *probe) checkIDs(ids []uint32) error {
 	return nil
 }
 
-func allowedRows(rows []int32, mask *ann.Mask, ids []uint32) []int32 {
-	for i, id := range ids {
-		if mask.Allows(id) {
-			rows = append(rows, int32(i))
-		}
-	}
-	return rows
-}
+const (
+	// requestBytes can be copied in about the time of a local request.
+	requestBytes = 8 << 10
+	// Fresh memory for a large list costs as much, in page faults, as reading it several times into a buffer. So a list
+	// that needs no decoding is kept only once it has proved popular.
+	largeList, missesBeforeKeeping = 64 << 10, 3
+)
 
-// load returns list number n, or at least its allowed rows.
-func (p *probe) load(ctx context.Context, n int) (*list, error) {
-	key := cache.Key{Path: p.file.Path(), Part: int64(n)}
-	if p.keep {
-		return cache.Load(ctx, p.env.Cache, key, func() (*list, int64, error) {
-			l, err := p.readList(p.file, n)
+// visit scans list number n, from the cache or the file.
+func (p *probe) visit(ctx context.Context, n int) error {
+	key, e, y := cache.Key{Path: p.file.Path(), Part: int64(n)}, p.directory[n], p.coding.layout()
+	if e.count == 0 {
+		return nil
+	}
+	l, cached := cache.Peek[*list](p.env.Cache, key)
+	_, plain := p.coding.(flat)
+	cheap := plain && !fileio.IsRemote(key.Path)
+	var err error
+	switch {
+	case cached:
+	case p.keep && (!cheap || y.size(e) < largeList || p.misses[n].Add(1) > missesBeforeKeeping):
+		cached = true
+		l, err = cache.Load(ctx, p.env.Cache, key, func() (*list, int64, error) {
+			l, err := p.readList(p.file, n, make([]byte, y.room(e)))
 			if err != nil {
 				return nil, 0, err
 			}
-			return l, l.bytes() + p.directory[n].idBytes, nil
+			return l, l.bytes() + e.idBytes, nil
 		})
+	case cheap && p.mask.Allowed*max(requestBytes, 2*y.rowBytes) < p.mask.Ordinals*y.rowBytes:
+		l, err = p.readAllowed(n)
+	default:
+		buffer := p.env.Mem.Allocate(int(y.room(e)))
+		defer p.env.Mem.Free(buffer)
+		l, err = p.readList(p.file, n, buffer)
 	}
-	if l, found := cache.Peek[*list](p.env.Cache, key); found {
-		return l, nil
+	if err != nil || len(l.ids) == 0 {
+		return err
 	}
-	// A local request costs about as much as copying this many bytes.
-	const requestBytes = 8 << 10
-	if _, whole := p.coding.(flat); whole && !fileio.IsRemote(key.Path) &&
-		p.mask.Allowed*requestBytes < p.mask.Ordinals*p.coding.layout().rowBytes {
-		return p.readAllowed(n)
-	}
-	return p.readList(p.file, n)
+	return p.scan(n, l, cached)
 }

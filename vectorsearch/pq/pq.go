@@ -15,13 +15,14 @@ import (
 type Codebook struct {
 	bounds    []int
 	centroids int
+	values    []float32 // [chunk][centroid][component]
 	columns   []float32 // [component][centroid]
 }
 
-// NewCodebook takes values in the order [chunk][centroid][component]. Chunk i is the components from bounds[i] up to
-// bounds[i+1], and is not empty. There are 16 or 256 centroids.
+// NewCodebook keeps values, which are in the order [chunk][centroid][component]. Chunk i is the components from
+// bounds[i] up to bounds[i+1], and is not empty. There are 16 or 256 centroids.
 func NewCodebook(bounds []int, centroids int, values []float32) *Codebook {
-	b := &Codebook{bounds: bounds, centroids: centroids, columns: make([]float32, len(values))}
+	b := &Codebook{bounds: bounds, centroids: centroids, values: values, columns: make([]float32, len(values))}
 	for chunk := range b.chunks() {
 		start, width := bounds[chunk]*centroids, bounds[chunk+1]-bounds[chunk]
 		for code := range centroids {
@@ -83,6 +84,28 @@ func (b *Codebook) Table(t Table, m metric.Metric, query []float32) Table {
 		}
 	}
 	return t
+}
+
+// WorthATable reports whether so many codes are summed sooner through a Table than by Squared.
+func (b *Codebook) WorthATable(codes int) bool { return codes > b.centroids/16 }
+
+// Squared returns the squared distance from query to what a code stands for.
+func (b *Codebook) Squared(query []float32, code []byte) (sum float32) {
+	for chunk := range b.chunks() {
+		var centroid int
+		if b.centroids == 256 {
+			centroid = int(code[chunk])
+		} else {
+			centroid = int(code[chunk/2]>>(chunk%2*4)) % 16
+		}
+		start, part := b.bounds[chunk], query[b.bounds[chunk]:b.bounds[chunk+1]]
+		var squares float32
+		for c, v := range b.values[start*b.centroids+centroid*len(part):][:len(part)] {
+			squares += (part[c] - v) * (part[c] - v)
+		}
+		sum += squares
+	}
+	return sum
 }
 
 // Sum returns the sum for one code whose bytes lie stride apart.

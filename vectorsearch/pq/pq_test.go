@@ -29,7 +29,11 @@ func TestSumsAreDistancesToTheDecodedVector(t *testing.T) {
 		}
 		var want, column [1]float32
 		m.From(query).Distances(decoded, want[:], nil)
-		table := NewCodebook(bounds, 1<<bits, values).Table(nil, m, query)
+		codebook := NewCodebook(bounds, 1<<bits, values)
+		if got := codebook.Squared(query, code); m == metric.L2 && got != want[0] {
+			t.Fatalf("without a table the sum is %v for a distance of %v", got, want)
+		}
+		table := codebook.Table(nil, m, query)
 		if table.SumColumns(code, column[:]); Scale(m)*table.Sum(code, 1) != want[0] || Scale(m)*column[0] != want[0] {
 			t.Fatalf("the sums are %v and %v for a distance of %v", table.Sum(code, 1), column, want)
 		}

@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// blockBytes is the size of a cached block: about two Parquet pages, so that most of what is decoded for it is kept.
-	blockBytes = 2 << 20
+	// blockBytes is the size of a cached block: several Parquet pages, since those at its ends are decoded twice.
+	blockBytes = 8 << 20
 	// jobBlocks is how many consecutive blocks one stream loads. Neighbouring streams may decode the same page.
-	jobBlocks = 8
+	jobBlocks = 2
 )
 
 // job is some blocks of a split, in order, for one goroutine.

@@ -55,7 +55,8 @@ func (s *Splits) passing(ctx context.Context, condition *Condition, filter *pred
 		if err != nil || len(passed) == 0 {
 			return err
 		}
-		var rows rowset.Set
+		// There are no more ranges than rows in them, or than one more than the rows between them.
+		rows := make(rowset.Set, 0, min(len(passed), int(positions[len(positions)-1]-positions[0])+2-len(passed)))
 		for _, row := range passed {
 			rows = rows.Append(positions[row], positions[row]+1)
 		}
@@ -68,8 +69,14 @@ func (s *Splits) passing(ctx context.Context, condition *Condition, filter *pred
 		return nil, err
 	}
 	slices.SortFunc(pieces, func(a, b bucket.Rows) int { return cmp.Compare(a.Rows[0].Start, b.Rows[0].Start) })
-	live := make([]rowset.Set, len(s.List))
+	live, ranges := make([]rowset.Set, len(s.List)), make([]int, len(s.List))
 	for _, piece := range pieces {
+		ranges[piece.File] += len(piece.Rows)
+	}
+	for _, piece := range pieces {
+		if live[piece.File] == nil {
+			live[piece.File] = make(rowset.Set, 0, ranges[piece.File])
+		}
 		for _, r := range piece.Rows {
 			live[piece.File] = live[piece.File].Append(r.Start, r.End)
 		}
