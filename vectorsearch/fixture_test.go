@@ -100,9 +100,7 @@ func (f *fixture) searcher(o Options) *Searcher {
 	o.Column = f.column
 	env := *f.env
 	env.Stats = &query.Stats{}
-	s := must(New(f.Context(), &env, f.table, o))
-	f.Cleanup(s.Close)
-	return s
+	return must(New(f.Context(), &env, f.table, o))
 }
 
 // keyed returns the condition that the key passes.

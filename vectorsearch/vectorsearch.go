@@ -4,7 +4,7 @@
 // qualify, each with its true distance. Its only approximation is which lists or graph nodes an index visits. Rows under
 // no index, or under one that is stale, damaged, of another metric or of an unknown type, are searched exactly.
 //
-// A Searcher belongs to one query, and goroutines may share it. It holds no file open between calls.
+// A Searcher belongs to one query, and goroutines may share it. Between calls it holds no file open, and nothing to release.
 package vectorsearch
 
 import (
@@ -64,7 +64,6 @@ type Searcher struct {
 	vectors *stored.Vectors
 	budget  int64
 	kernel  atomic.Pointer[bucket.Kernel]
-	closed  atomic.Bool
 }
 
 // New plans a search: it finds the qualifying rows and opens the indexes over them.
@@ -183,13 +182,7 @@ func (s *Searcher) Fetch(ctx context.Context, hits []Hit, fields []types.Field) 
 	return s.vectors.Fetch(ctx, hits, fields)
 }
 
-// Close ends the searcher's use: searches that start later fail. Those under way, and streams from Fetch, are unharmed.
-func (s *Searcher) Close() { s.closed.Store(true) }
-
 func (s *Searcher) check(vector []float32, k int) error {
-	if s.closed.Load() {
-		return fault.Mark(fault.ErrInternal, errors.New("a vector search was used after it was closed"))
-	}
 	if k < 1 {
 		return fault.Invalid("k must be at least 1, not %d", k)
 	}

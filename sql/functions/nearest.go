@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/sql/expr"
@@ -48,26 +49,27 @@ func (s *scanCall) nearestRows(ctx context.Context, env *query.Env, request Requ
 		Filter: request.Filter, Exact: request.Exact,
 	})
 	if err != nil {
-		return nil, err
+		return nil, ifFatal(err)
 	}
-	var hits []vectorsearch.Hit
+	find := searcher.Candidates
 	if approximate {
-		hits, err = searcher.Search(ctx, vector, int(top.Limit))
-	} else {
-		hits, err = searcher.Candidates(ctx, vector, int(top.Limit))
+		find = searcher.Search
 	}
-	if err != nil {
-		searcher.Close()
-		return nil, err
-	}
+	hits, err := find(ctx, vector, int(top.Limit))
 	// With too few distances, rows without one belong to the answer. Only an exact search has any, and not all that tie.
-	if len(hits) > 2*maxNearestRows || (approximate || top.Ties) && countFinite(hits) < top.Limit {
-		searcher.Close()
-		return nil, nil
+	if err != nil || len(hits) > 2*maxNearestRows || (approximate || top.Ties) && countFinite(hits) < top.Limit {
+		return nil, ifFatal(err)
 	}
-	source := single(func(ctx context.Context) (column.Stream, error) { return searcher.Fetch(ctx, hits, request.Fields) })
-	source.Close = searcher.Close
-	return source, nil
+	return single(func(ctx context.Context) (column.Stream, error) { return searcher.Fetch(ctx, hits, request.Fields) }), nil
+}
+
+// ifFatal leaves it to the plain scan whether a query fails. That may test its conditions in another order, so that one
+// guards the next.
+func ifFatal(err error) error {
+	if fault.Fatal(err) {
+		return err
+	}
+	return nil
 }
 
 func countFinite(hits []vectorsearch.Hit) (n int64) {
@@ -79,7 +81,7 @@ func countFinite(hits []vectorsearch.Hit) (n int64) {
 	return n
 }
 
-// distanceKey recognises a sort key that is the distance of a FLOAT vector column from a valid query.
+// distanceKey recognises a sort key that is the distance of a vector column from a valid query.
 // Whatever it turns down, DuckDB answers, or rejects, on a plain scan.
 func (s *scanCall) distanceKey(top *Top) (metric string, field types.Field, vector []float32, ok bool) {
 	call, _ := top.Key.(expr.Call)
@@ -105,5 +107,5 @@ func (s *scanCall) distanceKey(top *Top) (metric string, field types.Field, vect
 	}
 	field = s.columns[index].Field
 	vector, err := queryVector(field, constant.Value)
-	return order.metric, field, vector, err == nil && field.Type.Elem.Kind == types.Float
+	return order.metric, field, vector, err == nil
 }

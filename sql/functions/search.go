@@ -131,7 +131,7 @@ func (s *searchCall) start(ctx context.Context, env *query.Env, request Request)
 		return &hitStream{stored, env, request.Fields, searcher.Metric(), hits}, nil
 	}
 	if s.vector == nil {
-		return &Source{Close: searcher.Close, OpenFor: func(ctx context.Context, argument any) (column.Stream, error) {
+		return &Source{OpenFor: func(ctx context.Context, argument any) (column.Stream, error) {
 			vector, err := queryVector(options.Column, argument)
 			if err != nil {
 				return nil, err
@@ -145,12 +145,9 @@ func (s *searchCall) start(ctx context.Context, env *query.Env, request Request)
 	}
 	hits, err := searcher.Search(ctx, s.vector, s.k)
 	if err != nil {
-		searcher.Close()
 		return nil, err
 	}
-	source := single(func(ctx context.Context) (column.Stream, error) { return fetch(ctx, hits) })
-	source.Close = searcher.Close
-	return source, nil
+	return single(func(ctx context.Context) (column.Stream, error) { return fetch(ctx, hits) }), nil
 }
 
 func isComputed(f types.Field) bool { return f.ID == distanceField.ID || f.ID == scoreField.ID }
