@@ -39,6 +39,26 @@ static inline int64_t host_select(paimon_host *host, struct ArrowArray *batch, i
 	return host->select(host->self, batch, rows, error);
 }
 
+static inline void *host_create(paimon_host *host, paimon_bytes path, paimon_error *error) {
+	return host->create(host->self, path, error);
+}
+
+static inline void host_write(paimon_host *host, void *output, void *buffer, int64_t size, paimon_error *error) {
+	host->write(output, buffer, size, error);
+}
+
+static inline void host_finish(paimon_host *host, void *output, bool complete, paimon_error *error) {
+	host->finish(output, complete, error);
+}
+
+static inline void host_remove(paimon_host *host, paimon_bytes path, paimon_error *error) {
+	host->remove(host->self, path, error);
+}
+
+static inline char *host_resolve(paimon_host *host, paimon_bytes path, paimon_error *error) {
+	return host->resolve(host->self, path, error);
+}
+
 // An exported tree is one block of memory, freed with its root. private_data of a root array is a handle.
 void release_root_array(struct ArrowArray *array);
 void release_child_array(struct ArrowArray *array);

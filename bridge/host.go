@@ -28,7 +28,7 @@ func newHost(callbacks *C.paimon_host, pool *blocks.Pool) *host {
 }
 
 func (h *host) lent() session.Host {
-	return session.Host{FS: h, Mem: h.arena, Interrupted: h.interrupted, Select: h.selectRows}
+	return session.Host{FS: h, Writer: h, Mem: h.arena, Interrupted: h.interrupted, Select: h.selectRows}
 }
 
 func lend(text string) C.paimon_bytes {

@@ -82,6 +82,16 @@ typedef struct {
 	bool (*interrupted)(void *self);
 	// Evaluates the run's exact condition: takes over the batch, writes the passing rows and returns their number.
 	int64_t (*select)(void *self, struct ArrowArray *batch, int32_t *rows, paimon_error *error);
+	// Starts a file for one thread to write, and makes its directory if need be.
+	void *(*create)(void *self, paimon_bytes path, paimon_error *error);
+	// Appends exactly size bytes.
+	void (*write)(void *output, void *buffer, int64_t size, paimon_error *error);
+	// Frees an output, even on failure. A complete one is made durable first.
+	void (*finish)(void *output, bool complete, paimon_error *error);
+	// A missing file is no error.
+	void (*remove)(void *self, paimon_bytes path, paimon_error *error);
+	// Checks that a local path may be accessed, and returns, from malloc, the operating system's name for it.
+	char *(*resolve)(void *self, paimon_bytes path, paimon_error *error);
 } paimon_host;
 
 // Bits of a column's ArrowSchema.flags.

@@ -161,10 +161,68 @@ int64_t Select(void *self, ArrowArray *batch, int32_t *rows, paimon_error *error
 	               [&] { return NumericCast<int64_t>(static_cast<Host *>(self)->condition->Select(*batch, rows)); });
 }
 
+void *Create(void *self, paimon_bytes path_p, paimon_error *error) {
+	return Guarded(error, [&]() -> void * {
+		auto &file_system = FileSystemOf(self);
+		auto path = Text(path_p);
+		auto directory = path.substr(0, path.rfind('/'));
+		if (!file_system.DirectoryExists(directory)) {
+			file_system.CreateDirectoriesRecursive(directory);
+		}
+		return file_system.OpenFile(path, FileFlags::FILE_FLAGS_WRITE | FileFlags::FILE_FLAGS_FILE_CREATE_NEW)
+		    .release();
+	});
+}
+
+void Write(void *output, void *buffer, int64_t size, paimon_error *error) {
+	Guarded(error, [&] {
+		auto &handle = *static_cast<FileHandle *>(output);
+		for (int64_t done = 0; done < size;) {
+			auto count = handle.Write(static_cast<char *>(buffer) + done, NumericCast<idx_t>(size - done));
+			if (count <= 0) {
+				throw IOException("wrote only %lld of %lld bytes", done, size);
+			}
+			done += count;
+		}
+	});
+}
+
+void Finish(void *output, bool complete, paimon_error *error) {
+	Guarded(error, [&] {
+		unique_ptr<FileHandle> handle(static_cast<FileHandle *>(output));
+		if (!complete) {
+			handle->AbortWrite();
+			return;
+		}
+		// Other file systems store a file when it is closed, and not all of them can sync.
+		if (handle->file_system.IsLocalFileSystem()) {
+			handle->Sync();
+		}
+		handle->Close();
+	});
+}
+
+void Remove(void *self, paimon_bytes path, paimon_error *error) {
+	Guarded(error, [&] { FileSystemOf(self).TryRemoveFile(Text(path)); });
+}
+
+char *Resolve(void *self, paimon_bytes path, paimon_error *error) {
+	return Guarded(error, [&] {
+		auto &file_system = FileSystemOf(self);
+		// This throws if the configuration forbids the path or disables the local file system.
+		file_system.FileExists(Text(path));
+		auto resolved = strdup(file_system.ExpandPath(Text(path)).c_str());
+		if (!resolved) {
+			throw std::bad_alloc();
+		}
+		return resolved;
+	});
+}
+
 } // namespace
 
 Host::Host(ClientContext &context, optional_ptr<Condition> condition)
-    : context(context), condition(condition),
-      callbacks{this, Open, Read, Close, Exists, List, Reserve, Interrupted, Select} {}
+    : context(context), condition(condition), callbacks{this,        Open,   Read,   Close, Exists, List,   Reserve,
+	                                                    Interrupted, Select, Create, Write, Finish, Remove, Resolve} {}
 
 } // namespace duckdb::paimon

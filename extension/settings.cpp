@@ -50,10 +50,13 @@ bool UsesIndexes(ClientContext &context) {
 }
 
 void AddSettings(ClientContext &context, Wire &request) {
-	auto share_of_limit = BufferManager::GetBufferManager(context).GetMaxMemory() / 4;
+	auto &buffers = BufferManager::GetBufferManager(context);
+	auto share_of_limit = buffers.GetMaxMemory() / 4;
 	request.Open().Bool(UsesIndexes(context)).Bool(BooleanValue::Get(Setting(context, APPROXIMATE_ORDER_BY)));
 	request.Count(MinValue(CacheBytes(Setting(context, CACHE_SIZE)), share_of_limit));
-	request.Count(NumericCast<idx_t>(TaskScheduler::GetScheduler(context).NumberOfThreads())).Close();
+	request.Count(NumericCast<idx_t>(TaskScheduler::GetScheduler(context).NumberOfThreads()));
+	request.Count(buffers.GetMaxMemory()).Text(buffers.GetTemporaryDirectory());
+	request.Count(DBConfig::GetConfig(context).options.maximum_swap_space).Close();
 }
 
 } // namespace duckdb::paimon

@@ -53,7 +53,8 @@ func parse[T any](data []byte, read func(*reader) T) (T, error) {
 	return request, nil
 }
 
-// BindRequest decodes (function lateral (name value ...) (use_indexes approximate_order_by cache_bytes threads)).
+// BindRequest decodes (function lateral (name value ...) settings), where settings is
+// (use_indexes approximate_order_by cache_bytes threads memory_limit temp_directory temp_limit).
 func BindRequest(data []byte) (session.BindRequest, error) {
 	return parse(data, func(r *reader) session.BindRequest {
 		request := session.BindRequest{Function: next[string](r)}
@@ -65,6 +66,8 @@ func BindRequest(data []byte) (session.BindRequest, error) {
 		settings := r.list()
 		request.UseIndexes, request.ApproximateOrderBy = next[bool](settings), next[bool](settings)
 		request.CacheBytes, request.Threads = next[int64](settings), settings.int()
+		request.MemoryLimit = next[int64](settings)
+		request.TempDirectory, request.TempLimit = next[string](settings), next[int64](settings)
 		return request
 	})
 }

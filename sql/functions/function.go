@@ -7,8 +7,10 @@ package functions
 
 import (
 	"context"
+	"slices"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
@@ -19,7 +21,11 @@ import (
 
 // All returns the functions.
 func All() []Function {
-	return []Function{scanFunction(), changesFunction(), searchFunction(), indexesFunction(), statsFunction()}
+	return slices.Concat(
+		[]Function{scanFunction(), changesFunction(), searchFunction(), indexesFunction(), statsFunction()},
+		historyFunctions(), contentsFunctions(),
+		[]Function{createIndexFunction(), dropIndexFunction()},
+	)
 }
 
 // Function is a table function.
@@ -45,6 +51,9 @@ type Input struct {
 	Lateral            bool
 	UseIndexes         bool
 	ApproximateOrderBy bool
+	// MemoryLimit and TempLimit are the host's, in bytes. TempDirectory is empty if nothing may be spilled.
+	MemoryLimit, TempLimit int64
+	TempDirectory          string
 	// History is the scans of the connection's last query that had any.
 	History []Scanned
 }
@@ -82,6 +91,10 @@ type Request struct {
 	// Exact, unless nil, evaluates the conditions that come before a search or before Top.
 	Exact *vectorsearch.Condition
 	Top   *Top
+	// Writer is lent only here, so that nothing is written before a query runs.
+	Writer fileio.Writer
+	// Progress takes the share of the work that is done, from a call that does it all in Start.
+	Progress func(share float64)
 }
 
 // Top says that of the rows that pass Request.Exact, the query keeps only the first Limit by Key.

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -46,7 +47,8 @@ type Run struct {
 	source  *functions.Source
 	err     error
 
-	taken, finished atomic.Int64 // units
+	starting        atomic.Uint64 // the bits of the progress that Start has reported
+	taken, finished atomic.Int64  // units
 
 	mu      sync.Mutex
 	cursors map[*Cursor]struct{} // nil once closed
@@ -66,6 +68,7 @@ func (c *Call) Start(host Host, request StartRequest) *Run {
 		r.declared, r.fields = append(r.declared, all[p.Index]), append(r.fields, p.narrow(all[p.Index]))
 	}
 	needed := functions.Request{Fields: r.fields, Filter: expr.Weaken(request.Conditions, all), Top: request.Top}
+	needed.Writer, needed.Progress = host.Writer, func(share float64) { r.starting.Store(math.Float64bits(share)) }
 	if len(request.ExactColumns) > 0 {
 		needed.Exact = &vectorsearch.Condition{
 			Select: func(_ context.Context, batch column.Batch) ([]int32, error) { return host.Select(batch) },
@@ -120,9 +123,10 @@ func (r *Run) Units() int {
 
 // Progress returns the share of the work that is done, from 0 to 1.
 func (r *Run) Progress() float64 {
+	starting := math.Float64frombits(r.starting.Load())
 	switch {
-	case !r.isPlanned(0) || r.err != nil:
-		return 0
+	case !r.isPlanned(0) || r.err != nil || starting > 0:
+		return starting
 	case r.source.Units == 0:
 		return 1
 	}

@@ -24,6 +24,7 @@ const interruptPoll = 20 * time.Millisecond
 // Host is what is lent to one bind or one run. Goroutines may share it.
 type Host struct {
 	FS          fileio.FS
+	Writer      fileio.Writer
 	Mem         memory.Allocator
 	Interrupted func() bool
 	// Select evaluates a run's exact condition on a batch of StartRequest.ExactColumns, and returns the passing rows.
@@ -70,6 +71,9 @@ type Connection struct {
 	mu      sync.Mutex
 	query   int64
 	history []account
+	// memo is the metadata that the last transaction to use an attached warehouse has seen.
+	memo        *fileio.Memo
+	transaction int64
 }
 
 // Connect returns a new connection.
@@ -91,9 +95,10 @@ type Call struct {
 	binding    query.Report // the I/O that binding took
 }
 
-// Bind checks a call's arguments and pins its snapshot.
+// Bind checks a call's arguments and pins its snapshot. Calls with the same argument "transaction" see the same
+// snapshot and schema of each table.
 func (c *Connection) Bind(host Host, request BindRequest) (*Call, error) {
-	all := functions.All()
+	all := append(functions.All(), functions.ForCatalog()...)
 	i := slices.IndexFunc(all, func(f functions.Function) bool { return f.Name == request.Function })
 	if i < 0 {
 		return nil, fault.Invalid("there is no function %s", request.Function)
@@ -101,6 +106,9 @@ func (c *Connection) Bind(host Host, request BindRequest) (*Call, error) {
 	ctx, stop := host.watch()
 	defer stop()
 	c.cache.Resize(request.CacheBytes)
+	if transaction, ok := request.Args["transaction"].(int64); ok {
+		host.FS = c.memoOf(transaction).Over(host.FS)
+	}
 	env := query.NewEnv(host.FS, c.cache, host.Mem, request.Threads)
 	request.History = c.scanned()
 	bound, err := all[i].Bind(ctx, env, request.Input)
@@ -108,6 +116,15 @@ func (c *Connection) Bind(host Host, request BindRequest) (*Call, error) {
 		return nil, err
 	}
 	return &Call{bound, c, request.Threads, env.Stats.Report()}, nil
+}
+
+func (c *Connection) memoOf(transaction int64) *fileio.Memo {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.memo == nil || transaction != c.transaction {
+		c.memo, c.transaction = &fileio.Memo{}, transaction
+	}
+	return c.memo
 }
 
 // account is a run's entry in the history. It goes on counting while the run lasts.
