@@ -36,7 +36,7 @@ CXX_SOURCES := $(sort $(wildcard extension/*.cpp extension/*.hpp bridge/*.c brid
 # A deleted source leaves no newer file behind, so the list of sources is a prerequisite too.
 SOURCE_LIST := build/sources-$(firstword $(shell echo $(GO_SOURCES) $(CXX_SOURCES) | cksum))
 
-.PHONY: all demo shell test lint format clean
+.PHONY: all demo shell test test-java lint format clean
 .DELETE_ON_ERROR:
 
 all: $(EXTENSION) build/duckdb
@@ -49,6 +49,10 @@ shell: all
 
 test: all
 	$(GO) test ./...
+
+# Needs JDK 17 and Maven, which brings Java Paimon.
+test-java: all
+	$(GO) test -tags java -count=1 -run '^TestJava$$' ./sql/test
 
 lint: $(GOLANGCI) $(LINTERS)/installed
 	$(GOLANGCI) run
