@@ -36,10 +36,11 @@ func resize(buffer *[]float32, n int) []float32 {
 
 // defaultProbe returns how many lists to probe for k hits: the library's number, or more. Its sixteenth of a few hundred
 // lists misses too many neighbours of text embeddings, and the share that is needed falls as the lists multiply.
+// The factor of the root is about the least that recalls 0.95 in bench/embeddings.py.
 func (ix *Index) defaultProbe(k int) int {
 	lists := float64(len(ix.directory))
 	average := max(math.Ceil(float64(ix.info.Vectors)/lists), 1)
-	return int(min(lists, math.Ceil(max(8, lists/16, 4*float64(k)/average, 3*math.Sqrt(lists)))))
+	return int(min(lists, math.Ceil(max(8, lists/16, 4*float64(k)/average, 4.5*math.Sqrt(lists)))))
 }
 
 // rank returns the numbers of the lists, the most promising first.
