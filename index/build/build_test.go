@@ -212,11 +212,11 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestDropFindsADroppedColumn(t *testing.T) {
+func TestDropFindsADroppedColumnBehindItsNamesake(t *testing.T) {
 	f := copyOf(t, "btree-file-versions")
 	must(0, os.WriteFile(f.dir+"/schema/schema-1", must(os.ReadFile(f.dir+"/schema/schema-0")), 0o600))
 	f.edit("schema/schema-1", `"id" : 0`, `"id" : 1`)
-	f.edit("schema/schema-1", "\"id\" : 1,\n    \"name\" : \"k\"", `"id" : 2, "name" : "other"`)
+	f.edit("schema/schema-1", "\"id\" : 1,\n    \"name\" : \"k\"", `"id" : 2, "name" : "k"`)
 	files := f.files()
 	if first, second := f.drop("btree K"), f.drop("btree k"); first != (Result{5, 2, 9000}) || second != (Result{Snapshot: 5}) {
 		t.Errorf("got %+v, then %+v", first, second)

@@ -3,6 +3,7 @@ package build
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -49,9 +50,9 @@ func Drop(ctx context.Context, env *query.Env, writer fileio.Writer, r Request) 
 }
 
 func (r Request) filesIn(ctx context.Context, env *query.Env, t *table.Table) (files []manifest.IndexFile, err error) {
-	fields := make([]int, len(r.Columns))
+	fields := make([][]int, len(r.Columns))
 	for i, name := range r.Columns {
-		if fields[i], err = fieldID(ctx, env, t, name); err != nil {
+		if fields[i], err = fieldIDs(ctx, env, t, name); err != nil {
 			return nil, err
 		}
 	}
@@ -63,7 +64,7 @@ func (r Request) filesIn(ctx context.Context, env *query.Env, t *table.Table) (f
 	isType := named.IsScalar() || named.IsVector()
 	for _, x := range all.Records {
 		if x.Global != nil && x.Type == r.Type {
-			if isType = true; slices.Equal(x.Global.Fields, fields) {
+			if isType = true; slices.EqualFunc(fields, x.Global.Fields, slices.Contains[[]int]) {
 				files = append(files, x)
 			}
 		}
@@ -74,20 +75,25 @@ func (r Request) filesIn(ctx context.Context, env *query.Env, t *table.Table) (f
 	return files, nil
 }
 
-// fieldID returns the id of the column that has a name, or else of the dropped one that had it last.
-func fieldID(ctx context.Context, env *query.Env, t *table.Table, name string) (int, error) {
+// fieldIDs returns the id of the column that has a name, and those of dropped columns that had it.
+func fieldIDs(ctx context.Context, env *query.Env, t *table.Table, name string) (ids []int, err error) {
 	for id := t.Schema.ID; id >= 0; id-- {
 		s, err := t.FileSchema(ctx, env, id)
-		if err != nil {
-			return 0, err
+		if errors.Is(err, fs.ErrNotExist) {
+			break
+		} else if err != nil {
+			return nil, err
 		}
 		at := types.IndexOfName(s.Fields, name)
 		if at < 0 {
 			at = slices.IndexFunc(s.Fields, func(f types.Field) bool { return strings.EqualFold(f.Name, name) })
 		}
 		if at >= 0 && (id == t.Schema.ID || types.IndexOf(t.Schema.Fields, s.Fields[at].ID) < 0) {
-			return s.Fields[at].ID, nil
+			ids = append(ids, s.Fields[at].ID)
 		}
 	}
-	return 0, fault.Invalid("%s has no column '%s'", t.Path, name)
+	if len(ids) == 0 {
+		return nil, fault.Invalid("%s has no column '%s'", t.Path, name)
+	}
+	return ids, nil
 }

@@ -3,6 +3,7 @@ package extsort
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"unsafe"
 )
 
@@ -18,7 +19,7 @@ const (
 	arenaPerEntry = 2 * entrySize
 	rowSize       = 8
 	leastEntries  = 256
-	mostEntries   = 512 << 10
+	mostEntries   = 256 << 10
 )
 
 // Chunk takes pairs from one goroutine, in ascending order of their rows.
@@ -79,10 +80,17 @@ func (c *Chunk) Flush() error {
 		return nil
 	}
 	c.sort(c.entries, 0)
-	for _, e := range c.entries {
-		pair := c.arena[e.offset:]
-		if err := c.writer.add(pair[:e.size], int64(binary.LittleEndian.Uint64(pair[e.size:]))); err != nil {
-			return err
+	var rows [128]uint64
+	for entries := range slices.Chunk(c.entries, len(rows)) {
+		// A loop of nothing but loads lets the processor wait for many cache misses at once.
+		for i, e := range entries {
+			rows[i] = binary.LittleEndian.Uint64(c.arena[e.offset+e.size:])
+			entries[i].head = uint64(c.arena[e.offset])
+		}
+		for i, e := range entries {
+			if err := c.writer.add(c.arena[e.offset:][:e.size], int64(rows[i])); err != nil {
+				return err
+			}
 		}
 	}
 	c.writer.sorter.pairs.Add(int64(len(c.entries)))

@@ -103,7 +103,7 @@ func (s *Sorter) keep(data []byte) (kept []byte, err error) {
 // Visitor takes the pairs in order. isNew says that the key, which is valid only during the call, differs from the last.
 type Visitor func(key []byte, row int64, isNew bool) error
 
-// Merge visits all pairs in order.
+// Merge visits all pairs in order, on one goroutine.
 func (s *Sorter) Merge(ctx context.Context, visit Visitor) error {
 	pages := int(min(s.room.Memory/2/pageSize, 1<<20))
 	for len(s.runs) > max(pages, 2) {
@@ -120,5 +120,14 @@ func (s *Sorter) Merge(ctx context.Context, visit Visitor) error {
 			return err
 		}
 	}
-	return s.merge(ctx, s.runs, visit)
+	if s.env.Threads == 1 {
+		return s.merge(ctx, s.runs, visit)
+	}
+	r := newRelay()
+	return s.env.Parallel(ctx, 2, func(ctx context.Context, i int) error {
+		if i == 0 {
+			return r.send(ctx, func(visit Visitor) error { return s.merge(ctx, s.runs, visit) })
+		}
+		return r.receive(ctx, visit)
+	})
 }

@@ -1,7 +1,10 @@
 package extsort
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/binary"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -10,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"duckdb-paimon-go/paimon/paimontest"
+	"duckdb-paimon-go/paimon/query"
 )
 
 func TestSortsUnderAnyBudget(t *testing.T) {
@@ -56,4 +60,40 @@ func TestSortsUnderAnyBudget(t *testing.T) {
 			t.Fatalf("got %d pairs, want %d in order: %v", len(got), len(want), err)
 		}
 	})
+}
+
+// sortNumbers sorts n scattered numbers, each three times, and checks their order.
+func sortNumbers(tb testing.TB, env *query.Env, n int) {
+	dir := tb.TempDir()
+	s := New(env, Room{Memory: int64(8 * n), Disk: 1 << 40, Scratch: func() (*os.File, error) { return os.CreateTemp(dir, "") }})
+	defer s.Close()
+	keyOf := func(dst []byte, row int64) []byte {
+		return binary.BigEndian.AppendUint64(dst[:0], uint64(row/3)*0x9e3779b97f4a7c15)
+	}
+	c := s.NewChunk(int64(n))
+	defer c.Free()
+	var last, want []byte
+	var err error
+	for row := int64(0); row < int64(n) && err == nil; row++ {
+		want = keyOf(want, row)
+		err = c.Add(want, row)
+	}
+	err = cmp.Or(err, c.Flush(), s.Merge(tb.Context(), func(key []byte, row int64, isNew bool) error {
+		if want = keyOf(want, row); !bytes.Equal(key, want) || bytes.Compare(key, last) < 0 || isNew != (row%3 == 0) {
+			return fmt.Errorf("row %d has the key %x after %x", row, key, last)
+		}
+		last, n = append(last[:0], key...), n-1
+		return nil
+	}))
+	if err != nil || n != 0 {
+		tb.Errorf("%d pairs are missing: %v", n, err)
+	}
+}
+
+func TestSortsManyPagesAndBatches(t *testing.T) { sortNumbers(t, paimontest.Env(t), 100_000) }
+
+func BenchmarkSort(b *testing.B) {
+	for b.Loop() {
+		sortNumbers(b, paimontest.Env(b), 5_000_000)
+	}
 }
