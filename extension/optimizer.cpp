@@ -32,7 +32,7 @@ void PushTop(LogicalTopN &sort) {
 		return;
 	}
 	auto &order = sort.orders[0];
-	vector<unique_ptr<Expression>> expressions; // the key, then the conditions
+	vector<unique_ptr<Expression>> expressions; // the key, then the conditions from last to first
 	expressions.push_back(order.expression->Copy());
 	auto op = sort.children[0].get();
 	for (; op->type != LogicalOperatorType::LOGICAL_GET; op = op->children[0].get()) {
@@ -41,8 +41,8 @@ void PushTop(LogicalTopN &sort) {
 				Inline(op->Cast<LogicalProjection>(), expression);
 			}
 		} else if (op->type == LogicalOperatorType::LOGICAL_FILTER) {
-			for (auto &condition : op->expressions) {
-				expressions.push_back(condition->Copy());
+			for (idx_t i = op->expressions.size(); i > 0; i--) {
+				expressions.push_back(op->expressions[i - 1]->Copy());
 			}
 		} else {
 			return;
@@ -69,7 +69,8 @@ void PushTop(LogicalTopN &sort) {
 	}
 	data->top = Top{local[0], order.type == OrderType::DESCENDING, order.null_order == OrderByNullType::NULLS_FIRST,
 	                sort.limit + sort.offset, sort.orders.size() > 1};
-	data->exact.assign(local.begin() + 1, local.end());
+	// In the order of the plan, where one condition may keep the next from failing.
+	data->exact.assign(local.rbegin(), local.rend() - 1);
 }
 
 void Visit(ClientContext &context, LogicalOperator &op) {

@@ -39,7 +39,7 @@ func (s *scanCall) firstRows(env *query.Env, request Request) *scan.Top {
 		batch := column.Batch{Rows: len(keys), Columns: []arrow.Array{column.FromValues(env.Mem, field.Type, keys)}}
 		defer batch.Release()
 		passing, err := exact.Select(ctx, batch)
-		return len(passing) == len(keys), err
+		return err == nil && len(passing) == len(keys), ifFatal(err)
 	}
 	return top
 }

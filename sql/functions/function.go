@@ -113,8 +113,6 @@ type Source struct {
 	Open  func(ctx context.Context, unit int) (column.Stream, error)
 	// OpenFor answers a lateral call for one value of its argument.
 	OpenFor func(ctx context.Context, argument any) (column.Stream, error)
-	// Close, if set, is called after the last stream is closed.
-	Close func()
 }
 
 // single returns a source of one unit.

@@ -152,7 +152,4 @@ func (r *Run) Close() {
 	for c := range cursors {
 		c.Close()
 	}
-	if cursors != nil && r.err == nil && r.source.Close != nil {
-		r.source.Close()
-	}
 }

@@ -57,9 +57,8 @@ func TestPanicWhilePlanningIsAnError(t *testing.T) {
 }
 
 func TestCursorsShareUnitsAndReportProgress(t *testing.T) {
-	closed := 0
 	run := start(t, new(atomic.Bool), func(context.Context) (*functions.Source, error) {
-		return &functions.Source{Units: 4, Close: func() { closed++ }, Open: func(_ context.Context, unit int) (column.Stream, error) {
+		return &functions.Source{Units: 4, Open: func(_ context.Context, unit int) (column.Stream, error) {
 			return column.StreamOf(column.Batch{Rows: unit + 1}), nil
 		}}, nil
 	})
@@ -72,9 +71,5 @@ func TestCursorsShareUnitsAndReportProgress(t *testing.T) {
 	}
 	if _, err := next(cursors[0]); !errors.Is(err, io.EOF) || run.Progress() != 0.75 {
 		t.Errorf("%v at %v", err, run.Progress())
-	}
-	run.Close()
-	if run.Close(); closed != 1 {
-		t.Errorf("the source was closed %d times", closed)
 	}
 }
