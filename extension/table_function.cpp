@@ -30,6 +30,14 @@ struct LocalState : LocalTableFunctionState {
 	vector<idx_t> projection;
 	// In a lateral call, the row of the input that comes next.
 	idx_t next_input = 0;
+	// How often the core has had no batch yet.
+	idx_t waits = 0;
+};
+
+// Blocking on this ends the thread's task. Python's Ctrl-C sets no interrupt, and only waits for tasks to end.
+struct Pause : AsyncTask {
+	static constexpr idx_t AFTER_WAITS = 25;
+	void Execute() override {}
 };
 
 unique_ptr<GlobalTableFunctionState> InitGlobal(ClientContext &context, TableFunctionInitInput &input) {
@@ -86,10 +94,16 @@ void Scan(ClientContext &, TableFunctionInput &input, DataChunk &output) {
 		if (step == Cursor::Step::END || (step == Cursor::Step::ROWS && Filter(state, rows, output))) {
 			return;
 		}
+		state.waits += step == Cursor::Step::BUSY;
 	} while (state.cursor->HasRows() || input.results_execution_mode == AsyncResultsExecutionMode::SYNCHRONOUS);
 	// Come back with nothing, so that DuckDB can show progress and Python can see Ctrl-C.
 	output.Reset();
-	input.async_result = SourceResultType::HAVE_MORE_OUTPUT;
+	vector<unique_ptr<AsyncTask>> pauses;
+	if (state.waits >= Pause::AFTER_WAITS) {
+		state.waits = 0;
+		pauses.push_back(make_uniq<Pause>());
+	}
+	input.async_result = AsyncResult::FromTasks(std::move(pauses));
 }
 
 OperatorResultType Lateral(ExecutionContext &context, TableFunctionInput &data, DataChunk &input, DataChunk &output) {
