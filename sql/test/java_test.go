@@ -223,7 +223,7 @@ func (o oracle) testSameBytes(t *testing.T) {
 
 func (o oracle) testConcurrentWriter(t *testing.T) {
 	const commits, rows = 40, 100
-	j := o.create(t, eventColumns+evolving)
+	j := o.create(t, eventColumns+evolving+"commit.max-retries=1000 commit.max-retry-wait=20ms")
 	indexes := []javaIndex{{"btree", "serial", "", "serial < 100"}, {"bitmap", "colour", "", "colour = 'colour-3'"}}
 	j.java(writeEvents(0, rows))
 	var writer sync.WaitGroup
