@@ -1,3 +1,4 @@
+//nolint:gocritic // It takes the pointer checks that cgo generates for comparisons of a value with itself.
 package main
 
 // #include "glue.h"
