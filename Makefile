@@ -9,6 +9,8 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/duckdb-paimon-go
 JOBS ?= $(shell nproc)
 # `make clean; make STRIP=` keeps the symbols that profilers and debuggers need.
 STRIP ?= -s
+# The core must be position-independent. With tests and tools so too, Go compiles each package only once.
+PIE = CGO_ENABLED=1 GOFLAGS='$(shell $(GO) env GOFLAGS) -buildmode=pie'
 
 require = $(if $(shell command -v $(firstword $(1))),,$(error $(2) is needed, but `$(firstword $(1))` was not found))
 ifneq ($(MAKECMDGOALS),clean)
@@ -48,14 +50,14 @@ shell: all
 	@$(DUCKDB)
 
 test: all
-	$(GO) test ./...
+	$(PIE) $(GO) test -vet=off ./...
 
 # Needs JDK 17 and Maven, which brings Java Paimon.
 test-java: all
-	$(GO) test -tags java -count=1 -run '^TestJava$$' ./sql/test
+	$(PIE) $(GO) test -vet=off -tags java -count=1 -run '^TestJava$$' ./sql/test
 
 lint: $(GOLANGCI) $(LINTERS)/installed
-	$(GOLANGCI) run
+	$(PIE) $(GOLANGCI) run
 	$(LINTERS)/bin/clang-format --dry-run --Werror $(CXX_SOURCES)
 	$(LINTERS)/bin/ruff check
 	$(LINTERS)/bin/ruff format --check
@@ -78,9 +80,8 @@ build/core.so: $(GO_SOURCES) $(SOURCE_LIST)
 	CGO_ENABLED=1 $(GO) build -buildmode=c-shared -ldflags='$(STRIP)' -o $@ ./bridge
 	@touch $@
 
-# As a PIE it reuses the packages compiled for the core.
 build/signatures.inc: $(filter sql/functions/% sql/signatures/%,$(GO_SOURCES)) $(SOURCE_LIST)
-	CGO_ENABLED=1 $(GO) run -buildmode=pie ./sql/signatures > $@
+	$(PIE) $(GO) run ./sql/signatures > $@
 
 build/cmake/Makefile: CMakeLists.txt go.mod | $(HEADERS) $(FETCHED_CMAKE) build/core.so build/signatures.inc
 	$(GO) mod download go.duckdb.org/libduckdb/linux-amd64
@@ -105,7 +106,7 @@ $(CACHE)/cmake/bin/cmake:
 	$(PYTHON) scripts/fetch.py cmake '$(CACHE)/cmake'
 
 $(GOLANGCI):
-	GOBIN='$(@D)' $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+	$(PIE) GOBIN='$(@D)' $(GO) install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
 
 $(LINTERS)/installed:
 	$(PYTHON) -m venv --clear '$(@D)'

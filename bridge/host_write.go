@@ -1,4 +1,3 @@
-//nolint:gocritic // It takes the pointer checks that cgo generates for comparisons of a value with itself.
 package main
 
 // #include "glue.h"

@@ -9,6 +9,8 @@
 #include "duckdb/storage/table/column_segment.hpp"
 #include "run.hpp"
 
+#include <chrono>
+
 namespace duckdb::paimon {
 namespace {
 
@@ -30,13 +32,12 @@ struct LocalState : LocalTableFunctionState {
 	vector<idx_t> projection;
 	// In a lateral call, the row of the input that comes next.
 	idx_t next_input = 0;
-	// How often the core has had no batch yet.
-	idx_t waits = 0;
+	std::chrono::steady_clock::time_point last_pause = std::chrono::steady_clock::now();
 };
 
 // Blocking on this ends the thread's task. Python's Ctrl-C sets no interrupt, and only waits for tasks to end.
 struct Pause : AsyncTask {
-	static constexpr idx_t AFTER_WAITS = 25;
+	static constexpr auto INTERVAL = std::chrono::milliseconds(50);
 	void Execute() override {}
 };
 
@@ -87,6 +88,16 @@ bool Filter(LocalState &state, DataChunk &rows, DataChunk &output) {
 
 void Scan(ClientContext &, TableFunctionInput &input, DataChunk &output) {
 	auto &state = input.local_state->Cast<LocalState>();
+	auto may_yield = input.results_execution_mode != AsyncResultsExecutionMode::SYNCHRONOUS;
+	if (may_yield && !state.cursor->HasRows()) {
+		if (auto now = std::chrono::steady_clock::now(); now - state.last_pause > Pause::INTERVAL) {
+			state.last_pause = now;
+			vector<unique_ptr<AsyncTask>> tasks;
+			tasks.push_back(make_uniq<Pause>());
+			input.async_result = AsyncResult::FromTasks(std::move(tasks));
+			return;
+		}
+	}
 	auto &rows = state.projection.empty() ? output : state.unprojected;
 	do {
 		rows.Reset();
@@ -94,16 +105,10 @@ void Scan(ClientContext &, TableFunctionInput &input, DataChunk &output) {
 		if (step == Cursor::Step::END || (step == Cursor::Step::ROWS && Filter(state, rows, output))) {
 			return;
 		}
-		state.waits += step == Cursor::Step::BUSY;
-	} while (state.cursor->HasRows() || input.results_execution_mode == AsyncResultsExecutionMode::SYNCHRONOUS);
-	// Come back with nothing, so that DuckDB can show progress and Python can see Ctrl-C.
+	} while (state.cursor->HasRows() || !may_yield);
+	// Come back with nothing, so that DuckDB can show progress.
 	output.Reset();
-	vector<unique_ptr<AsyncTask>> pauses;
-	if (state.waits >= Pause::AFTER_WAITS) {
-		state.waits = 0;
-		pauses.push_back(make_uniq<Pause>());
-	}
-	input.async_result = AsyncResult::FromTasks(std::move(pauses));
+	input.async_result = SourceResultType::HAVE_MORE_OUTPUT;
 }
 
 OperatorResultType Lateral(ExecutionContext &context, TableFunctionInput &data, DataChunk &input, DataChunk &output) {
