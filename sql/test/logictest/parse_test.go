@@ -37,7 +37,7 @@ func TestParseUnrollsLoops(t *testing.T) {
 }
 
 func TestParseRejectsWhatWouldTestNothing(t *testing.T) {
-	for _, script := range []string{"statment ok\nSELECT 1", "statement error\nSELECT 1", "loop i 0 2\n", "query I\n----\n1", "mode skip\nx"} {
+	for _, script := range []string{"assert ok\nSELECT 1", "statement error\nSELECT 1", "loop i 0 2\n", "query I\n----\n1", "mode skip\nx"} {
 		if _, err := Parse(script); err == nil {
 			t.Errorf("%q was accepted", script)
 		}
