@@ -2,11 +2,13 @@
 
 DUCKDB_VERSION := 2.0.1
 GOLANGCI_VERSION := v2.15.0
+SEAWEEDFS_VERSION := 4.18
 
 GO ?= go
 PYTHON ?= python3
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/duckdb-paimon-go
 JOBS ?= $(shell nproc)
+DIST ?= dist
 # `make clean; make STRIP=` keeps the symbols that profilers and debuggers need.
 STRIP ?= -s
 # The core must be position-independent. With tests and tools so too, Go compiles each package only once.
@@ -16,7 +18,7 @@ require = $(if $(shell command -v $(firstword $(1))),,$(error $(2) is needed, bu
 ifneq ($(MAKECMDGOALS),clean)
 $(call require,$(GO),Go 1.26 or later)
 $(call require,$(CXX),A C++17 compiler)
-$(call require,$(PYTHON),Python 3.10 or later)
+$(call require,$(PYTHON),Python 3.11 or later)
 ifneq ($(shell uname -sm),Linux x86_64)
 $(error Only Linux on x86-64 is supported)
 endif
@@ -27,6 +29,8 @@ HEADERS := $(CACHE)/duckdb-$(DUCKDB_VERSION)-headers
 CLI := $(CACHE)/duckdb-$(DUCKDB_VERSION)-cli/duckdb
 GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 LINTERS := $(CACHE)/linters-$(firstword $(shell cksum < scripts/lint-requirements.txt))
+VENV := $(CACHE)/test-venv
+WEED ?= $(CACHE)/seaweedfs-$(SEAWEEDFS_VERSION)/bin/weed
 FETCHED_CMAKE := $(if $(shell command -v cmake),,$(CACHE)/cmake/bin/cmake)
 CMAKE := $(or $(FETCHED_CMAKE),cmake)
 DUCKDB := build/duckdb -unsigned -cmd "LOAD '$(EXTENSION)'"
@@ -38,7 +42,7 @@ CXX_SOURCES := $(sort $(wildcard extension/*.cpp extension/*.hpp bridge/*.c brid
 # A deleted source leaves no newer file behind, so the list of sources is a prerequisite too.
 SOURCE_LIST := build/sources-$(firstword $(shell echo $(GO_SOURCES) $(CXX_SOURCES) | cksum))
 
-.PHONY: all demo shell test test-java lint format clean
+.PHONY: all demo shell test test-go test-python test-s3 test-java dist lint format clean build/python
 .DELETE_ON_ERROR:
 
 all: $(EXTENSION) build/duckdb
@@ -49,19 +53,34 @@ demo: all
 shell: all
 	@$(DUCKDB)
 
-test: all
+test: test-go test-python
+
+test-go: all
 	$(PIE) $(GO) test -vet=off ./...
+
+test-python: all build/python
+	build/python -m pytest $(TESTS)
+
+# Needs micromamba, which brings SeaweedFS, or WEED=/path/to/weed.
+test-s3: $(WEED) all build/python
+	WEED='$(abspath $(WEED))' build/python -m pytest extension/python/tests/s3_tables.py
 
 # Needs JDK 17 and Maven, which brings Java Paimon.
 test-java: all
 	$(PIE) $(GO) test -vet=off -tags java -count=1 -run '^TestJava$$' ./sql/test
 
-lint: $(GOLANGCI) $(LINTERS)/installed
+# The wheel and, given KEY=private.pem, a signed extension repository.
+dist: all
+	$(if $(KEY),$(PYTHON) scripts/repository.py --key '$(KEY)' --duckdb $(DUCKDB_VERSION) $(EXTENSION) '$(DIST)/repository')
+	$(PYTHON) -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir '$(DIST)' .
+	@echo 'Made the wheel $(if $(KEY),and the signed repository in $(DIST),in $(DIST). KEY=private.pem adds a signed repository).'
+
+lint: $(GOLANGCI) $(LINTERS)/installed build/python
 	$(PIE) $(GOLANGCI) run
 	$(LINTERS)/bin/clang-format --dry-run --Werror $(CXX_SOURCES)
 	$(LINTERS)/bin/ruff check
 	$(LINTERS)/bin/ruff format --check
-	$(LINTERS)/bin/mypy
+	$(LINTERS)/bin/mypy --python-executable build/python
 
 format: $(GOLANGCI) $(LINTERS)/installed
 	$(GOLANGCI) fmt
@@ -93,6 +112,17 @@ build/cmake/Makefile: CMakeLists.txt go.mod | $(HEADERS) $(FETCHED_CMAKE) build/
 build/duckdb: | $(CLI) $(SOURCE_LIST)
 	ln -sf '$(CLI)' $@
 
+# Python with the tests' packages and this checkout's own. It is a script, since a link would leave its environment.
+build/python: | $(SOURCE_LIST)
+	@mkdir -p '$(VENV)'
+	@flock '$(VENV)' sh -ec 'cmp -s scripts/test-requirements.txt "$$0/installed" || { \
+		echo "installing scripts/test-requirements.txt"; test -x "$$0/bin/pip" || $(PYTHON) -m venv "$$0"; \
+		cp scripts/test-requirements.txt "$$0/wanted"; rm -f "$$0/installed"; \
+		"$$0/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$$0/wanted"; \
+		mv "$$0/wanted" "$$0/installed"; }' '$(VENV)'
+	@printf '#!/bin/sh\nPYTHONPATH="%s" exec "%s" "$$@"\n' '$(CURDIR)/extension/python' '$(VENV)/bin/python' > $@
+	@chmod +x $@
+
 $(SOURCE_LIST):
 	@mkdir -p build && rm -f build/sources-* && touch $@
 
@@ -104,6 +134,10 @@ $(CLI):
 
 $(CACHE)/cmake/bin/cmake:
 	$(PYTHON) scripts/fetch.py cmake '$(CACHE)/cmake'
+
+$(CACHE)/seaweedfs-$(SEAWEEDFS_VERSION)/bin/weed:
+	$(call require,micromamba,SeaweedFS (WEED=/path/to/weed) or micromamba to fetch it)
+	micromamba create --quiet --yes --prefix '$(@D:/bin=)' --override-channels -c conda-forge seaweedfs=$(SEAWEEDFS_VERSION)
 
 $(GOLANGCI):
 	$(PIE) GOBIN='$(@D)' $(GO) install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

@@ -1,0 +1,24 @@
+"""The wheel's build hook: runs `make`, and packs the extension that it built."""
+
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+EXTENSION = Path("build/paimon.duckdb_extension")
+
+
+class MakeHook(BuildHookInterface[Any]):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        try:
+            status = subprocess.run(["make", f"PYTHON={sys.executable}", EXTENSION], cwd=self.root).returncode
+        except FileNotFoundError:
+            sys.exit("Building the extension needs make, Go and a C++17 compiler, but `make` was not found.")
+        if status:
+            sys.exit("`make` could not build the extension. Its messages are above.")
+        # The extension links to no Python, so one wheel serves every version.
+        build_data.update(pure_python=False, tag="py3-none-linux_x86_64")
+        if version != "editable":
+            build_data["force_include"][str(self.root / EXTENSION)] = f"duckdb_paimon/{EXTENSION.name}"
