@@ -1,7 +1,7 @@
 package zone
 
 // merged lists, after each region, those that share its clocks since 1970. Java, like the main form of the IANA
-// database since 2022b, gives them its earlier history too; Go's data gives them their own.
+// database since 2022b, gives them its earlier history too; Go's data and Debian's give them their own.
 var merged = [...][2]string{
 	{"Africa/Abidjan", "Africa/Accra Africa/Bamako Africa/Banjul Africa/Conakry Africa/Dakar Africa/Freetown"},
 	{"Africa/Abidjan", "Africa/Lome Africa/Nouakchott Africa/Ouagadougou Atlantic/Reykjavik Atlantic/St_Helena"},

@@ -1,4 +1,4 @@
-// Package zone finds time zones by the names that Java knows, and never looks at the machine's zone files.
+// Package zone finds time zones by the names that Java knows, also on a machine that has no zone files.
 package zone
 
 import (
@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	_ "time/tzdata" // containers often have no zone files
 
 	"duckdb-paimon-go/paimon/fault"
 )
@@ -27,9 +28,12 @@ func Load(name string) (*time.Location, error) {
 	if found, ok := named.Load(id); ok {
 		return found.(*time.Location), nil
 	}
-	if location, err := loadRegion(id); err == nil {
-		named.Store(id, location)
-		return location, nil
+	// The last two would be the machine's own zone.
+	if id != "" && id != "Local" && id != "localtime" {
+		if location, err := time.LoadLocation(id); err == nil {
+			named.Store(id, location)
+			return location, nil
+		}
 	}
 	return nil, fault.Invalid("unknown time zone %q; give a region such as 'Asia/Shanghai' or an offset such as '+08:00'", name)
 }

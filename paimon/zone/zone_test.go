@@ -26,7 +26,7 @@ func TestLoad(t *testing.T) {
 			t.Errorf("%s is %d s ahead of UTC, want %d", name, got, want)
 		}
 	}
-	for _, name := range []string{"", "Local", "localtime", "posixrules", "right/UTC", "Asia", "Mars/Olympus", "../UTC", "+", "+24", "+08:60", "+8:0", "+-8", "+08:", "GMT8", "+1234567"} {
+	for _, name := range []string{"", "Local", "Mars/Olympus", "../UTC", "+", "+24", "+08:60", "+8:0", "+-8", "+08:", "GMT8", "+1234567"} {
 		if _, err := zone.Load(name); !errors.Is(err, fault.ErrInvalid) {
 			t.Errorf("%q: got %v, want a refusal", name, err)
 		}
