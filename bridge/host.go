@@ -93,13 +93,7 @@ func (h *host) List(dir string) ([]fileio.Entry, error) {
 	var failure C.paimon_error
 	names := C.host_list(h.callbacks, lend(dir), &failure)
 	defer C.free(unsafe.Pointer(names.data))
-	var entries []fileio.Entry
-	for name := range strings.SplitSeq(string(borrow(names)), "\x00") {
-		if name, isDir := strings.CutSuffix(name, "/"); name != "" {
-			// Some file systems list whole paths.
-			entries = append(entries, fileio.Entry{Name: name[strings.LastIndexByte(name, '/')+1:], IsDir: isDir})
-		}
-	}
+	entries := fileio.Entries(dir, strings.FieldsFunc(string(borrow(names)), func(r rune) bool { return r == 0 }))
 	return entries, hostError(&failure, "list", dir)
 }
 

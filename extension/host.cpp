@@ -1,8 +1,8 @@
 #include "host.hpp"
 
 #include "condition.hpp"
-#include "duckdb/common/file_system.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
+#include "files.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -11,74 +11,13 @@ namespace {
 template <class BODY> auto Guarded(paimon_error *error, BODY &&body) noexcept -> decltype(body()) {
 	try {
 		return body();
+	} catch (const MissingFile &) {
+		*error = {PAIMON_NOT_FOUND, strdup("no such file")};
 	} catch (...) {
 		ReportException(*error);
-		return decltype(body())();
 	}
+	return decltype(body())();
 }
-
-class File {
-public:
-	File(FileSystem &file_system, string path) : file_system(file_system), path(std::move(path)) {}
-
-	// Returns the size, or -1 if there is no such file.
-	int64_t Open() {
-		auto handle = NewHandle(FileFlags::FILE_FLAGS_NULL_IF_NOT_EXISTS);
-		if (!handle) {
-			return -1;
-		}
-		auto size = NumericCast<int64_t>(handle->GetFileSize());
-		if (handle->file_system.IsLocalFileSystem()) {
-			local = std::move(handle);
-		} else {
-			idle.push_back(std::move(handle));
-		}
-		return size;
-	}
-
-	void Read(char *buffer, idx_t size, idx_t offset) {
-		if (local) {
-			local->Read(buffer, size, offset);
-			return;
-		}
-		// Other file systems may seek and then read, so a handle serves one read at a time.
-		// Their positioned read also hides a short count.
-		auto handle = TakeHandle();
-		handle->Seek(offset);
-		for (idx_t done = 0; done < size;) {
-			auto count = handle->Read(buffer + done, size - done);
-			if (count <= 0) {
-				throw IOException("got only %llu of %llu bytes at offset %llu", done, size, offset);
-			}
-			done += NumericCast<idx_t>(count);
-		}
-		lock_guard<mutex> guard(lock);
-		idle.push_back(std::move(handle));
-	}
-
-private:
-	unique_ptr<FileHandle> NewHandle(FileOpenFlags flags) {
-		return file_system.OpenFile(path, flags | FileFlags::FILE_FLAGS_READ | FileFlags::FILE_FLAGS_PARALLEL_ACCESS);
-	}
-
-	unique_ptr<FileHandle> TakeHandle() {
-		{
-			lock_guard<mutex> guard(lock);
-			if (!idle.empty()) {
-				auto handle = std::move(idle.back());
-				idle.pop_back();
-				return handle;
-			}
-		}
-		return NewHandle({});
-	}
-
-	FileSystem &file_system;
-	string path;
-	unique_ptr<FileHandle> local;
-	mutex lock;
-	vector<unique_ptr<FileHandle>> idle;
-};
 
 ClientContext &ContextOf(void *self) {
 	return static_cast<Host *>(self)->context;
@@ -94,12 +33,8 @@ string Text(paimon_bytes bytes) {
 
 void *Open(void *self, paimon_bytes path, int64_t *size, paimon_error *error) {
 	return Guarded(error, [&]() -> void * {
-		auto file = make_uniq<File>(FileSystemOf(self), Text(path));
-		*size = file->Open();
-		if (*size < 0) {
-			*error = {PAIMON_NOT_FOUND, strdup("no such file")};
-			return nullptr;
-		}
+		auto file = make_uniq<File>(FileSystemOf(self), Text(path), *size);
+		*size = NumericCast<int64_t>(file->Size());
 		return file.release();
 	});
 }
@@ -116,23 +51,12 @@ void Close(void *file) {
 }
 
 bool Exists(void *self, paimon_bytes path, paimon_error *error) {
-	return Guarded(error, [&] { return FileSystemOf(self).FileExists(Text(path)); });
+	return Guarded(error, [&] { return FileExists(FileSystemOf(self), Text(path)); });
 }
 
 paimon_bytes List(void *self, paimon_bytes path, paimon_error *error) {
 	return Guarded(error, [&] {
-		auto &file_system = FileSystemOf(self);
-		string names;
-		try {
-			file_system.ListFiles(Text(path), [&](const string &name, bool is_directory) {
-				names += name + (is_directory && !StringUtil::EndsWith(name, "/") ? "/" : "") + '\0';
-			});
-		} catch (const std::exception &) {
-			// fsspec throws for a missing directory, where the local file system lists nothing.
-			if (file_system.DirectoryExists(Text(path))) {
-				throw;
-			}
-		}
+		auto names = ListNames(FileSystemOf(self), Text(path));
 		auto copy = static_cast<char *>(malloc(names.size() + 1));
 		if (!copy) {
 			throw std::bad_alloc();

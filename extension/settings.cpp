@@ -1,6 +1,7 @@
 #include "settings.hpp"
 
 #include "duckdb/main/config.hpp"
+#include "duckdb/main/settings.hpp"
 #include "duckdb/parallel/task_scheduler.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
 
@@ -33,6 +34,18 @@ void CheckCacheSize(ClientContext &context, SetScope scope, Value &value) {
 	CacheBytes(value);
 }
 
+// Changes whenever a file may have become forbidden. The allowed paths are fixed once external access is off.
+string AccessRules(ClientContext &context) {
+	string rules = Settings::Get<EnableExternalAccessSetting>(context) ? "" : "confined";
+	auto &file_system = FileSystem::GetFileSystem(context);
+	auto names = file_system.ListSubSystems();
+	names.emplace_back("LocalFileSystem");
+	for (auto &name : names) {
+		rules += file_system.SubSystemIsDisabled(name) ? " " + name : "";
+	}
+	return rules;
+}
+
 } // namespace
 
 void RegisterSettings(DBConfig &config) {
@@ -56,7 +69,7 @@ void AddSettings(ClientContext &context, Wire &request) {
 	request.Count(MinValue(CacheBytes(Setting(context, CACHE_SIZE)), share_of_limit));
 	request.Count(NumericCast<idx_t>(TaskScheduler::GetScheduler(context).NumberOfThreads()));
 	request.Count(buffers.GetMaxMemory()).Text(buffers.GetTemporaryDirectory());
-	request.Count(DBConfig::GetConfig(context).options.maximum_swap_space).Close();
+	request.Count(DBConfig::GetConfig(context).options.maximum_swap_space).Text(AccessRules(context)).Close();
 }
 
 } // namespace duckdb::paimon

@@ -12,6 +12,7 @@ import (
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/query"
 )
 
 // bloom is a bare array of bits, lowest first, sized for 5% false positives. Each key sets at least four.
@@ -78,6 +79,9 @@ func (r *Reader) dropAbsent(ctx context.Context, intervals []key.Interval) ([]ke
 	isPoint := func(i key.Interval) bool { return i.IsPoint(codec.Columns()) }
 	// A filter of another size may set fewer bits than we test, and one that the cache cannot hold costs more than it saves.
 	usable := r.bloom.Size > 0 && r.bloom.Size == bloomSize(r.bloomKeys) && r.bloom.Size <= c.Capacity()/8
+	if size := r.table.File.Size(); fileio.IsRemote(r.table.File.Path()) && r.bloom.Offset < size-query.TailSize(size) {
+		usable = false // its request would take as long as the one that it might save
+	}
 	if !usable || !slices.ContainsFunc(intervals, isPoint) {
 		return intervals, nil
 	}

@@ -20,7 +20,7 @@ type Reader interface {
 }
 
 // Lazy returns the file's bytes, unopened until they are read. The caller closes them.
-func (f File) Lazy(env *query.Env) fileio.File { return fileio.Lazy(env.FS, f.Path, f.Size) }
+func (f File) Lazy(env *query.Env) fileio.File { return env.Buffered(f.Path, f.Size, false) }
 
 // Open reads the outline of one of a scalar index's files, whose bytes are data.
 func (d *Definition) Open(ctx context.Context, env *query.Env, f File, data fileio.File) (Reader, error) {

@@ -34,7 +34,16 @@ type Top = narrow.Top
 
 // Plan is plan.Scan, with each split's Rows narrowed by the indexes and the empty splits dropped.
 func Plan(ctx context.Context, env *query.Env, t *table.Table, o Options) (*plan.Plan, error) {
-	p, err := plan.Scan(ctx, env, t, plan.Options{Filter: o.Filter, Unmerged: o.Unmerged, Shard: o.Shard, Shards: o.Shards})
+	var p *plan.Plan
+	err := env.Overlap(ctx, t.Path, func(ctx context.Context) (err error) {
+		p, err = plan.Scan(ctx, env, t, plan.Options{Filter: o.Filter, Unmerged: o.Unmerged, Shard: o.Shard, Shards: o.Shards})
+		return err
+	}, func(ctx context.Context) error {
+		if !o.NoIndexes {
+			fetchIndexTails(ctx, env, t, o.Filter)
+		}
+		return nil
+	})
 	if err != nil || len(p.Splits) == 0 || o.NoIndexes || o.Filter == nil && o.Top == nil {
 		return p, err
 	}

@@ -43,17 +43,19 @@ func Read(ctx context.Context, env *query.Env, d *plan.Deletion) (rowset.Set, er
 	}
 	return cache.Load(ctx, env.Cache, cache.Key{Path: d.Path, Part: d.Offset}, func() (rowset.Set, int64, error) {
 		rows, err := read(env.FS, d)
+		if errors.Is(err, fs.ErrNotExist) && d.OtherPath != "" {
+			moved := *d
+			moved.Path = d.OtherPath
+			if other, otherErr := read(env.FS, &moved); !errors.Is(otherErr, fs.ErrNotExist) {
+				rows, err = other, otherErr
+			}
+		}
 		return rows, int64(cap(rows)) * bytesPerRange, err
 	})
 }
 
 func read(fsys fileio.FS, d *plan.Deletion) (rowset.Set, error) {
 	f, err := fileio.OpenSized(fsys, d.Path, d.Size)
-	if errors.Is(err, fs.ErrNotExist) && d.OtherPath != "" {
-		if other, otherErr := fileio.OpenSized(fsys, d.OtherPath, d.Size); !errors.Is(otherErr, fs.ErrNotExist) {
-			f, err = other, otherErr
-		}
-	}
 	if err != nil {
 		return nil, err
 	}

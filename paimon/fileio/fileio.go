@@ -16,7 +16,8 @@ const UnknownSize = -1
 // FS is a file system. Goroutines may share it. Its errors name the path and are fault.ErrIO or fault.ErrPermission;
 // that of a missing file is also fs.ErrNotExist.
 type FS interface {
-	// Open opens a file. A size that is known may spare a remote file system a request; see OpenSized.
+	// Open opens a file. A size that is known spares a remote file system the request, so that only a read may
+	// find the file missing or short. See OpenSized.
 	Open(path string, size int64) (File, error)
 	// Exists reports whether there is a file at path.
 	Exists(path string) (bool, error)

@@ -55,19 +55,30 @@ func loadInventory(ctx context.Context, env *query.Env, t *table.Table, s *snaps
 	if part, ok := cache.Peek[*inventory](env.Cache, partKey); ok {
 		return part, nil
 	}
-	indexes, err := manifest.ReadIndexes(ctx, env, t.Path, s.IndexManifest)
+	var indexes manifest.File[manifest.IndexFile]
+	var manifests []*manifest.Meta
+	var indexErr error
+	err := env.Overlap(ctx, t.Path, func(ctx context.Context) error {
+		indexes, indexErr = manifest.ReadIndexes(ctx, env, t.Path, s.IndexManifest)
+		return nil
+	}, func(ctx context.Context) (err error) {
+		manifests, err = manifest.OfSnapshot(ctx, env, t.Path, s)
+		return err
+	}, func(ctx context.Context) error {
+		t.FetchSchemas(ctx, env)
+		return nil
+	})
 	if err != nil {
-		if t.HasDeletionVectors() || fault.Fatal(err) {
-			return nil, err
+		return nil, err
+	}
+	if indexErr != nil {
+		if t.HasDeletionVectors() || fault.Fatal(indexErr) {
+			return nil, indexErr
 		}
-		env.Stats.Note("all indexes were passed over: %v", err)
+		env.Stats.Note("all indexes were passed over: %v", indexErr)
 		unindexed := *s
 		unindexed.IndexManifest = ""
 		return loadInventory(ctx, env, t, &unindexed, filter)
-	}
-	manifests, err := manifest.OfSnapshot(ctx, env, t.Path, s)
-	if err != nil {
-		return nil, err
 	}
 	if few, pays := selectManifests(t, manifests, filter); pays {
 		manifests, key = few, partKey

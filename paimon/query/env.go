@@ -24,12 +24,14 @@ type Env struct {
 	// Threads is how many goroutines may compute at a time.
 	Threads int
 	Stats   *Stats
+
+	ahead *cache.Cache // see Buffered
 }
 
 // NewEnv returns an environment whose Stats count the I/O through fsys.
 func NewEnv(fsys fileio.FS, c *cache.Cache, mem memory.Allocator, threads int) *Env {
 	stats := &Stats{}
-	return &Env{FS: countingFS{fsys, stats}, Cache: c, Mem: mem, Threads: max(threads, 1), Stats: stats}
+	return &Env{FS: countingFS{fsys, stats}, Cache: c, Mem: mem, Threads: max(threads, 1), Stats: stats, ahead: cache.New(AheadBytes)}
 }
 
 // Parallel calls work for 0 to n-1 on up to Threads goroutines, the caller's among them, and returns the first error.
@@ -40,9 +42,8 @@ func (e *Env) Parallel(ctx context.Context, n int, work func(ctx context.Context
 
 // Fetch is Parallel for work that mostly waits for the file system: a remote one gets many requests at once.
 func (e *Env) Fetch(ctx context.Context, path string, n int, work func(ctx context.Context, i int) error) error {
-	const remoteRequests = 16
 	if fileio.IsRemote(path) {
-		return parallel(ctx, n, max(e.Threads, remoteRequests), work)
+		return parallel(ctx, n, max(e.Threads, RemoteRequests), work)
 	}
 	return e.Parallel(ctx, n, work)
 }

@@ -81,7 +81,7 @@ func (s *source) open(ctx context.Context) error {
 func (s *source) openAt(ctx context.Context, path string) error {
 	s.close()
 	t := s.split.Table
-	s.bytes = fileio.Lazy(s.env.FS, path, s.file.Size)
+	s.bytes = s.env.Buffered(path, s.file.Size, fileio.IsRemote(path) && s.isLookup())
 	data, err := s.opener(ctx, s.env, s.bytes, format.Options{
 		Rows: s.file.Rows, Zone: t.Zone, LegacyLocalZone: t.Schema.Options.Bool("orc.timestamp-ltz.legacy.type", true),
 	})
@@ -94,6 +94,12 @@ func (s *source) openAt(ctx context.Context, path string) error {
 	}
 	s.path, s.data = path, data
 	return nil
+}
+
+// isLookup reports whether so few rows are wanted that their bytes are worth keeping.
+func (s *source) isLookup() bool {
+	selected, _ := weigh(s.split.Rows, s.file.Rows)
+	return selected <= column.BatchRows && !s.file.IsSidecar()
 }
 
 // explain adds the likely reason why a data file is missing.

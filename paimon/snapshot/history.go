@@ -130,15 +130,22 @@ func describeIDs(ids []int64) string {
 // Latest returns the newest snapshot, or nil if there is none.
 func (h History) Latest(ctx context.Context) (*Snapshot, error) {
 	hint, hintErr := h.hint()
+	var newer bool
 	if hint > 0 {
-		newer, err := h.Env.FS.Exists(h.Path(hint + 1))
+		var s *Snapshot
+		var findErr error // of no account if there is a newer one
+		err := h.Env.Overlap(ctx, h.Dir, func(context.Context) (err error) {
+			newer, err = h.Env.FS.Exists(h.Path(hint + 1))
+			return err
+		}, func(ctx context.Context) error {
+			s, findErr = h.Find(ctx, hint)
+			return nil
+		})
 		if err != nil {
 			return nil, err
 		}
-		if !newer {
-			if s, err := h.Find(ctx, hint); s != nil || err != nil {
-				return s, err
-			}
+		if !newer && (s != nil || findErr != nil) {
+			return s, findErr
 		}
 	}
 	const attempts = 5 // a listed snapshot may be rolled back or expire before it is read
@@ -146,6 +153,9 @@ func (h History) Latest(ctx context.Context) (*Snapshot, error) {
 		ids, err := h.IDs()
 		if err != nil {
 			return nil, err
+		}
+		if len(ids) == 0 && newer {
+			return nil, fault.Mark(fault.ErrIO, fmt.Errorf("%s exists, but is not listed", h.Path(hint+1)))
 		}
 		if len(ids) == 0 {
 			return nil, hintErr

@@ -40,16 +40,26 @@ func (h History) Schemas(ctx context.Context) ([]*schema.Schema, error) {
 // LatestSchema returns the highest-numbered schema, or nil if there is none. likely is the id that it probably has;
 // if so, no listing is needed.
 func (h History) LatestSchema(ctx context.Context, likely int64) (*schema.Schema, error) {
-	newer, err := h.Env.FS.Exists(h.SchemaPath(likely + 1))
+	var newer bool
+	var s *schema.Schema
+	var readErr error // of no account if there is a newer one
+	err := h.Env.Overlap(ctx, h.Dir, func(context.Context) (err error) {
+		newer, err = h.Env.FS.Exists(h.SchemaPath(likely + 1))
+		return err
+	}, func(ctx context.Context) error {
+		s, readErr = h.Schema(ctx, likely)
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	if !newer {
-		if s, err := h.Schema(ctx, likely); !errors.Is(err, fs.ErrNotExist) {
-			return s, err
-		}
+	if !newer && !errors.Is(readErr, fs.ErrNotExist) {
+		return s, readErr
 	}
 	ids, err := h.SchemaIDs()
+	if len(ids) > 0 && ids[len(ids)-1] < likely { // the listing may have been made ahead, before the snapshot was read
+		ids, err = h.SchemaIDs()
+	}
 	if err != nil || len(ids) == 0 {
 		return nil, err
 	}

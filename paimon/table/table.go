@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/snapshot"
@@ -110,6 +111,17 @@ func (t *Table) FileSchema(ctx context.Context, env *query.Env, id int64) (*sche
 	}
 	t.schemas.Store(id, s)
 	return s, nil
+}
+
+// FetchSchemas readies the older schemas of a remote table all at once; FileSchema would wait for each in turn, and is
+// left to report failures.
+func (t *Table) FetchSchemas(ctx context.Context, env *query.Env) {
+	if fileio.IsRemote(t.Path) {
+		_ = env.Fetch(ctx, t.Path, int(min(t.Schema.ID, query.RemoteRequests)), func(ctx context.Context, i int) error {
+			_, _ = t.FileSchema(ctx, env, t.Schema.ID-1-int64(i))
+			return nil
+		})
+	}
 }
 
 // readSchema caches by the snapshot's manifest list. Ids are reused, but not while a snapshot that needs them lives.

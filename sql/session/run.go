@@ -57,7 +57,7 @@ type Run struct {
 // Start begins to plan a run. Its errors come from its cursors.
 func (c *Call) Start(host Host, request StartRequest) *Run {
 	r := &Run{
-		env:     query.NewEnv(host.FS, c.connection.cache, host.Mem, c.threads),
+		env:     query.NewEnv(host.FS, c.cache, host.Mem, c.threads),
 		planned: make(chan struct{}), cursors: map[*Cursor]struct{}{},
 	}
 	all := make([]types.Field, len(c.Columns))

@@ -56,17 +56,34 @@ func (h Host) watch() (ctx context.Context, stop func()) {
 }
 
 // Database holds what its connections share.
-type Database struct{ cache *cache.Cache }
+type Database struct {
+	mu          sync.Mutex
+	cache       *cache.Cache
+	accessRules string
+}
 
 // NewDatabase returns a database whose cache gets its size from each query.
-func NewDatabase() *Database { return &Database{cache.New(0)} }
+func NewDatabase() *Database { return &Database{cache: cache.New(0)} }
+
+// cacheUnder returns the cache, which is a new one if the rules have changed: what was read before may be forbidden now.
+// Queries that are still running keep the old one, so they put nothing into the new.
+func (d *Database) cacheUnder(accessRules string, capacity int64) *cache.Cache {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if accessRules != d.accessRules {
+		d.cache.Resize(0)
+		d.cache, d.accessRules = cache.New(0), accessRules
+	}
+	d.cache.Resize(capacity)
+	return d.cache
+}
 
 // Close empties the cache.
-func (d *Database) Close() { d.cache.Resize(0) }
+func (d *Database) Close() { d.cacheUnder("", 0) }
 
 // Connection remembers the scans of its last query that had any. Goroutines may share it.
 type Connection struct {
-	cache *cache.Cache
+	database *Database
 
 	mu      sync.Mutex
 	query   int64
@@ -74,10 +91,11 @@ type Connection struct {
 	// memo is the metadata that the last transaction to use an attached warehouse has seen.
 	memo        *fileio.Memo
 	transaction int64
+	accessRules string // under which memo was filled
 }
 
 // Connect returns a new connection.
-func (d *Database) Connect() *Connection { return &Connection{cache: d.cache} }
+func (d *Database) Connect() *Connection { return &Connection{database: d} }
 
 // BindRequest is a call as the query spells it, with the settings in force.
 type BindRequest struct {
@@ -85,12 +103,15 @@ type BindRequest struct {
 	Function   string
 	CacheBytes int64
 	Threads    int
+	// AccessRules differs whenever the files that the host may read do.
+	AccessRules string
 }
 
 // Call is a bound function.
 type Call struct {
 	*functions.Call
 	connection *Connection
+	cache      *cache.Cache
 	threads    int
 	binding    query.Report // the I/O that binding took
 }
@@ -105,24 +126,24 @@ func (c *Connection) Bind(host Host, request BindRequest) (*Call, error) {
 	}
 	ctx, stop := host.watch()
 	defer stop()
-	c.cache.Resize(request.CacheBytes)
+	shared := c.database.cacheUnder(request.AccessRules, request.CacheBytes)
 	if transaction, ok := request.Args["transaction"].(int64); ok {
-		host.FS = c.memoOf(transaction).Over(host.FS)
+		host.FS = c.memoOf(transaction, request.AccessRules).Over(host.FS)
 	}
-	env := query.NewEnv(host.FS, c.cache, host.Mem, request.Threads)
+	env := query.NewEnv(host.FS, shared, host.Mem, request.Threads)
 	request.History = c.scanned()
 	bound, err := all[i].Bind(ctx, env, request.Input)
 	if err != nil {
 		return nil, err
 	}
-	return &Call{bound, c, request.Threads, env.Stats.Report()}, nil
+	return &Call{bound, c, shared, request.Threads, env.Stats.Report()}, nil
 }
 
-func (c *Connection) memoOf(transaction int64) *fileio.Memo {
+func (c *Connection) memoOf(transaction int64, accessRules string) *fileio.Memo {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.memo == nil || transaction != c.transaction {
-		c.memo, c.transaction = &fileio.Memo{}, transaction
+	if c.memo == nil || transaction != c.transaction || accessRules != c.accessRules {
+		c.memo, c.transaction, c.accessRules = &fileio.Memo{}, transaction, accessRules
 	}
 	return c.memo
 }

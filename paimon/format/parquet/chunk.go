@@ -56,7 +56,7 @@ func (r *chunkReader) seek(ctx context.Context, row int64) (err error) {
 	}
 	for err == nil && row >= r.page.endRow {
 		if r.index != nil {
-			return r.jump(row)
+			return r.jump(ctx, row)
 		}
 		if err = ctx.Err(); err == nil {
 			err = r.step(row)
@@ -70,10 +70,13 @@ func (r *chunkReader) mayContinue() bool {
 	return r.node.Rep > 0 && r.index == nil && r.entries < r.chunk.Values
 }
 
-func (r *chunkReader) jump(row int64) error {
+func (r *chunkReader) jump(ctx context.Context, row int64) error {
 	r.index = r.index.From(row)
 	location := r.index[0]
 	r.at = location.Offset
+	if err := r.fetchWithDictionary(ctx, location.Extent); err != nil {
+		return err
+	}
 	data, err := r.in.get(location.Extent, r.wantedUpTo())
 	if err != nil {
 		return err
@@ -92,6 +95,21 @@ func (r *chunkReader) jump(row int64) error {
 		return r.corrupt(errors.New("it has other rows than the offset index says"))
 	}
 	return nil
+}
+
+// fetchWithDictionary asks for the first page of a remote look-up, and for the dictionary that it is likely to need, at once.
+func (r *chunkReader) fetchWithDictionary(ctx context.Context, page meta.Extent) error {
+	if !r.file.remote || !r.io.lookup || r.dictionaryLength == 0 || r.in.held != nil {
+		return nil
+	}
+	beside := *r
+	return r.file.env.Overlap(ctx, r.file.source.Path(), func(context.Context) error {
+		_, err := r.in.get(page, r.wantedUpTo())
+		return err
+	}, func(ctx context.Context) error {
+		_, _ = beside.cachedDictionary(ctx) // a failure counts only if the page does need it
+		return nil
+	})
 }
 
 // wantedUpTo returns the end of the wanted pages that are near enough to the first of the index to be read with it.

@@ -1,0 +1,111 @@
+"""What a query asks of a remote file system, and in what order."""
+
+import shutil
+from pathlib import Path
+
+import duckdb
+import pytest
+from slow_store import SlowStore
+
+Connection = duckdb.DuckDBPyConnection
+
+LOOK_UPS = [
+    ("demo-orders", "customer_id = 1042"),
+    ("pk-mixed-and-or", "a = 9 AND b = 'b16'"),
+    ("btree-single-and-composite", "serial = 1234"),
+    ("btree-single-and-composite", "category = 'cat-7' AND item_number = 42"),
+    ("btree-file-versions", "k IN (7, 500, 5328)"),
+]
+
+
+def serve(db: Connection, store: SlowStore) -> SlowStore:
+    db.register_filesystem(store)
+    return store
+
+
+@pytest.mark.parametrize(("case", "condition"), LOOK_UPS)
+def test_a_look_up_waits_for_few_calls(db: Connection, root: Path, case: str, condition: str) -> None:
+    store, folder = serve(db, SlowStore()), root / "testdata" / case
+    expected = db.execute(f"FROM '{folder}/expected/latest.parquet' WHERE {condition} ORDER BY ALL").fetchall()
+    assert expected
+    for most in (14, 4):
+        rows = db.execute(f"FROM paimon_scan('slow://{folder}/table') WHERE {condition} ORDER BY ALL").fetchall()
+        assert rows == expected
+        assert "btree" in str(db.execute("SELECT indexes FROM paimon_scan_stats()").fetchall())
+        assert not [call for call in store.calls if call.action == "list"]
+        chain = store.take_chain()
+        assert len(chain) <= most, chain
+
+
+def test_a_scan_reads_ahead(db: Connection, root: Path) -> None:
+    store, folder = serve(db, SlowStore()), root / "testdata/append-partitioned"
+    db.execute("SET threads = 1")
+    rows = db.execute(f"FROM paimon_scan('slow://{folder}/table') ORDER BY ALL").fetchall()
+    assert rows == db.execute(f"FROM '{folder}/expected/latest.parquet' ORDER BY ALL").fetchall()
+    store.calls = [call for call in store.calls if "/bucket-" in call.path]
+    files = len({call.path for call in store.calls})
+    assert len(store.take_chain()) <= 4 < files
+
+
+def test_every_commit_is_seen(db: Connection, root: Path, tmp_path: Path) -> None:
+    store, table = serve(db, SlowStore(delay=0)), tmp_path / "table"
+    shutil.copytree(root / "testdata/btree-file-versions/table", table)
+    hint = table / "snapshot/LATEST"
+    first = int(hint.read_text())
+
+    def snapshot() -> int:
+        db.execute(f"FROM paimon_scan('slow://{table}') WHERE k = 500").fetchall()
+        return int(db.execute("SELECT snapshot_id FROM paimon_scan_stats()").fetchall()[0][0])
+
+    assert snapshot() == first
+    db.execute(f"CALL paimon_create_index('{table}', 'id')")
+    assert snapshot() == first + 1
+
+    db.execute(f"CALL paimon_drop_index('{table}', 'id')")
+    hint.write_text(str(first + 1))  # as if the writer had died before it moved the hint
+    store.unreachable = f"snapshot-{first + 2}"
+    with pytest.raises(duckdb.IOException, match="the store is unreachable"):
+        snapshot()
+    store.unreachable = None
+    assert [snapshot(), snapshot()] == [first + 2] * 2
+
+    (table / f"snapshot/snapshot-{first + 2}").unlink()
+    assert snapshot() == first + 1
+
+
+def test_missing_and_short_files_are_named(db: Connection, root: Path, tmp_path: Path) -> None:
+    serve(db, SlowStore(delay=0))
+    shutil.copytree(root / "testdata/codecs-parquet/table", tmp_path / "table")
+    file, scan = min(tmp_path.rglob("*.parquet")), f"FROM paimon_scan('slow://{tmp_path}/table')"
+    file.write_bytes(file.read_bytes()[:-1])
+    with pytest.raises(duckdb.IOException, match=f"{file.name}: got only"):
+        db.execute(scan).fetchall()
+    file.unlink()
+    with pytest.raises(duckdb.IOException, match=f"a data file is missing.*{file.name}"):
+        db.execute(scan).fetchall()
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "FROM paimon_scan('oss://bucket/lake/shop.db/orders')",
+        "FROM paimon_snapshots('oss://bucket/lake/shop.db/orders')",
+        "ATTACH 'oss://bucket/lake' AS lake (TYPE paimon); SHOW ALL TABLES",
+    ],
+)
+def test_a_scheme_without_a_file_system_is_explained(db: Connection, statement: str) -> None:
+    advice = r"(?s)SET s3_url_scheme_aliases = \['oss'\].*CREATE SECRET \(TYPE s3, SCOPE 'oss://bucket'"
+    with pytest.raises(duckdb.IOException, match=advice):
+        db.execute(statement).fetchall()
+
+
+def test_remote_tables_keep_to_the_allowed_directories(db: Connection, root: Path) -> None:
+    store = serve(db, SlowStore(delay=0))
+    allowed, forbidden = (f"slow://{root}/testdata/{case}/table" for case in ("demo-products", "demo-orders"))
+    before = [db.execute(f"FROM paimon_scan('{table}') LIMIT 5").fetchall() for table in (allowed, forbidden)]
+    db.execute(f"SET allowed_directories = ['{allowed}']; SET enable_external_access = false")
+    assert db.execute(f"FROM paimon_scan('{allowed}') LIMIT 5").fetchall() == before[0]
+    store.take_chain()
+    with pytest.raises(duckdb.PermissionException):
+        db.execute(f"FROM paimon_scan('{forbidden}') LIMIT 5")
+    assert not store.calls
