@@ -48,6 +48,8 @@ type Options struct {
 	// NProbe is the least number of lists to probe, LSearch the width of a graph search, and Refine the number of an
 	// index's hits to re-rank on stored vectors for each that is wanted. 0 is the default.
 	NProbe, LSearch, Refine int
+	// Shard and Shards restrict the search to a part of the rows, as in plan.Options.
+	Shard, Shards int
 	// Filter prunes files and consults scalar indexes. It must hold wherever Exact does.
 	Filter *predicate.P
 	// Exact decides which rows qualify. If it is nil, Filter does.
@@ -79,7 +81,9 @@ func New(ctx context.Context, env *query.Env, t *table.Table, o Options) (*Searc
 	if s.metric, err = chooseMetric(ctx, env, t, o); err != nil {
 		return nil, err
 	}
-	p, err := scan.Plan(ctx, env, t, scan.Options{Filter: o.Filter, NoIndexes: o.NoScalarIndexes, Fast: o.Fast})
+	p, err := scan.Plan(ctx, env, t, scan.Options{
+		Filter: o.Filter, NoIndexes: o.NoScalarIndexes, Fast: o.Fast, Shard: o.Shard, Shards: o.Shards,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -14,17 +14,18 @@ import (
 	"duckdb-paimon-go/paimon/types"
 )
 
+// shardParams let several processes share a read. They agree on the rows by a snapshot, and on the columns by a schema.
+var shardParams = []Param{{"shard", sqlInteger}, {"shards", sqlInteger}, {"schema_id", sqlInteger}}
+
 func scanFunction() Function {
 	return Function{
 		Name:        "paimon_scan",
 		Description: "Reads an Apache Paimon table, through its indexes where they help.",
 		Example:     "FROM paimon_scan('warehouse/shop.db/orders') WHERE customer_id = 1042",
 		Forms:       [][]Param{byPath, byWarehouse},
-		Named: slices.Concat(snapshotParams, []Param{
-			{"search_mode", sqlText}, {"merge", sqlBoolean}, {"shard", sqlInteger}, {"shards", sqlInteger},
-		}),
-		Filters: true,
-		Bind:    bindScan,
+		Named:       slices.Concat(snapshotParams, []Param{{"search_mode", sqlText}, {"merge", sqlBoolean}}, shardParams),
+		Filters:     true,
+		Bind:        bindScan,
 	}
 }
 

@@ -34,7 +34,7 @@ func searchFunction() Function {
 		Named: slices.Concat([]Param{
 			{"k", sqlInteger}, {"nprobe", sqlInteger}, {"l_search", sqlInteger}, {"refine_factor", sqlInteger},
 			{"use_index", sqlBoolean}, {"metric", sqlText}, {"prefilter", sqlBoolean}, {"search_mode", sqlText},
-		}, snapshotParams),
+		}, snapshotParams, shardParams),
 		Lateral: "query",
 		Bind:    bindSearch,
 	}
@@ -95,6 +95,9 @@ func (s *searchCall) parseOptions(in Input) (err error) {
 		if *p.value, err = in.Args.positive(p.name, *p.value); err != nil {
 			return err
 		}
+	}
+	if o.Shard, o.Shards, err = shardOf(in.Args); err != nil {
+		return err
 	}
 	o.Fast, err = isFast(in.Args)
 	return err

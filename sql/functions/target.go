@@ -104,7 +104,11 @@ func openTable(ctx context.Context, env *query.Env, args Args) (*table.Table, er
 	if err != nil {
 		return nil, err
 	}
-	return table.Open(ctx, env, t.path, t.options, t.zone)
+	opened, err := table.Open(ctx, env, t.path, t.options, t.zone)
+	if err != nil || !args.has("schema_id") {
+		return opened, err
+	}
+	return opened.WithSchema(ctx, env, optional(args, "schema_id", int64(0)))
 }
 
 // isFast reports whether search_mode asks to leave out the rows that an index does not cover.
