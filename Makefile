@@ -31,6 +31,7 @@ GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 LINTERS := $(CACHE)/linters-$(firstword $(shell cksum < scripts/lint-requirements.txt))
 VENV := $(CACHE)/test-venv
 WEED ?= $(CACHE)/seaweedfs-$(SEAWEEDFS_VERSION)/bin/weed
+NOTEBOOK_VENV := $(CACHE)/notebook-venv-$(firstword $(shell cksum < scripts/notebook-requirements.txt))
 FETCHED_CMAKE := $(if $(shell command -v cmake),,$(CACHE)/cmake/bin/cmake)
 CMAKE := $(or $(FETCHED_CMAKE),cmake)
 DUCKDB := build/duckdb -unsigned -cmd "LOAD '$(EXTENSION)'"
@@ -42,7 +43,7 @@ CXX_SOURCES := $(sort $(wildcard extension/*.cpp extension/*.hpp bridge/*.c brid
 # A deleted source leaves no newer file behind, so the list of sources is a prerequisite too.
 SOURCE_LIST := build/sources-$(firstword $(shell echo $(GO_SOURCES) $(CXX_SOURCES) | cksum))
 
-.PHONY: all demo shell test test-go test-python test-s3 test-java dist lint format clean build/python
+.PHONY: all demo shell test test-go test-python test-s3 test-notebook test-java dist lint format clean build/python
 .DELETE_ON_ERROR:
 
 all: $(EXTENSION) build/duckdb
@@ -64,6 +65,10 @@ test-python: all build/python
 # Needs micromamba, which brings SeaweedFS, or WEED=/path/to/weed.
 test-s3: $(WEED) all build/python
 	WEED='$(abspath $(WEED))' build/python -m pytest extension/python/tests/s3_tables.py
+
+# The notebook, which needs its model's hub, and tables that PyPaimon and paimon-rust write.
+test-notebook: all $(NOTEBOOK_VENV)/installed
+	PYTHONPATH='$(CURDIR)/extension/python' '$(NOTEBOOK_VENV)/bin/python' -m pytest extension/python/tests/notebook
 
 # Needs JDK 17 and Maven, which brings Java Paimon.
 test-java: all
@@ -141,6 +146,12 @@ $(CACHE)/seaweedfs-$(SEAWEEDFS_VERSION)/bin/weed:
 
 $(GOLANGCI):
 	$(PIE) GOBIN='$(@D)' $(GO) install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(NOTEBOOK_VENV)/installed:
+	$(PYTHON) -m venv --clear --without-pip '$(@D)'
+	$(PYTHON) -m pip --python '$(@D)' install --quiet --disable-pip-version-check --no-compile --no-deps \
+		-r scripts/notebook-requirements.txt
+	@touch '$@'
 
 $(LINTERS)/installed:
 	$(PYTHON) -m venv --clear '$(@D)'
