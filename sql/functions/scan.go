@@ -107,7 +107,5 @@ func readPlan(ctx context.Context, env *query.Env, p *plan.Plan, request Request
 		return nil, err
 	}
 	units := reader.Units(p.Splits)
-	return &Source{Units: len(units), Open: func(ctx context.Context, i int) (column.Stream, error) {
-		return reader.Open(ctx, units[i])
-	}}, nil
+	return &Source{Units: len(units), Open: reader.Opener(units)}, nil
 }
