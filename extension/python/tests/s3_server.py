@@ -5,8 +5,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from http.client import HTTPConnection
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import s3fs
@@ -35,20 +34,14 @@ def free_ports(names: list[str]) -> dict[str, int]:
         return {name: stack.enter_context(socket.create_server((HOST, 0))).getsockname()[1] for name in names}
 
 
-def is_ready(ports: dict[str, int]) -> bool:
-    """Also makes the bucket's volume, for which its first write would wait a quarter of a minute."""
-    try:
-        socket.create_connection((HOST, ports["s3.port"])).close()
-        with closing(HTTPConnection(HOST, ports["master.port"])) as master:
-            master.request("GET", f"/vol/grow?collection={BUCKET}&count=1")
-            return master.getresponse().status == 200
-    except ConnectionError:
-        return False
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
 
 
 @contextmanager
 def serve(weed: str, folder: Path) -> Iterator[str]:
-    """Gives the endpoint of a server with an empty BUCKET."""
+    """Gives the endpoint of a server that has BUCKET."""
     identity = {"name": "test", "credentials": [{"accessKey": KEY, "secretKey": SECRET}], "actions": ["Admin"]}
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
     ports = free_ports([f"{part}.port{kind}" for part in PARTS for kind in ("", ".grpc")])
@@ -60,11 +53,14 @@ def serve(weed: str, folder: Path) -> Iterator[str]:
     with log.open("w") as out, subprocess.Popen(command, cwd=folder, stdout=out, stderr=out) as server:
         try:
             deadline = time.monotonic() + 120
-            while not is_ready(ports):
+            while not is_listening(ports["s3.port"]):
                 assert server.poll() is None and time.monotonic() < deadline, log.read_text()
                 time.sleep(0.1)
             endpoint = f"http://{HOST}:{ports['s3.port']}"
             client(endpoint).mkdir(BUCKET)
+            # The master takes some seconds to warm up. One write waits for it, where several at once would fail.
+            for _ in range(2):
+                client(endpoint).pipe_file(f"{BUCKET}/warm-up", bytes(4096))
             yield endpoint
         finally:
             server.kill()
