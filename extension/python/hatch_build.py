@@ -1,5 +1,6 @@
 """The wheel's build hook: runs `make`, and packs the extension that it built."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -12,8 +13,11 @@ EXTENSION = Path("build/paimon.duckdb_extension")
 
 class MakeHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        # By way of PATH, since make would split a folder's name at its spaces.
+        folder, python = os.path.split(sys.executable)
+        env = os.environ | {"PATH": os.pathsep.join([folder, *os.get_exec_path()])}
         try:
-            status = subprocess.run(["make", f"PYTHON={sys.executable}", EXTENSION], cwd=self.root).returncode
+            status = subprocess.run(["make", f"PYTHON={python}", EXTENSION], cwd=self.root, env=env).returncode
         except FileNotFoundError:
             sys.exit("Building the extension needs make, Go and a C++17 compiler, but `make` was not found.")
         if status:
