@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <utility>
 
 extern "C" const char paimon_core_start[], paimon_core_end[];
 
@@ -14,6 +15,10 @@ namespace {
 
 std::atomic<const paimon_core *> running_core{nullptr};
 std::atomic<bool> forked{false};
+
+// Python raises Ctrl-C inside a file system's code if its main thread is there. The core may ignore that failure, as it
+// does one of reading ahead, so the thread remembers it until its call of the core returns.
+thread_local bool met_ctrl_c = false;
 
 // Writes the core to an open file and loads it from that file's path. On failure it says why in problem.
 void *LoadThrough(int fd, const string &path, string &problem) {
@@ -81,6 +86,9 @@ bool CoreIsRunning() {
 }
 
 void Failure::ThrowIfSet() const {
+	if (std::exchange(met_ctrl_c, false)) {
+		throw InterruptException();
+	}
 	// Never an InternalException, which would invalidate the user's database.
 	switch (kind) {
 	case PAIMON_OK:
@@ -111,7 +119,8 @@ void ReportException(paimon_error &error) noexcept {
 	} catch (const std::exception &exception) {
 		ErrorData data(exception);
 		error.message = strdup(data.RawMessage().c_str());
-		if (data.Type() == ExceptionType::INTERRUPT) {
+		met_ctrl_c |= StringUtil::Contains("\n" + data.RawMessage(), "\nKeyboardInterrupt");
+		if (met_ctrl_c || data.Type() == ExceptionType::INTERRUPT) {
 			error.kind = PAIMON_INTERRUPTED;
 		} else if (data.Type() == ExceptionType::PERMISSION) {
 			error.kind = PAIMON_PERMISSION;

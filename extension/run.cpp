@@ -115,11 +115,13 @@ Cursor::Step Cursor::Next(DataChunk &chunk) {
 		if (failure.kind != PAIMON_OK && run->condition) {
 			run->condition->ThrowIfFailed();
 		}
+		if (step == PAIMON_BATCH) {
+			reader.Load(batch); // first, so that it is released whatever is thrown
+		}
 		failure.ThrowIfSet();
 		if (step != PAIMON_BATCH) {
 			return step == PAIMON_WAIT ? Step::BUSY : Step::END;
 		}
-		reader.Load(batch);
 	}
 	reader.Read(chunk);
 	return Step::ROWS;

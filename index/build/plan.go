@@ -35,6 +35,8 @@ type work struct {
 	*definition
 	jobs     []*job
 	replaced map[string]bool // by file name
+	// found names the index's files under data evolution, which the jobs leave alone or replace.
+	found []string
 }
 
 func (w *work) rows() (n int64) {
@@ -123,6 +125,9 @@ func idsOf(s *plan.Split) rowset.Range {
 func (w *work) planRanges(splits []plan.Split, groups []*catalog.Group) {
 	var kept []rowset.Range
 	for _, g := range groups {
+		for _, f := range g.Files {
+			w.found = append(w.found, f.Name)
+		}
 		if covered := g.Files[0].Global; g.Problem == "" {
 			kept = append(kept, rowset.Range{Start: covered.FirstRow, End: covered.LastRow + 1})
 		} else {

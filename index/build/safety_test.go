@@ -132,6 +132,33 @@ func TestLosingARaceForALevel(t *testing.T) {
 	f.expectEntries(want, false)
 }
 
+func TestPartOfTheIndexIsDroppedMeanwhile(t *testing.T) {
+	f := copyOf(t, "btree-stale-after-update")
+	f.rewind(3) // 4,400 rows, of which the first half is indexed
+	if result, _ := f.overtake("btree k", func() { f.drop("btree k") }); f.covered("btree k") != 4400 {
+		t.Errorf("%+v leaves %d rows covered", result, f.covered("btree k"))
+	}
+}
+
+func TestAReplacedSnapshotKeepsItsFiles(t *testing.T) {
+	f := copyOf(t, "btree-stale-after-update")
+	f.rewind(3)
+	rival, seen := f.rewind(2), ""
+	d := &disk{before: func(string, string) error {
+		if latest := f.open().Snapshot; seen == "" && latest.ID == 3 {
+			seen = latest.IndexManifest
+			rival()
+		}
+		return nil
+	}}
+	if result, err := Create(t.Context(), paimontest.Env(t), f.host(d), f.request("bitmap k")); err != nil || result != (Result{4, 1, 2200}) {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	if seen == "" || !slices.ContainsFunc(f.files(), func(path string) bool { return strings.HasSuffix(path, seen) }) {
+		t.Errorf("the index manifest %q, which another writer may have carried on, is gone", seen)
+	}
+}
+
 func TestRollbackDuringABuild(t *testing.T) {
 	f := copyOf(t, "btree-file-versions")
 	var once sync.Once

@@ -30,9 +30,16 @@ func (w *work) verify(ctx context.Context, env *query.Env, latest *table.Table) 
 	if err != nil {
 		return err
 	}
-	splitsAt := map[place][]plan.Split{}
+	splitsAt, listed := map[place][]plan.Split{}, map[string]bool{}
 	for _, splits := range byBucket {
 		splitsAt[placeOf(splits[0].Bucket)] = splits
+		for _, x := range splits[0].Bucket.Indexes {
+			listed[x.Name] = true
+		}
+	}
+	// If a part of the index was dropped meanwhile, ours alone would make Java's default mode leave that part's rows out.
+	if slices.ContainsFunc(w.found, func(name string) bool { return !listed[name] }) {
+		return errChanged
 	}
 	for _, j := range w.jobs {
 		if err := w.verifyJob(ctx, env, latest, j, splitsAt[placeOf(j.bucket)]); err != nil {

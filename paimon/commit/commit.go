@@ -101,6 +101,10 @@ func (x *Transaction) syncNames(first int) error {
 	return nil
 }
 
+// errReplaced is a lost race in which our snapshot stood for an instant. Another writer may have built on it, so its files
+// are no longer ours to delete.
+var errReplaced = errors.New("another writer replaced the snapshot")
+
 // Commit publishes a change on top of the latest snapshot, and returns the new one's id. prepare is given the table as it
 // is before each attempt, and must fail if its change no longer holds there.
 func (x *Transaction) Commit(ctx context.Context, prepare func(latest *table.Table) (Change, error)) (int64, error) {
@@ -110,7 +114,10 @@ func (x *Transaction) Commit(ctx context.Context, prepare func(latest *table.Tab
 	shared := len(x.own)
 	for attempt := range mostAttempts {
 		id, err := x.attempt(ctx, prepare)
-		if !errors.Is(err, errOvertaken) {
+		switch {
+		case errors.Is(err, errReplaced):
+			shared = 0
+		case !errors.Is(err, errOvertaken):
 			return id, err
 		}
 		x.removeFrom(shared)
@@ -232,6 +239,8 @@ func (x *Transaction) publish(ctx context.Context, target string, data []byte) e
 			x.own = own
 			return fault.Mark(fault.ErrIO, errors.Join(createErr, fmt.Errorf("%s could not be written whole", target)))
 		}
+	case readErr == nil && createErr == nil:
+		return errReplaced
 	case readErr == nil:
 		x.own = own
 		return errOvertaken

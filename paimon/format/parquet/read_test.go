@@ -205,6 +205,9 @@ func TestALookupReadsOnePagePerColumnAndAScanCachesNoDictionary(t *testing.T) {
 	if requests, size := read(rowset.Of(33_333)); requests != 2 || size > 2*2100 {
 		t.Errorf("a warm look-up took %d requests and %d bytes", requests, size)
 	}
+	if requests, _ := read(rowset.Of(33_333, 35_333)); requests != 2 {
+		t.Errorf("two rows in near pages took %d requests, not one for each column", requests)
+	}
 }
 
 func TestCutsAreSharedPageBoundaries(t *testing.T) {
