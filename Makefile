@@ -11,6 +11,7 @@ JOBS ?= $(shell nproc)
 DIST ?= dist
 # `make clean; make STRIP=` keeps the symbols that profilers and debuggers need.
 STRIP ?= -s
+FUZZTIME ?= 5m
 # The core must be position-independent. With tests and tools so too, Go compiles each package only once.
 PIE = CGO_ENABLED=1 GOFLAGS='$(shell $(GO) env GOFLAGS) -buildmode=pie'
 
@@ -43,7 +44,7 @@ CXX_SOURCES := $(sort $(wildcard extension/*.cpp extension/*.hpp bridge/*.c brid
 # A deleted source leaves no newer file behind, so the list of sources is a prerequisite too.
 SOURCE_LIST := build/sources-$(firstword $(shell echo $(GO_SOURCES) $(CXX_SOURCES) | cksum))
 
-.PHONY: all demo shell test test-go test-python test-s3 test-notebook test-java dist lint format clean build/python
+.PHONY: all demo shell test test-go test-python test-s3 test-notebook test-java fuzz dist lint format clean build/python
 .DELETE_ON_ERROR:
 
 all: $(EXTENSION) build/duckdb
@@ -73,6 +74,10 @@ test-notebook: all $(NOTEBOOK_VENV)/installed
 # Needs JDK 17 and Maven, which brings Java Paimon.
 test-java: all
 	$(PIE) $(GO) test -vet=off -tags java -count=1 -run '^TestJava$$' ./sql/test
+
+# Every fuzz target, or those whose package:function matches FUZZ=regexp.
+fuzz:
+	$(PIE) GO='$(GO)' $(PYTHON) scripts/fuzz.py --time $(FUZZTIME) --jobs $(JOBS) '$(FUZZ)'
 
 # The wheel and, given KEY=private.pem, a signed extension repository.
 dist: all
