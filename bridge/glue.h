@@ -59,6 +59,14 @@ static inline char *host_resolve(paimon_host *host, paimon_bytes path, paimon_er
 	return host->resolve(host->self, path, error);
 }
 
+static inline void host_lease(paimon_host *host, paimon_handle lease, int64_t bytes) {
+	host->lease(host->self, lease, bytes);
+}
+
+static inline void host_end_lease(paimon_host *host, paimon_handle lease) {
+	host->end_lease(host->self, lease);
+}
+
 // An exported tree is one block of memory, freed with its root. private_data of a root array is a handle.
 void release_root_array(struct ArrowArray *array);
 void release_child_array(struct ArrowArray *array);

@@ -92,6 +92,11 @@ typedef struct {
 	void (*remove)(void *self, paimon_bytes path, paimon_error *error);
 	// Checks that a local path may be accessed, and returns, from malloc, the operating system's name for it.
 	char *(*resolve)(void *self, paimon_bytes path, paimon_error *error);
+	// Counts bytes that the database keeps between queries, and takes over the handle. It is released when the memory
+	// is needed back: by any thread that asks for memory, and maybe before this returns.
+	void (*lease)(void *self, paimon_handle lease, int64_t bytes);
+	// Releases a lease's handle, unless that has happened.
+	void (*end_lease)(void *self, paimon_handle lease);
 } paimon_host;
 
 // Bits of a column's ArrowSchema.flags.

@@ -85,12 +85,13 @@ BoundCall::BoundCall(ClientContext &context, const Signature &signature, const A
 	paimon_binding binding{};
 	Failure failure;
 	Core().bind(state->CoreConnection(), &host.callbacks, Lend(request.bytes), &binding, &failure);
-	failure.ThrowIfSet();
-
+	// Owned first, since Ctrl-C is thrown even after a bind that succeeded.
 	handle = Handle(binding.call);
 	ArrowSchemaWrapper schema;
 	schema.arrow_schema = binding.columns;
 	facts = TakeFacts(binding.description);
+	failure.ThrowIfSet();
+
 	if (binding.estimated_rows >= 0) {
 		estimated_rows = NumericCast<idx_t>(binding.estimated_rows);
 	}

@@ -3,6 +3,7 @@
 #include "condition.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
 #include "files.hpp"
+#include "lease.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -143,10 +144,21 @@ char *Resolve(void *self, paimon_bytes path, paimon_error *error) {
 	});
 }
 
+void Lease(void *self, paimon_handle lease, int64_t bytes) {
+	Failure ignored; // the core learns of a refusal through the handle
+	Guarded(&ignored, [&] { StartLease(ContextOf(self), Handle(lease), NumericCast<idx_t>(bytes)); });
+}
+
+void Unlease(void *self, paimon_handle lease) {
+	Failure ignored;
+	Guarded(&ignored, [&] { EndLease(ContextOf(self), lease); });
+}
+
 } // namespace
 
 Host::Host(ClientContext &context, optional_ptr<Condition> condition)
-    : context(context), condition(condition), callbacks{this,        Open,   Read,   Close, Exists, List,   Reserve,
-	                                                    Interrupted, Select, Create, Write, Finish, Remove, Resolve} {}
+    : context(context), condition(condition),
+      callbacks{this,   Open,   Read,  Close,  Exists, List,    Reserve, Interrupted,
+	            Select, Create, Write, Finish, Remove, Resolve, Lease,   Unlease} {}
 
 } // namespace duckdb::paimon

@@ -1,0 +1,49 @@
+#include "lease.hpp"
+
+#include "duckdb/storage/buffer_manager.hpp"
+#include "duckdb/storage/object_cache.hpp"
+
+namespace duckdb::paimon {
+namespace {
+
+// DuckDB evicts from its object cache before it fails an allocation or a lower limit. It holds that cache's lock
+// meanwhile, so the core must not call the host when the handle is released.
+class Lease : public ObjectCacheEntry {
+public:
+	Lease(BufferPool &pool, Handle handle, idx_t bytes)
+	    : reservation(MemoryTag::OBJECT_CACHE, pool, bytes), handle(std::move(handle)) {}
+
+	string GetObjectType() override {
+		return "paimon_lease";
+	}
+	// The reservation is our own, since the object cache holds only 8 GiB of what it weighs.
+	optional_idx GetEstimatedCacheMemory() const override {
+		return 0;
+	}
+
+private:
+	TempBufferPoolReservation reservation;
+	Handle handle;
+};
+
+string KeyOf(paimon_handle lease) {
+	return "paimon_lease-" + to_string(lease);
+}
+
+} // namespace
+
+void StartLease(ClientContext &context, Handle lease, idx_t bytes) {
+	auto &buffers = BufferManager::GetBufferManager(context);
+	auto key = KeyOf(lease.Get());
+	auto entry = make_shared_ptr<Lease>(buffers.GetBufferPool(), std::move(lease), bytes);
+	ObjectCache::GetObjectCache(context).Put(key, std::move(entry));
+	// Only a request makes DuckDB evict down to its limit.
+	buffers.ReserveMemory(1);
+	buffers.FreeReservedMemory(1);
+}
+
+void EndLease(ClientContext &context, paimon_handle lease) {
+	ObjectCache::GetObjectCache(context).Delete(KeyOf(lease));
+}
+
+} // namespace duckdb::paimon
