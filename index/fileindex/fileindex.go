@@ -9,7 +9,6 @@ package fileindex
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"strings"
 
@@ -23,10 +22,13 @@ import (
 	"duckdb-paimon-go/paimon/types"
 )
 
+// maxRows bounds the files whose indexes are asked, since a few bytes of index can take a bit for each row.
+const maxRows = 4 * rowset.MaxRanges
+
 // Select returns a superset of the positions in f that pass filter, which is in the table's field ids and types.
 // answered is false if the indexes cannot tell. A missing or damaged index leaves a note; only a fault.Fatal is an error.
 func Select(ctx context.Context, env *query.Env, t *table.Table, f *plan.File, filter *predicate.P) (rows rowset.Set, answered bool, err error) {
-	if filter == nil || !Has(f) || f.Rows > math.MaxInt32 || !t.Schema.Options.Bool("file-index.read.enabled", true) {
+	if filter == nil || !Has(f) || f.Rows > maxRows || !t.Schema.Options.Bool("file-index.read.enabled", true) {
 		return nil, false, nil
 	}
 	a, err := ask(ctx, env, t, f, filter)

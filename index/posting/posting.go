@@ -34,7 +34,7 @@ type account struct {
 // NewList returns a list of ids from 0 up to end that takes at most limit entries. A run of ids is one entry.
 func NewList(end, limit int64) *List {
 	l := &List{account: &account{end: end}}
-	l.left.Store(limit)
+	l.left.Store(min(limit, rowset.MaxRanges)) // a limit may derive from a row count that a manifest only claims
 	return l
 }
 

@@ -63,8 +63,10 @@ func unwrap(block []byte) (body []byte, shared bool, err error) {
 		return stored, true, nil
 	}
 	size, n := binary.Uvarint(stored)
-	if n <= 0 || size > MaxBlock {
+	if n <= 0 {
 		return nil, false, errBlock
+	} else if size > MaxBlock {
+		return nil, false, fmt.Errorf("a block has %d bytes; the limit is %d", size, MaxBlock)
 	}
 	if stored = stored[n:]; kind != codec.Zstd {
 		const framing = 8

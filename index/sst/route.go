@@ -106,15 +106,13 @@ func (t Table) Scan(ctx context.Context, route Route, filter Filter, postings Po
 		defer w.release()
 		found := into.Fork()
 		var values [][]byte
+		use := func(values [][]byte) error { return postings(ctx, values, found) }
 		for _, s := range stops {
 			block, err := w.block(ctx, s.block, t.worthKeeping(ctx, route, s.block))
 			if err != nil {
 				return err
 			}
-			if values, err = t.match(values[:0], block, s.intervals, filter); err != nil {
-				return err
-			}
-			if err := postings(ctx, values, found); err != nil {
+			if values, err = t.match(values[:0], block, s.intervals, filter, use); err != nil {
 				return err
 			}
 		}
@@ -166,8 +164,10 @@ func (t Table) stretches(stops []stop) (out [][]stop) {
 	return out
 }
 
-// match appends the values of a block's keys that lie in the intervals and pass the filter.
-func (t Table) match(values [][]byte, block Block, intervals []key.Interval, filter Filter) ([][]byte, error) {
+// match hands to use the values of a block's keys that lie in the intervals and pass the filter. It does so in bounded
+// batches, for which values is the room, since a block may have a hundred million keys.
+func (t Table) match(values [][]byte, block Block, intervals []key.Interval, filter Filter, use func([][]byte) error) ([][]byte, error) {
+	const batch = 1 << 16
 	var tuple []types.Value
 	at := 0
 	for _, interval := range intervals {
@@ -187,9 +187,14 @@ func (t Table) match(values [][]byte, block Block, intervals []key.Interval, fil
 			if filter == nil || filter(tuple) {
 				values = append(values, value)
 			}
+			if len(values) == batch {
+				if err, values = use(values), values[:0]; err != nil {
+					return nil, err
+				}
+			}
 		}
 	}
-	return values, nil
+	return values, use(values)
 }
 
 // entries returns where an interval's keys start and end in a block. None lies before the entry from.

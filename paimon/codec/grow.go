@@ -55,7 +55,7 @@ func decodeGrowing(kind Kind, src []byte, limit int, room func(size int) []byte)
 		case !errors.Is(err, ErrTooLarge):
 			return n, err
 		case len(dst) == most:
-			return 0, fmt.Errorf("%w (%d)", err, most)
+			return 0, fmt.Errorf("%w; the limit is %d", err, most)
 		}
 		size = max(4*len(dst), 1<<16)
 	}

@@ -12,7 +12,11 @@ import (
 	"github.com/ulikunitz/xz/lzma"
 )
 
-const xzMagic = "\xfd7zXZ\x00"
+const (
+	xzMagic = "\xfd7zXZ\x00"
+	// maxXZDictionary is that of the highest preset.
+	maxXZDictionary = 64 << 20
+)
 
 var (
 	errXZFraming  = errors.New("its framing is broken")
@@ -66,13 +70,47 @@ func decodeXZBlock(dst, src []byte) (n, used int, err error) {
 	if filters := src[1]&3 + 1; filters > 1 {
 		return 0, 0, fmt.Errorf("it has %d filters, and only LZMA2 alone is read", filters)
 	}
+	size, err := measureLZMA2(src[headerSize:])
+	if err != nil {
+		return 0, 0, err
+	} else if size > len(dst) {
+		return 0, 0, ErrTooLarge
+	}
 	chunks := bytes.NewReader(src[headerSize:])
-	r, err := lzma.Reader2Config{DictCap: max(len(dst), lzma.MinDictCap)}.NewReader2(chunks)
+	r, err := lzma.Reader2Config{DictCap: min(max(size, lzma.MinDictCap), maxXZDictionary)}.NewReader2(chunks)
 	if err != nil {
 		return 0, 0, err
 	}
 	n, err = drain(r, dst, make([]byte, 1))
 	return n, len(src) - chunks.Len(), err
+}
+
+// measureLZMA2 returns what the chunks at the start of src say that they decompress to.
+//
+//	end:        0
+//	stored:     1 or 2 | u16be size-1 | bytes
+//	compressed: u24be 1<<23 | reset<<21 | size-1, then u16be stored size-1 | u8 properties, if reset is 2 or 3 | bytes
+func measureLZMA2(src []byte) (size int, err error) {
+	const longestHeader = 6 // the end and the stream's index follow even the shortest chunk
+	for len(src) >= longestHeader && src[0] != 0 {
+		control, length := src[0], int(binary.BigEndian.Uint16(src[1:]))+1
+		header, stored := 3, length
+		if control >= 0x80 {
+			length += int(control&0x1f) << 16
+			header, stored = 5, int(binary.BigEndian.Uint16(src[3:]))+1
+		}
+		if control >= 0xc0 {
+			// LZMA2 allows four bits of context and position. The library would build tables for twelve.
+			if header++; src[5]%9+src[5]/9%5 > 4 {
+				return 0, errXZFraming
+			}
+		}
+		size, src = size+length, src[min(header+stored, len(src)):]
+	}
+	if len(src) == 0 || src[0] != 0 {
+		return 0, errXZFraming
+	}
+	return size, nil
 }
 
 func xzCheck(checkType byte, data []byte) ([]byte, error) {

@@ -157,8 +157,8 @@ func isDictionary(data arrow.ArrayData) bool {
 	return data != nil && data.DataType().ID() == arrow.DICTIONARY
 }
 
-// checkSize fails like a refused allocation if 32-bit offsets cannot address n items.
-func checkSize(n int) {
+// CheckSize fails like a refused allocation if 32-bit offsets cannot address n items.
+func CheckSize(n int) {
 	if n > math.MaxInt32 {
 		panic(fault.Mark(fault.ErrMemory, errors.New("one column of one batch of rows would take more than 2 GiB")))
 	}

@@ -26,13 +26,13 @@ func Concat(mem memory.Allocator, t arrow.DataType, arrays []arrow.Array) arrow.
 		spans = appendSpan(spans, span{int32(i), 0, int32(values.Len())})
 		n += values.Len()
 	}
-	checkSize(n)
+	CheckSize(n)
 	return array.MakeFromData(a.copySpans(t, sources, spans, n))
 }
 
 // Nulls returns a flat array of n NULLs.
 func Nulls(mem memory.Allocator, t *types.Type, n int) arrow.Array {
-	checkSize(n)
+	CheckSize(n)
 	a := arena{mem: mem}
 	defer a.release()
 	return array.MakeFromData(a.copySpans(t.Arrow(), nil, appendSpan(nil, span{-1, 0, int32(n)}), n))
@@ -84,7 +84,7 @@ func (a *arena) copySpans(t arrow.DataType, sources []arrow.ArrayData, spans []s
 		return a.data(t, n, valid, children)
 	case *arrow.FixedSizeListType:
 		size := n * int(t.Len())
-		checkSize(size)
+		CheckSize(size)
 		child := a.copySpans(t.Elem(), childOfEach(sources, 0), a.scaleSpans(sources, spans, t.Len()), size)
 		return a.data(t, n, valid, []arrow.ArrayData{child})
 	case arrow.ListLikeType:
@@ -157,7 +157,7 @@ func (a *arena) copyOffsets(sources []arrow.ArrayData, spans []span, n int) (buf
 				out[i] = end + shift
 			}
 			size += int(items)
-			checkSize(size)
+			CheckSize(size)
 			inner = appendSpan(inner, span{s.source, from[0], items})
 		}
 		out = out[s.length:]

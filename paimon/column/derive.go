@@ -49,7 +49,7 @@ func FillBytes(mem memory.Allocator, t arrow.DataType, like arrow.Array, value f
 			continue
 		}
 		scratch = value(scratch[:0], row)
-		checkSize(builder.DataLen() + len(scratch))
+		CheckSize(builder.DataLen() + len(scratch))
 		builder.Append(scratch)
 	}
 	bytes := builder.NewArray()
@@ -64,9 +64,9 @@ func Allot(mem memory.Allocator, like arrow.Array, sizes []int) (values arrow.Ar
 	offsets, ends := allocate[int32](&a, len(sizes)+1)
 	total := 0
 	for i, size := range sizes {
-		checkSize(size)
+		CheckSize(size)
 		ends[i], total = int32(total), total+size
-		checkSize(total)
+		CheckSize(total)
 	}
 	ends[len(sizes)] = int32(total)
 	buffer, bytes := allocate[byte](&a, total)

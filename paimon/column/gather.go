@@ -232,7 +232,7 @@ func (a *arena) gatherStrings(t arrow.DataType, sources []arrow.ArrayData, refs 
 		}
 		ends[i+1] = int32(size)
 	}
-	checkSize(size)
+	CheckSize(size)
 
 	// Moving a short string as one whole word, with whatever follows it, saves a call to memmove.
 	const word = 16

@@ -86,10 +86,10 @@ func AppendValue(builder array.Builder, v types.Value) {
 	case *array.Decimal128Builder:
 		b.Append(v.Decimal())
 	case *array.StringBuilder:
-		checkSize(b.DataLen() + len(v.Bytes()))
+		CheckSize(b.DataLen() + len(v.Bytes()))
 		b.Append(v.Bytes())
 	case *array.BinaryBuilder:
-		checkSize(b.DataLen() + len(v.Bytes()))
+		CheckSize(b.DataLen() + len(v.Bytes()))
 		b.AppendString(v.Bytes())
 	case *array.TimestampBuilder:
 		n, err := Ticks(UnitOf(b.Type()), v)

@@ -1,12 +1,21 @@
 package javatext
 
-import "unicode/utf8"
+import (
+	"unicode/utf8"
+
+	"duckdb-paimon-go/paimon/fault"
+)
+
+// maxMended bounds a value that is not UTF-8, which may become three times as long.
+const maxMended = 64 << 20
 
 // AppendUTF8 appends bytes as Java decodes them: U+FFFD stands for each character that is cut short, each encoded
-// surrogate and each other stray byte.
+// surrogate and each other stray byte. It panics with the refusal of a huge such value, for fault.Recover to return.
 func AppendUTF8(dst, data []byte) []byte {
 	if utf8.Valid(data) {
 		return append(dst, data...)
+	} else if len(data) > maxMended {
+		panic(fault.Unsupported("a text of %d bytes is not UTF-8; the limit for such a text is %d", len(data), maxMended))
 	}
 	for len(data) > 0 {
 		r, size := utf8.DecodeRune(data)

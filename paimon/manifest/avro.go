@@ -127,7 +127,7 @@ func eachAvroRecord(ctx context.Context, env *query.Env, path string, data []byt
 	scratch := codec.Buffer{Mem: env.Mem}
 	defer scratch.Release()
 	var record value
-	return header.EachRecord(ctx, data, &scratch, func(c *container.Cursor) error {
+	return header.EachRecord(ctx, data, a.limit, &scratch, func(c *container.Cursor) error {
 		if root.read(c, &record, a); !record.set {
 			c.Fail(errors.New("a record is null"))
 		}

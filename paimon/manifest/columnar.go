@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"time"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -71,6 +72,8 @@ func (v *value) fill(layout *types.Type, values arrow.Array, row int, a *arena) 
 		return nil
 	}
 	switch values := values.(type) {
+	case *array.Dictionary:
+		return v.fill(layout, values.Dictionary(), values.GetValueIndex(row), a)
 	case *array.Struct:
 		return v.fillRecord(layout, values.Field, row, a)
 	case *array.List:
@@ -85,9 +88,15 @@ func (v *value) fill(layout *types.Type, values arrow.Array, row int, a *arena) 
 			}
 		}
 		return nil
+	case *array.Binary:
+		v.text = a.text(values.Value(row))
+		return nil
+	case *array.String:
+		v.text = a.text(unsafe.Slice(unsafe.StringData(values.Value(row)), values.ValueLen(row)))
+		return nil
 	}
 	scalar := column.ValueAt(values, row)
-	v.set, v.number, v.text = !scalar.IsNull(), scalar.Int(), a.text([]byte(scalar.Bytes()))
+	v.number = scalar.Int()
 	if layout.Kind.IsTimestamp() {
 		v.number, _ = scalar.Timestamp()
 	}

@@ -41,8 +41,9 @@ func (f File[T]) Pointers() []*T { return pointers([]File[T]{f}) }
 // ReadAll returns the entries of some manifests in a new slice, in order, and the memory that they keep in use.
 func ReadAll(ctx context.Context, env *query.Env, root string, manifests []*Meta) (entries []*Entry, held int64, err error) {
 	files := make([]File[Entry], len(manifests))
+	var budget Budget
 	err = env.Fetch(ctx, root, len(files), func(ctx context.Context, i int) (err error) {
-		files[i], err = Read(ctx, env, root, manifests[i])
+		files[i], err = budget.Read(ctx, env, root, manifests[i])
 		return err
 	})
 	if err != nil {

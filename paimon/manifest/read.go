@@ -16,8 +16,17 @@ import (
 // maxFileSize is 64 times the size at which Java starts a new manifest.
 const maxFileSize = 512 << 20
 
-// maxDecodedSize bounds the memory of a file's records. Those of an ordinary table take 10 times their stored size.
-func maxDecodedSize(stored int) int64 { return min(64<<20+1000*int64(stored), 4<<30) }
+// The records of an ordinary table take 10 times their stored size.
+const leastDecodedLimit, decodedPerStored = 64 << 20, 1000
+
+// maxDecodedSize bounds the memory of a file's records, and what its blocks decompress to.
+func maxDecodedSize(stored int) int64 {
+	return min(leastDecodedLimit+decodedPerStored*int64(stored), 4<<30)
+}
+
+func decodesTooLarge(path string, stored int) error {
+	return fault.Unsupported("%s has %d bytes but decodes to more than %d, the limit for such a file", path, stored, maxDecodedSize(stored))
+}
 
 // File is the decoded records of one file.
 type File[T any] struct {
@@ -75,7 +84,7 @@ func read[T any](ctx context.Context, env *query.Env, s source, decode func(*T, 
 func decodeFile[T any](ctx context.Context, env *query.Env, s source, data []byte, decode func(*T, fields, *arena) error) (File[T], error) {
 	const leastStoredPerRecord = 4 // only so that a wrong count allocates little
 	records := make([]T, 0, min(max(s.records, 0), int64(len(data)/leastStoredPerRecord), 1<<17))
-	var a arena
+	a := arena{limit: maxDecodedSize(len(data))}
 	err := eachRecord(ctx, env, s, data, &a, func(f fields) error {
 		if version := f.int(); version != s.version {
 			return fault.Unsupported("%s has records of version %d; only version %d is supported", s.path, version, s.version)
@@ -83,8 +92,8 @@ func decodeFile[T any](ctx context.Context, env *query.Env, s source, data []byt
 		if int64(len(records)) == s.records {
 			return fault.Corrupt(s.path, "it has more entries than the %d that its manifest list says", s.records)
 		}
-		if limit := maxDecodedSize(len(data)); a.size+sizeOf(records) > limit {
-			return fault.Unsupported("%s has %d bytes but decodes to more than %d, the limit for such a file", s.path, len(data), limit)
+		if a.size+sizeOf(records) > a.limit {
+			return decodesTooLarge(s.path, len(data))
 		}
 		var zero T
 		records = append(records, zero)

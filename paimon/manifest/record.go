@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -19,8 +20,15 @@ type opaque struct {
 	data   string
 }
 
-// decodeAny recurses no deeper than the schema, which is bounded.
-func decodeAny(c *container.Cursor, written *container.Schema) any {
+// errNoRoom says that decodeAny has used up its room.
+var errNoRoom = errors.New("its records take too much memory")
+
+// decodeAny takes from room about the memory of what it returns, but for text. It recurses no deeper than the schema.
+func decodeAny(c *container.Cursor, written *container.Schema, room *int64) any {
+	const perValue, perRecord = 64, 320
+	if *room -= perValue; *room < 0 {
+		c.Fail(errNoRoom)
+	}
 	switch s := c.Branch(written); s.Kind {
 	case container.Null:
 		return nil
@@ -32,7 +40,7 @@ func decodeAny(c *container.Cursor, written *container.Schema) any {
 		items := []any{}
 		for n := c.Count(); n > 0; n = c.Count() {
 			for ; n > 0 && c.Err() == nil; n-- {
-				if items = append(items, decodeAny(c, s.Items)); len(items) > maxListLength {
+				if items = append(items, decodeAny(c, s.Items, room)); len(items) > maxListLength {
 					c.Fail(errLongList)
 				}
 			}
@@ -40,8 +48,9 @@ func decodeAny(c *container.Cursor, written *container.Schema) any {
 		return items
 	case container.Record:
 		r := record{}
+		*room -= perRecord
 		for _, f := range s.Fields {
-			if v := decodeAny(c, f.Schema); v != nil {
+			if v := decodeAny(c, f.Schema, room); v != nil {
 				r[f.Name] = v
 			}
 		}

@@ -76,6 +76,7 @@ func (f *fields) bytes() []byte {
 // arena gives a file's many small strings and lists a few large allocations, and counts the bytes of all.
 type arena struct {
 	size    int64
+	limit   int64 // a string that would take size beyond it is counted, but not made
 	chunk   strings.Builder
 	numbers []int64
 	names   []string // the list made last
@@ -86,6 +87,10 @@ func (a *arena) nextChunk() int { return int(min(512+a.size/2, 64<<10)) }
 
 func (a *arena) text(data []byte) string {
 	if len(data) > a.chunk.Cap()-a.chunk.Len() {
+		if a.size+int64(len(data)) > a.limit {
+			a.size += int64(len(data))
+			return ""
+		}
 		a.chunk.Reset()
 		a.chunk.Grow(max(len(data), a.nextChunk()))
 		a.size += int64(a.chunk.Cap())

@@ -120,13 +120,18 @@ func (d *draft) take(ctx context.Context, env *query.Env, path string) error {
 	d.schemas = append(d.schemas, header.SchemaJSON)
 	scratch := codec.Buffer{Mem: env.Mem}
 	defer scratch.Release()
-	return header.EachRecord(ctx, data, &scratch, func(c *container.Cursor) error {
-		r, ok := decodeAny(c, written).(record)
+	room := maxDecodedSize(len(data))
+	err = header.EachRecord(ctx, data, room, &scratch, func(c *container.Cursor) error {
+		r, ok := decodeAny(c, written, &room).(record)
 		if d.records = append(d.records, r); !ok {
 			c.Fail(errors.New("an entry is not a record"))
 		}
 		return nil
 	})
+	if errors.Is(err, errNoRoom) {
+		return decodesTooLarge(path, len(data))
+	}
+	return err
 }
 
 func (d *draft) encode(root string) (file []byte, err error) {

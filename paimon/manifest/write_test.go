@@ -54,13 +54,13 @@ func FuzzRecords(f *testing.F) {
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c := container.NewCursor(data)
-		want := decodeAny(&c, schema)
+		want := decodeAny(&c, schema, new(int64(1<<30)))
 		again, err := appendAny(nil, schema, want)
 		if c.Err() != nil || err != nil {
 			return
 		}
 		c = container.NewCursor(again)
-		if got := decodeAny(&c, schema); c.Err() != nil || c.Len() > 0 || !reflect.DeepEqual(got, want) {
+		if got := decodeAny(&c, schema, new(int64(1<<30))); c.Err() != nil || c.Len() > 0 || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %v, want %v", got, want)
 		}
 	})

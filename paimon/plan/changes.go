@@ -56,6 +56,7 @@ func readCommits(ctx context.Context, env *query.Env, c *table.Changes, wanted f
 			commits = append(commits, commit{Snapshot: s})
 		}
 	}
+	var budget manifest.Budget
 	err = env.Fetch(ctx, t.Path, len(commits), func(ctx context.Context, i int) error {
 		name, size := commits[i].DeltaManifestList, commits[i].DeltaManifestListSize
 		if c.Mode == table.Changelog {
@@ -64,7 +65,7 @@ func readCommits(ctx context.Context, env *query.Env, c *table.Changes, wanted f
 		list, err := manifest.ReadList(ctx, env, t.Path, name, size)
 		for j := 0; j < len(list.Records) && err == nil; j++ {
 			var entries manifest.File[manifest.Entry]
-			entries, err = manifest.Read(ctx, env, t.Path, &list.Records[j])
+			entries, err = budget.Read(ctx, env, t.Path, &list.Records[j])
 			commits[i].entries = append(commits[i].entries, entries.Pointers()...)
 		}
 		return err

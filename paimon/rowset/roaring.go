@@ -3,8 +3,10 @@ package rowset
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // We decode Roaring bitmaps straight into ranges: the library would visit each row of a run, and takes quadratic
@@ -22,20 +24,45 @@ const (
 	mostListedRows    = 4096
 )
 
-var errRoaring = errors.New("a Roaring bitmap is malformed")
+// MaxRanges bounds a set that is decoded from a file, at 1 GiB.
+const MaxRanges = 1 << 26
+
+var (
+	errRoaring = errors.New("a Roaring bitmap is malformed")
+	errRanges  = fmt.Errorf("a Roaring bitmap has more than the limit of %d runs of rows", MaxRanges)
+)
 
 // FromRoaring decodes the 32-bit Roaring bitmap at the start of data, and returns the bytes after it.
-// The set has at most four ranges per byte. Errors name no file; the caller knows which it is.
+// Errors name no file; the caller knows which it is.
 func FromRoaring(data []byte) (s Set, rest []byte, err error) {
-	d := roaringDecoder{rest: data}
-	d.bitmap(0)
-	return d.result()
+	return decodeRanges(data, false)
 }
 
 // FromRoaring64 is FromRoaring for the portable 64-bit form: i64le count, then per bitmap the u32le high half of its
 // rows and the bitmap.
 func FromRoaring64(data []byte) (s Set, rest []byte, err error) {
+	return decodeRanges(data, true)
+}
+
+// decodeRanges counts the ranges first if they might be too many: a byte can hold four, which take 64.
+func decodeRanges(data []byte, wide bool) (Set, []byte, error) {
 	d := roaringDecoder{rest: data}
+	if 4*len(data) > MaxRanges {
+		counter := roaringDecoder{rest: data, counting: true}
+		if counter.bitmaps(wide); counter.ranges > MaxRanges {
+			return nil, nil, errRanges
+		}
+		d.set = slices.Grow(d.set, counter.ranges)
+	}
+	d.bitmaps(wide)
+	return d.result()
+}
+
+func (d *roaringDecoder) bitmaps(wide bool) {
+	if !wide {
+		d.bitmap(0)
+		return
+	}
 	low, high := d.uint32(), d.uint32()
 	d.require(high == 0)
 	for i := int64(0); i < low && !d.bad; i++ {
@@ -43,7 +70,6 @@ func FromRoaring64(data []byte) (s Set, rest []byte, err error) {
 		d.require(upper < math.MaxInt32)
 		d.bitmap(upper << 32)
 	}
-	return d.result()
 }
 
 // RoaringBits is FromRoaring for a bitmap of noise, which makes too many ranges: it sets the bit of each row in out,
@@ -66,6 +92,9 @@ type roaringDecoder struct {
 	dense bool // whether rows go to out instead of set
 	out   []uint64
 	limit int64
+
+	counting bool // whether ranges are only counted
+	ranges   int
 
 	rest []byte
 	set  Set
@@ -102,11 +131,18 @@ func uint16At(b []byte, i int) int64 { return int64(binary.LittleEndian.Uint16(b
 
 func (d *roaringDecoder) add(start, length int64) {
 	d.require(start >= d.end)
+	apart := start > d.end || d.ranges == 0
 	d.end, d.rows = start+length, d.rows+int(length)
-	if !d.dense {
+	switch {
+	case d.dense:
+		if d.require(d.end <= d.limit); !d.bad {
+			Range{start, d.end}.SetBits(d.out)
+		}
+	case !d.counting:
 		d.set = d.set.Append(start, d.end)
-	} else if d.require(d.end <= d.limit); !d.bad {
-		Range{start, d.end}.SetBits(d.out)
+	case apart:
+		d.ranges++
+		d.require(d.ranges <= MaxRanges)
 	}
 }
 

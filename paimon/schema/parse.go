@@ -42,6 +42,9 @@ func parse(data []byte) (s *Schema, err error) {
 	if doc.ID == nil || len(doc.Fields) == 0 || doc.PartitionKeys == nil || doc.PrimaryKeys == nil || doc.Options == nil {
 		return nil, errors.New("a schema needs id, fields, partitionKeys, primaryKeys and options")
 	}
+	if err := types.CheckSize(doc.Fields); err != nil {
+		return nil, err
+	}
 	if err := types.CheckDistinct(doc.Fields); err != nil {
 		return nil, err
 	}
@@ -85,6 +88,9 @@ func (d *document) options() Options {
 }
 
 func (d *document) keys(role string, names []string) ([]types.Field, error) {
+	if len(names) > len(d.Fields) {
+		return nil, fmt.Errorf("the %s has more columns than the table", role)
+	}
 	var keys []types.Field
 	for _, name := range names {
 		i := types.IndexOfName(d.Fields, name)

@@ -13,12 +13,15 @@ func (d *decoder) mendText() {
 	if column.ValidText(text, offsets) {
 		return
 	}
-	var mended []byte
-	start := int32(0)
+	mended, size, start := buffer{mem: d.text.mem}, 0, int32(0)
+	defer func() { mended.release() }()
+	var value []byte
 	for i, end := range offsets[1:] {
-		mended = javatext.AppendUTF8(mended, text[start:end])
-		start, offsets[i+1] = end, int32(len(mended))
+		value = javatext.AppendUTF8(value[:0], text[start:end])
+		column.CheckSize(size + len(value))
+		mended.grow(size + len(value))
+		size += copy(mended.bytes[size:], value)
+		start, offsets[i+1] = end, int32(size)
 	}
-	d.text.grow(len(mended))
-	d.textSize = copy(d.text.bytes, mended)
+	d.text, mended, d.textSize = mended, d.text, size
 }

@@ -175,7 +175,10 @@ func (f *file) stripeFooter(ctx context.Context, source *stream.Source, stripe f
 	})
 }
 
-// rowIndexes returns the row index of each of some columns, or nil for one that has none.
+// maxIndexBytes bounds the memory of the row indexes of one stripe.
+const maxIndexBytes = 128 << 20
+
+// rowIndexes returns the row index of each of some columns, or nil for one that has none or for which there is no room.
 func (f *file) rowIndexes(
 	ctx context.Context, source *stream.Source, stripe footer.Stripe, layout *footer.StripeFooter, columns []int,
 ) ([]footer.RowIndex, error) {
@@ -187,17 +190,19 @@ func (f *file) rowIndexes(
 		_, cached := cache.Peek[footer.RowIndex](f.env.Cache, f.key(e.Start))
 		return cached
 	}))
+	room := int64(maxIndexBytes)
 	parse := func(data []byte) (footer.RowIndex, int64, error) {
 		index, err := footer.ParseRowIndex(data, (stripe.Rows+f.Stride-1)/f.Stride)
 		size := sizeOf(data) + sizeOf(index)
 		for _, entry := range index {
 			size += 16 * int64(len(entry.Positions)) // the arrays that appending left behind double it
 		}
+		room -= size
 		return index, size, err
 	}
 	indexes := make([]footer.RowIndex, len(columns))
 	for i, extent := range extents {
-		if err == nil && extent.Len() > 0 {
+		if err == nil && extent.Len() > 0 && room > 0 {
 			indexes[i], err = load(ctx, f, source, "row index", extent, parse)
 		}
 	}

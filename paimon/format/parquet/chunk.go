@@ -107,7 +107,8 @@ func (r *chunkReader) fetchWithDictionary(ctx context.Context, page meta.Extent)
 		_, err := r.in.get(page, r.wantedUpTo())
 		return err
 	}, func(ctx context.Context) error {
-		_, _ = beside.cachedDictionary(ctx) // a failure counts only if the page does need it
+		d, _ := beside.cachedDictionary(ctx) // a failure counts only if the page does need it
+		d.release()
 		return nil
 	})
 }

@@ -30,18 +30,29 @@ func (d *dictionary) release() {
 	}
 }
 
+var errNotKept = errors.New("the dictionary is too large for the cache")
+
 // cachedDictionary is for look-ups, which would otherwise spend more on the dictionary than on their page.
+// A large one stays in the host's memory, where it counts against the limit.
 func (r *chunkReader) cachedDictionary(ctx context.Context) (*dictionary, error) {
-	return cache.Load(ctx, r.file.env.Cache, r.file.chunkKey(r.group, r.node), func() (*dictionary, int64, error) {
+	var large *dictionary
+	d, err := cache.Load(ctx, r.file.env.Cache, r.file.chunkKey(r.group, r.node), func() (*dictionary, int64, error) {
 		d, err := r.readDictionary()
 		if err != nil {
 			return nil, 0, err
+		} else if int64(len(d.data)+4*len(d.offsets)) > r.io.dictionary {
+			large = d
+			return nil, 0, errNotKept
 		}
 		defer d.release()
 		data := append(make([]byte, 0, len(d.data)+encoding.Slack), d.data...)
 		kept := &dictionary{values: values{data, d.width, slices.Clone(d.offsets)}, entries: d.entries, longest: d.longest}
 		return kept, int64(cap(data) + 4*len(d.offsets)), nil
 	})
+	if large != nil {
+		return large, nil
+	}
+	return d, err
 }
 
 // readDictionary reads the first page of the chunk, and leaves the current page as it is.

@@ -100,7 +100,7 @@ func (f *file) readFooter() (*meta.Footer, int64, error) {
 		return nil, 0, err
 	}
 	footer, err := meta.ParseFooter(data, body)
-	if errors.Is(err, meta.ErrTooDeep) {
+	if errors.Is(err, fault.ErrUnsupported) {
 		return nil, 0, f.unsupported("%w", err)
 	} else if err != nil {
 		return nil, 0, f.corrupt("footer: %w", err)

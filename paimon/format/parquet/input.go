@@ -18,7 +18,9 @@ type ioPlan struct {
 	small     int64 // a chunk of this size is read whole, together with its neighbours
 	gap       int64 // unwanted bytes that are worth reading to save a request
 	readAhead int64 // of each column
-	lookup    bool
+
+	lookup     bool
+	dictionary int64 // the largest that a look-up copies for the cache
 }
 
 var (
@@ -30,6 +32,7 @@ var (
 func (p ioPlan) narrowed(columns int, lookup bool) ioPlan {
 	const streamBytes, lookupChunk = 64 << 20, 64 << 10
 	p.readAhead = min(p.readAhead, streamBytes/int64(max(columns, 1)))
+	p.dictionary = 4 * streamBytes / int64(max(columns, 1))
 	p.small, p.gap = min(p.small, p.readAhead), min(p.gap, p.readAhead)
 	if p.lookup = lookup; lookup {
 		p.small = min(p.small, lookupChunk)

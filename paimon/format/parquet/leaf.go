@@ -51,9 +51,9 @@ func (l *leaf) close() {
 	l.dictionary = nil
 }
 
-// size returns about the bytes collected.
+// size returns about the bytes collected. Entries count even if they take none, so that offsets cannot overflow.
 func (l *leaf) size() int {
-	return len(l.data.s) + 4*len(l.offsets.s) + len(l.out.def.s) + len(l.out.rep.s)
+	return max(len(l.data.s)+4*len(l.offsets.s)+len(l.out.def.s)+len(l.out.rep.s), l.out.entries)
 }
 
 // reach goes to the page of row, and returns the row up to which read may go at once: the end of the page, or less

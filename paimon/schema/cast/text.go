@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/javatext"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -53,7 +54,14 @@ func toBytes(from, to *types.Type) Func {
 	})
 }
 
+// maxPadding bounds what a length in a schema file makes of each value.
+const maxPadding = 16 << 20
+
+// pad panics with a refusal, for fault.Recover to return.
 func pad(dst []byte, with byte, n int) []byte {
+	if n > maxPadding {
+		panic(fault.Unsupported("a change of type to CHAR or BINARY would pad a value with %d bytes; the limit is %d", n, maxPadding))
+	}
 	dst = slices.Grow(dst, n)
 	for range n {
 		dst = append(dst, with)

@@ -13,6 +13,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/crc32"
 
 	"duckdb-paimon-go/paimon/codec"
@@ -50,6 +51,7 @@ func ParseHeader(path string, data []byte) (*Header, error) {
 		return nil, fault.Corrupt(path, "it does not start as an Avro file does")
 	}
 	h, codecName := &Header{Path: path}, "null"
+	data = data[:min(len(data), MaxHeaderSize)]
 	c := NewCursor(data)
 	c.Fixed(len(magic))
 	for n := c.Count(); n > 0; n = c.Count() {
@@ -63,7 +65,9 @@ func ParseHeader(path string, data []byte) (*Header, error) {
 		}
 	}
 	copy(h.sync[:], c.Fixed(SyncSize))
-	if c.Err() != nil {
+	if errors.Is(c.Err(), errShort) && len(data) == MaxHeaderSize {
+		return nil, fault.Unsupported("the Avro header of %s does not end within the limit of %d bytes", path, MaxHeaderSize)
+	} else if c.Err() != nil {
 		return nil, fault.Corrupt(path, "its Avro header: %w", c.Err())
 	}
 	h.Size = int64(len(data) - c.Len())
@@ -122,6 +126,10 @@ func (h *Header) CheckSync(b Block, data []byte) error {
 
 // Decompress returns the records of b. data is the file from b.Offset to b.End(). The result lies in data or in scratch.
 func (h *Header) Decompress(b Block, data []byte, scratch *codec.Buffer) ([]byte, error) {
+	return h.decompress(b, data, scratch, codec.MaxSize)
+}
+
+func (h *Header) decompress(b Block, data []byte, scratch *codec.Buffer, limit int64) ([]byte, error) {
 	if err := h.CheckSync(b, data[b.Size:]); err != nil {
 		return nil, err
 	}
@@ -134,7 +142,7 @@ func (h *Header) Decompress(b Block, data []byte, scratch *codec.Buffer) ([]byte
 		n := max(len(stored)-crc32.Size, 0)
 		stored, checksum = stored[:n], stored[n:]
 	}
-	records, err := scratch.Decompress(h.Codec, stored, codec.MaxSize)
+	records, err := scratch.Decompress(h.Codec, stored, int(limit))
 	if err != nil {
 		return nil, fault.Corrupt(h.Path, "the Avro block at offset %d: %w", b.Offset, err)
 	}
@@ -146,7 +154,9 @@ func (h *Header) Decompress(b Block, data []byte, scratch *codec.Buffer) ([]byte
 
 // EachRecord calls read for each record of a file that is wholly in data, with a cursor at the record's start.
 // read must consume the record, and copy the bytes that it keeps. It may leave errors in the cursor.
-func (h *Header) EachRecord(ctx context.Context, data []byte, scratch *codec.Buffer, read func(c *Cursor) error) error {
+// All blocks together may decompress to limit bytes.
+func (h *Header) EachRecord(ctx context.Context, data []byte, limit int64, scratch *codec.Buffer, read func(c *Cursor) error) error {
+	left := limit
 	for offset := h.Size; offset < int64(len(data)); {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -155,10 +165,13 @@ func (h *Header) EachRecord(ctx context.Context, data []byte, scratch *codec.Buf
 		if err != nil {
 			return err
 		}
-		records, err := h.Decompress(b, data[b.Offset:b.End()], scratch)
-		if err != nil {
+		records, err := h.decompress(b, data[b.Offset:b.End()], scratch, left)
+		if errors.Is(err, codec.ErrTooLarge) && left < limit {
+			return fmt.Errorf("%w, which is what earlier blocks leave of %d", err, limit)
+		} else if err != nil {
 			return err
 		}
+		left -= int64(len(records))
 		if b.Records > int64(len(records)) {
 			return fault.Corrupt(h.Path, "the Avro block at offset %d claims %d records in %d bytes", b.Offset, b.Records, len(records))
 		}

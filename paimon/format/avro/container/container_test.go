@@ -42,7 +42,7 @@ func countRecords(t testing.TB, data []byte) (n int, err error) {
 	}
 	scratch := codec.Buffer{Mem: paimontest.Env(t).Mem}
 	defer scratch.Release()
-	err = h.EachRecord(t.Context(), data, &scratch, func(c *Cursor) error {
+	err = h.EachRecord(t.Context(), data, 64<<20, &scratch, func(c *Cursor) error {
 		n++
 		c.Skip(s)
 		return nil
@@ -101,7 +101,7 @@ func TestNamedTypesAreShared(t *testing.T) {
 }
 
 func TestSchemasThatCouldRunAwayAreRefused(t *testing.T) {
-	doubling := `{"type": "record", "name": "r0", "fields": []}`
+	doubling := `{"type": "record", "name": "r0", "fields": [{"name": "a", "type": "int"}]}`
 	for i := range 40 {
 		doubling = fmt.Sprintf(`{"type": "record", "name": "r%d", "fields": [{"name": "a", "type": %s}, {"name": "b", "type": "r%d"}]}`, i+1, doubling, i)
 	}

@@ -15,6 +15,10 @@ import (
 const (
 	MaxSchemaDepth = 256
 	MaxSchemaTypes = 1 << 18
+	// Every name repeats its namespace.
+	maxNamespace = 256
+	// A field that takes no bytes, such as a null, costs time in each record that no size accounts for.
+	maxEmptyFields = 64
 )
 
 // Kind is one of Avro's types.
@@ -54,8 +58,8 @@ type Schema struct {
 	Fields   []Field   // of a Record
 	Branches []*Schema // of a Union: one or more, none a Union
 
-	depth, types int
-	takesBytes   bool
+	depth, types, empty int
+	takesBytes          bool
 }
 
 // Field is a member of a record.
@@ -116,6 +120,12 @@ func (named namedTypes) parsePart(whole *Schema, tree any, namespace string) (*S
 	}
 	whole.depth, whole.types = max(whole.depth, part.depth+1), whole.types+part.types+1
 	whole.takesBytes = whole.takesBytes || part.takesBytes
+	if whole.empty += part.empty; whole.Kind == Record && !part.takesBytes {
+		whole.empty++
+	}
+	if whole.empty > maxEmptyFields {
+		return nil, fault.Unsupported("exceeds the limit of %d fields that take no bytes", maxEmptyFields)
+	}
 	if whole.depth > MaxSchemaDepth || whole.types > MaxSchemaTypes {
 		return nil, fault.Unsupported("exceeds the limit of %d levels or of %d types", MaxSchemaDepth, MaxSchemaTypes)
 	}
@@ -142,6 +152,9 @@ func (named namedTypes) parseObject(object map[string]any, namespace string) (s 
 		s.Scale = int(scale)
 	}
 	name, namespace := splitName(object, namespace)
+	if len(namespace) > maxNamespace {
+		return nil, fault.Unsupported("exceeds the limit of %d bytes for a namespace", maxNamespace)
+	}
 	switch s.Kind {
 	case Boolean:
 		s.Size = 1

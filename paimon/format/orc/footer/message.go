@@ -74,12 +74,12 @@ func (m *message) size() int64 {
 // small returns the field as an id, an enumeration's value or a parameter of a type.
 func (m *message) small() int { return int(min(m.number, math.MaxInt32)) }
 
-// appendNumbers adds the values of a repeated integer field, packed or not.
-func (m *message) appendNumbers(dst []uint64) []uint64 {
-	if !m.packed {
+// appendNumbers adds the values of a repeated integer field, packed or not, until dst has most.
+func (m *message) appendNumbers(dst []uint64, most int) []uint64 {
+	if !m.packed && len(dst) < most {
 		return append(dst, m.number)
 	}
-	for rest := m.bytes; len(rest) > 0; {
+	for rest := m.bytes; len(rest) > 0 && len(dst) < most; {
 		v, n := protowire.ConsumeVarint(rest)
 		if n < 0 {
 			m.check(errMalformed)

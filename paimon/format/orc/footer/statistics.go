@@ -18,8 +18,13 @@ func appendStatistics(columns []Statistics, s Statistics) []Statistics {
 	return append(columns, s)
 }
 
-// ParseStripeStatistics returns the statistics of each stripe of f, by column, or nil if they are not all there.
+// ParseStripeStatistics returns the statistics of each stripe of f, by column, or nil if they are not all there
+// or are too many to keep.
 func ParseStripeStatistics(data []byte, f *Footer) ([][]Statistics, error) {
+	const most = 1 << 22
+	if len(f.Stripes)*len(f.Types) > most {
+		return nil, nil
+	}
 	var stripes [][]Statistics
 	m := message{rest: data}
 	for m.next() && len(stripes) <= len(f.Stripes) {
@@ -101,7 +106,7 @@ func (s *Summary) parseBounds(kind Kind, data []byte) error {
 		switch {
 		case int(m.field) >= len(fields):
 		case kind == Boolean:
-			if trues := m.appendNumbers(nil); len(trues) == 1 && s.Values >= 0 {
+			if trues := m.appendNumbers(nil, 2); len(trues) == 1 && s.Values >= 0 {
 				fields[1], fields[2] = types.BoolValue(trues[0] == uint64(s.Values)), types.BoolValue(trues[0] > 0)
 			}
 		case kind == Float || kind == Double:

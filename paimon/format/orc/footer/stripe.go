@@ -52,7 +52,8 @@ func ParseStripe(data []byte, stripe Stripe, columns int) (*StripeFooter, error)
 			}
 			encodings++
 		case 3:
-			f.Zone = string(m.bytes)
+			const longerThanAnyZone = 100
+			f.Zone = string(m.bytes[:min(len(m.bytes), longerThanAnyZone)])
 		}
 	}
 	if encodings != columns {
@@ -109,9 +110,13 @@ type IndexEntry struct {
 // RowIndex has an entry for each stride of a stripe.
 type RowIndex []IndexEntry
 
-// ParseRowIndex parses the row index of a stripe with so many strides. It returns nil for one of another length.
+// ParseRowIndex parses the row index of a stripe with so many strides. It returns nil for one of another length,
+// or too long to keep.
 func ParseRowIndex(data []byte, strides int64) (RowIndex, error) {
-	const mostStrides = 1 << 20
+	const (
+		mostStrides   = 1 << 18
+		mostPositions = 13 // one more than any column has, so that an entry with too many stays wrong
+	)
 	var (
 		index     RowIndex
 		positions []uint64
@@ -129,7 +134,7 @@ func ParseRowIndex(data []byte, strides int64) (RowIndex, error) {
 		for fields.next() {
 			switch fields.field {
 			case 1:
-				positions = fields.appendNumbers(positions)
+				positions = fields.appendNumbers(positions, start+mostPositions)
 			case 2:
 				entry.Statistics = fields.bytes
 			}

@@ -42,7 +42,7 @@ func ParsePostscript(data []byte) (Postscript, error) {
 		case 3:
 			p.Compression.ChunkSize = m.small()
 		case 4:
-			version = m.appendNumbers(version)
+			version = m.appendNumbers(version, 2)
 		case 5:
 			p.StatisticsLength = m.size()
 		case 6:
@@ -125,6 +125,8 @@ type Footer struct {
 	Types      []Type
 	Stripes    []Stripe
 	Statistics []Statistics
+
+	children, names int // of all Types
 }
 
 // Parse parses the footer of a file whose stripes lie before the offset end.
@@ -195,20 +197,17 @@ func (f *Footer) addStripe(data []byte, end int64) error {
 }
 
 func (f *Footer) addType(data []byte) error {
-	if len(f.Types) == maxColumns {
-		return fault.Unsupported("ORC files with more than %d columns are not supported", maxColumns)
-	}
 	var (
 		t        Type
 		children []uint64
 	)
 	m := message{rest: data}
-	for m.next() && len(t.Names) < maxColumns {
+	for m.next() && len(t.Names) <= maxColumns {
 		switch m.field {
 		case 1:
 			t.Kind = Kind(m.small())
 		case 2:
-			children = m.appendNumbers(children)
+			children = m.appendNumbers(children, maxColumns+1)
 		case 3:
 			t.Names = append(t.Names, string(m.bytes))
 		case 4:
@@ -219,7 +218,11 @@ func (f *Footer) addType(data []byte) error {
 			t.Scale = m.small()
 		}
 	}
-	for _, child := range children[:min(len(children), maxColumns)] {
+	f.children, f.names = f.children+len(children), f.names+len(t.Names)
+	if max(len(f.Types)+1, f.children, f.names) > maxColumns {
+		return fault.Unsupported("ORC files with more than %d columns are not supported", maxColumns)
+	}
+	for _, child := range children {
 		t.Children = append(t.Children, int(min(child, maxColumns)))
 	}
 	f.Types = append(f.Types, t)

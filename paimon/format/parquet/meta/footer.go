@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"unsafe"
+
+	"duckdb-paimon-go/paimon/fault"
 )
 
 // Footer describes a file. Its row counts add up, and every chunk and index lies within the file.
@@ -71,9 +74,7 @@ func ParseFooter(data []byte, body Extent) (*Footer, error) {
 		case 3:
 			f.Rows = c.int64()
 		case 4:
-			for range c.elements {
-				f.Groups = append(f.Groups, c.rowGroup(f.endRow(), len(schema.columns)))
-			}
+			c.rowGroups(f, len(schema.columns))
 		case 7:
 			c.columnOrders(schema.columns)
 		}
@@ -100,6 +101,7 @@ func (f *Footer) endRow() int64 {
 }
 
 func (f *Footer) check(body Extent) error {
+	room := body.Length // for page indexes: one that all columns shared would be decoded for each
 	for g, group := range f.Groups {
 		if len(group.Chunks) != len(f.Columns) {
 			return fmt.Errorf("row group %d has %d of %d columns", g, len(group.Chunks), len(f.Columns))
@@ -110,6 +112,9 @@ func (f *Footer) check(body Extent) error {
 				if e.Length != 0 && !chunk.Elsewhere && group.Rows() > 0 && !body.Holds(e) {
 					return fmt.Errorf("column %s has %d bytes at offset %d, outside the file", f.Columns[i].Path(), e.Length, e.Offset)
 				}
+			}
+			if room -= max(chunk.OffsetIndex.Length, 0) + max(chunk.ColumnIndex.Length, 0); room < 0 {
+				return errors.New("its page indexes overlap")
 			}
 		}
 	}
@@ -127,13 +132,28 @@ func (c *cursor) columnOrders(columns []*Node) {
 	}
 }
 
+// maxChunks is about as many as a writer fits in the largest footer. One may be stored in a fiftieth of its memory.
+const maxChunks = 1 << 22
+
+func (c *cursor) rowGroups(f *Footer, columns int) {
+	for range c.elements {
+		if (len(f.Groups)+1)*max(columns, 1) > maxChunks {
+			c.fail(fault.Unsupported("it has more than %d column chunks", maxChunks))
+		}
+		f.Groups = append(f.Groups, c.rowGroup(f.endRow(), columns))
+	}
+}
+
 func (c *cursor) rowGroup(firstRow int64, columns int) RowGroup {
 	g, rows := RowGroup{FirstRow: firstRow}, int64(-1)
 	for id := range c.fields {
 		switch id {
 		case 1:
-			g.Chunks = make([]Chunk, 0, min(columns, len(c.data)))
+			g.Chunks = slices.Grow(g.Chunks[:0], min(columns, len(c.data)))
 			for range c.elements {
+				if len(g.Chunks) == columns {
+					c.fail(fmt.Errorf("a row group has more than %d columns", columns))
+				}
 				g.Chunks = append(g.Chunks, c.columnChunk())
 			}
 		case 3:

@@ -3,13 +3,16 @@ package meta
 import (
 	"errors"
 	"fmt"
+
+	"duckdb-paimon-go/paimon/fault"
 )
 
-// MaxDepth bounds the nesting of a schema. It keeps every level below 128.
-const MaxDepth = 127
-
-// ErrTooDeep says that a schema is nested more deeply than MaxDepth.
-var ErrTooDeep = fmt.Errorf("its schema is nested more than %d deep", MaxDepth)
+const (
+	// MaxDepth bounds the nesting of a schema. It keeps every level below 128.
+	MaxDepth = 127
+	// maxNodes bounds the groups and columns of a schema, each of which may be stored in three bytes.
+	maxNodes = 1 << 18
+)
 
 // Node is a group or a column of a file's schema.
 type Node struct {
@@ -115,7 +118,9 @@ func (b *schemaBuilder) attach(n *Node, repetition int) error {
 	case len(b.open) == 0:
 		return errors.New("the schema has elements outside its root")
 	case len(b.open) > MaxDepth:
-		return ErrTooDeep
+		return fault.Unsupported("its schema is nested more than %d deep", MaxDepth)
+	case b.nodes > maxNodes:
+		return fault.Unsupported("its schema has more than %d fields", maxNodes)
 	case repetition < required || repetition > repeated:
 		return fmt.Errorf("field %s has an unknown repetition", n.Name)
 	}

@@ -1,7 +1,7 @@
 // Package meta decodes Parquet's metadata: the footer, page headers and the page index.
 //
 // It keeps only the fields that a reader needs. Results alias the input and never change, so goroutines may share them.
-// Errors do not name the file.
+// Errors do not name the file; those of a limit are fault.ErrUnsupported.
 //
 // The Thrift decoder is our own because parquet-go's allocates a list or a string at whatever length the input claims,
 // and works by reflection, which costs allocations for every page header.
