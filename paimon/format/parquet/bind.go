@@ -34,7 +34,7 @@ type leafPlan struct {
 	convert    converter
 	levelsOnly bool
 	text       bool // its values must be UTF-8
-	top        bool // it is text or binary and a whole column of the batch, and so may stay a dictionary
+	top        bool // it is a whole column of the batch, stored as Arrow holds it, and so may stay a dictionary
 }
 
 // binding is one column of the batch.
@@ -51,8 +51,9 @@ func (f *file) bind(wanted types.Field) (*binding, error) {
 	if b.root, err = b.member(f.footer.Root, wanted, scope{}); err != nil {
 		return nil, err
 	}
-	if kind := wanted.Type.Kind; len(b.leaves) == 1 && (kind.IsString() || kind.IsBinary()) {
-		b.leaves[0].top = b.leaves[0].node.Physical == meta.ByteArray
+	if kind := wanted.Type.Kind; len(b.leaves) == 1 && kind.IsScalar() {
+		l := &b.leaves[0]
+		l.top = l.convert == nil && l.node.Physical != meta.Boolean && l.node.Physical != meta.FixedLenByteArray
 	}
 	return b, nil
 }

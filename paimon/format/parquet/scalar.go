@@ -28,7 +28,11 @@ func (a *assembler) scalar(f *field, n int) (arrow.ArrayData, error) {
 		d := l.dictionary
 		t := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: f.arrow}
 		data := a.data(t, n, valid, nil, a.spread(l, 4, n, valid))
-		data.SetDictionary(a.data(f.arrow, d.entries, validity{}, nil, d.offsetBuffer, d.dataBuffer))
+		buffers := []*memory.Buffer{d.offsetBuffer, d.dataBuffer}
+		if width > 0 {
+			buffers = buffers[1:]
+		}
+		data.SetDictionary(a.data(f.arrow, d.entries, validity{}, nil, buffers...))
 		return data, nil
 	case f.typ.Kind == types.Boolean:
 		buffer, bits := allocate[byte](a, (n+7)/8)

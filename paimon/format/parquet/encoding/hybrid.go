@@ -74,24 +74,58 @@ func Indices(dst []uint32, src []byte, entries int) error {
 	if width > 32 {
 		return fmt.Errorf("its dictionary indices have %d bits", width)
 	}
-	for src = src[1:]; len(dst) > 0; {
-		r, rest, err := nextRun(src, width, len(dst))
+	valid := true
+	for src, rest := src[1:], dst; len(rest) > 0 && valid; {
+		if width <= 8 {
+			if rest, src, valid = shortRuns(rest, src, width); len(rest) == 0 {
+				break
+			}
+		}
+		r, after, err := nextRun(src, width, len(rest))
 		if err != nil {
 			return err
 		}
-		valid := int(r.value) < entries
-		if out := dst[:r.count]; r.packed == nil {
+		if out := rest[:r.count]; r.packed == nil {
 			Fill(out, r.value)
+			valid = valid && r.value>>width == 0
 		} else {
 			unpack(out, r.packed, width)
-			valid = 1<<width <= entries || allBelow(out, entries)
 		}
-		if !valid {
-			return fmt.Errorf("an index lies outside its dictionary of %d entries", entries)
-		}
-		dst, src = dst[r.count:], rest
+		rest, src = rest[r.count:], after
+	}
+	if !valid || 1<<width > entries && !allBelow(dst, entries) {
+		return fmt.Errorf("an index lies outside its dictionary of %d entries", entries)
 	}
 	return nil
+}
+
+// shortRuns decodes runs of a few narrow values while they last, and returns what is left of dst and src.
+// Clustered columns have such a run for every ten rows or so, and the general way spends more on calls than on values.
+func shortRuns(dst []uint32, src []byte, width uint) (_ []uint32, _ []byte, valid bool) {
+	const most = 32 // values in a run
+	done, at, repeated, mask := 0, 0, byte(0), uint32(1)<<width-1
+	for width > 0 && done+most <= len(dst) && at+1+most <= len(src) {
+		header := int(src[at])
+		if count := header >> 1; header&1 == 0 && count <= most {
+			v := uint64(src[at+1]) * (1<<32 + 1)
+			out := (*[most / 2]uint64)(unsafe.Pointer(&dst[done]))
+			for i := 0; i < most/2; i += 4 {
+				out[i], out[i+1], out[i+2], out[i+3] = v, v, v, v
+			}
+			done, at, repeated = done+count, at+2, repeated|src[at+1]
+		} else if header&1 == 1 && count <= most/8 {
+			for at++; count > 0; count, done, at = count-1, done+8, at+int(width) {
+				packed, out := binary.LittleEndian.Uint64(src[at:]), (*[8]uint32)(dst[done:])
+				for i := 0; i < 8; i += 2 {
+					out[i], out[i+1] = uint32(packed)&mask, uint32(packed>>(width&63))&mask
+					packed >>= 2 * width & 63
+				}
+			}
+		} else {
+			break
+		}
+	}
+	return dst[done:], src[at:], repeated>>width == 0
 }
 
 // allBelow compares two values at a time: adding 2^31 - limit carries into the top bit of just those that are too large.

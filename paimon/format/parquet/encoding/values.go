@@ -10,10 +10,13 @@ const shortValue = Slack
 
 type block [shortValue / 16][16]byte
 
-// copyShort copies shortValue bytes. Assigning the whole block would call memmove, since the two might overlap.
+// copyShort copies shortValue bytes. One assignment would call memmove or go by the stack, since the two might overlap.
 func copyShort(dst, src unsafe.Pointer) {
 	to, from := (*block)(dst), (*block)(src)
-	to[0], to[1], to[2], to[3] = from[0], from[1], from[2], from[3]
+	to[0] = from[0]
+	to[1] = from[1]
+	to[2] = from[2]
+	to[3] = from[3]
 }
 
 // SkipStrings passes over up to n PLAIN byte arrays, each a little-endian uint32 length and the bytes.
@@ -90,12 +93,17 @@ func Gather(dst, entries []byte, width int, indices []uint32) {
 	}
 }
 
+// gather goes by arrays of eight, since the bounds of slices cost as much as the copying.
 func gather[T any](dst, entries []T, indices []uint32) {
-	for ; len(indices) >= 4 && len(dst) >= 4; dst, indices = dst[4:], indices[4:] {
-		dst[0], dst[1], dst[2], dst[3] = entries[indices[0]], entries[indices[1]], entries[indices[2]], entries[indices[3]]
+	dst = dst[:len(indices)]
+	whole := len(indices) &^ 7
+	for n := 0; n < whole; n += 8 {
+		to, from := (*[8]T)(unsafe.Pointer(&dst[n])), (*[8]uint32)(unsafe.Pointer(&indices[n]))
+		to[0], to[1], to[2], to[3] = entries[from[0]], entries[from[1]], entries[from[2]], entries[from[3]]
+		to[4], to[5], to[6], to[7] = entries[from[4]], entries[from[5]], entries[from[6]], entries[from[7]]
 	}
-	for n, i := range indices {
-		dst[n] = entries[i]
+	for n := whole; n < len(indices); n++ {
+		dst[n] = entries[indices[n]]
 	}
 }
 
