@@ -80,7 +80,7 @@ func loadInventory(ctx context.Context, env *query.Env, t *table.Table, s *snaps
 		unindexed.IndexManifest = ""
 		return loadInventory(ctx, env, t, &unindexed, filter)
 	}
-	if few, pays := selectManifests(t, manifests, filter); pays {
+	if few, small := selectManifests(t, manifests, filter); small || filter != nil && isFirstVisit(ctx, env, key) {
 		manifests, key = few, partKey
 	} else {
 		filter = nil
@@ -90,9 +90,20 @@ func loadInventory(ctx context.Context, env *query.Env, t *table.Table, s *snaps
 	})
 }
 
-// selectManifests returns the manifests whose ranges of partitions might pass the filter. Reading only those pays if they
-// are a small part of the whole, since the whole inventory would also serve every later query.
-func selectManifests(t *table.Table, manifests []*manifest.Meta, filter *predicate.P) (selected []*manifest.Meta, pays bool) {
+// isFirstVisit reports whether no query has asked for this inventory yet. The whole would serve every later query, but
+// often there is none: the process ends, or the table has a new snapshot by then.
+func isFirstVisit(ctx context.Context, env *query.Env, key cache.Key) (first bool) {
+	type visited struct{}
+	_, _ = cache.Load(ctx, env.Cache, key, func() (visited, int64, error) {
+		first = true
+		return visited{}, 0, nil
+	})
+	return first
+}
+
+// selectManifests returns the manifests whose ranges of partitions might pass the filter, and whether they are so small
+// a part that the rest is not worth reading for the sake of later queries.
+func selectManifests(t *table.Table, manifests []*manifest.Meta, filter *predicate.P) (selected []*manifest.Meta, small bool) {
 	const mostOfWhole = 0.25
 	if filter == nil {
 		return nil, false

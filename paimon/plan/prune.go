@@ -57,6 +57,26 @@ func partitionMatches(t *table.Table, values []types.Value, filter *predicate.P)
 	return filter.Matches(func(field int) (types.Value, bool) { return partitionValue(t, values, field) })
 }
 
+// appendLikely appends those of some ordered buckets that might be wanted, and a few more. It halves them, so that one
+// partition among thousands is found without looking at each.
+func (p *pruner) appendLikely(likely, buckets []*Bucket) []*Bucket {
+	const few = 4
+	if len(buckets) <= few {
+		return append(likely, buckets...)
+	}
+	keys, first, last := p.table.Schema.PartitionKeys, buckets[0].Partition, buckets[len(buckets)-1].Partition
+	if !p.partitions.MightMatch(func(field int) predicate.Stats {
+		i := types.IndexOf(keys, field)
+		if compareKeys(first[:i], last[:i]) != 0 {
+			return predicate.Stats{} // a key is in order only where the earlier ones are equal
+		}
+		return predicate.Stats{Min: asRead(keys[i].Type, first[i]), Max: asRead(keys[i].Type, last[i]), NoNulls: !first[i].IsNull()}
+	}) {
+		return likely
+	}
+	return p.appendLikely(p.appendLikely(likely, buckets[:len(buckets)/2]), buckets[len(buckets)/2:])
+}
+
 // wants reports whether b's partition and number might hold rows that are wanted.
 func (p *pruner) wants(b *Bucket) bool {
 	return (p.onlyBucket == nil || *p.onlyBucket == int64(b.Number)) && partitionMatches(p.table, b.Partition, p.partitions)

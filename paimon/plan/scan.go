@@ -47,7 +47,11 @@ func Scan(ctx context.Context, env *query.Env, t *table.Table, options Options) 
 		if options.Filter == nil {
 			p.Splits = slices.Grow(p.Splits, source.countSplits())
 		}
-		for _, b := range source.buckets {
+		buckets := source.buckets
+		if shard == nil && pruner.partitions != nil {
+			buckets = pruner.appendLikely(nil, buckets)
+		}
+		for _, b := range buckets {
 			if !pruner.wants(b) {
 				shard.skip(b)
 				continue

@@ -352,6 +352,12 @@ func TestOnlyNeededManifestsAreRead(t *testing.T) {
 	w.Commit(snapshot.Overwrite, deleting(w.File("f3", ints(3))))
 	expectReads(is(0, 3), 0, lists+1)
 	expectReads(nil, 9, 0)
+
+	// A large part is read alone at first. The next query gets the whole, which serves all later ones.
+	env = paimontest.Env(t)
+	expectReads(test(predicate.GreaterEq, 0, 5), 5, lists+5)
+	expectReads(test(predicate.GreaterEq, 0, 4), 6, 6)
+	expectReads(nil, 9, 0)
 }
 
 func TestMissingOldSchemaFailsTheScan(t *testing.T) {
