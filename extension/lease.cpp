@@ -1,5 +1,10 @@
 #include "lease.hpp"
 
+// ObjectCache::Put copies a member that DuckDB neither sets nor reads.
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 #include "duckdb/storage/buffer_manager.hpp"
 #include "duckdb/storage/object_cache.hpp"
 
