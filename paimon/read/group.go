@@ -125,6 +125,11 @@ func (r *Reader) openGroup(ctx context.Context, u Unit) (column.Stream, error) {
 		}
 	}
 	r.env.Stats.ReadRows(rows.Count())
+	for _, m := range g.members {
+		if rows, err = r.sifter.sift(ctx, m, r.fields, rows); err != nil {
+			return nil, err
+		}
+	}
 	if len(g.members) == 1 && g.sidecars == nil {
 		return g.members[0].readContent(ctx, rows)
 	}
