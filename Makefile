@@ -14,6 +14,8 @@ STRIP ?= -s
 FUZZTIME ?= 5m
 # The core must be position-independent. With tests and tools so too, Go compiles each package only once.
 PIE = CGO_ENABLED=1 GOFLAGS='$(shell $(GO) env GOFLAGS) -buildmode=pie'
+# Property tests draw the same cases in every run. RAPID_SEED=0 draws new ones.
+export RAPID_SEED ?= 1
 
 require = $(if $(shell command -v $(firstword $(1))),,$(error $(2) is needed, but `$(firstword $(1))` was not found))
 ifneq ($(MAKECMDGOALS),clean)
