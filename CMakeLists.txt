@@ -30,10 +30,6 @@ set_source_files_properties(extension/core_image.cpp PROPERTIES
   OBJECT_DEPENDS ${CORE_DIR}/core.so
   SKIP_PRECOMPILE_HEADERS ON)
 
-# GCC reports an unset member of DuckDB's LRU cache, though its header is a system one.
-set_source_files_properties(extension/lease.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
-
 find_package(Threads REQUIRED)
 target_link_libraries(paimon PRIVATE ${DUCKDB_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(paimon PRIVATE ${STRIP} -Wl,--gc-sections -Wl,--no-undefined
