@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"slices"
 	"testing"
 
 	"duckdb-paimon-go/index/bitmap"
@@ -60,10 +61,11 @@ func TestDamage(t *testing.T) {
 }
 
 func FuzzFile(f *testing.F) {
-	java := indextest.JavaFiles(f, "bitmap-global", "bitmap")[0]
+	java := slices.MinFunc(indextest.JavaFiles(f, "bitmap-global", "bitmap"), func(a, b indextest.JavaFile) int { return len(a.Data) - len(b.Data) })
+	reseal := indextest.Resealer(java.Data)
 	f.Add(java.Data)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if got, _ := allRows(t, java, data); got.Bounds().End > java.Global.LastRow+1-java.Global.FirstRow {
+		if got, _ := allRows(t, java, reseal(data)); got.Bounds().End > java.Global.LastRow+1-java.Global.FirstRow {
 			t.Fatalf("%v lies outside the file's range", got.Bounds())
 		}
 	})

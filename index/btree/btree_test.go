@@ -195,11 +195,14 @@ func TestPostings(t *testing.T) {
 }
 
 func FuzzFile(f *testing.F) {
-	java := indextest.JavaFiles(f, "btree-float-keys", "btree")[0]
+	java := indextest.JavaFiles(f, "diskann-cosine", "btree")[0] // a small one
+	reseal := indextest.Resealer(java.Data)
 	f.Add(java.Data)
 	f.Add([]byte("\x01\x03\x00\x01\x05"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		got, _ := findIn(t.Context(), paimontest.Env(t), java, data, []key.Interval{key.Point(types.Value{}), key.Point(java.Keys.Last...)})
+		got, _ := findIn(t.Context(), paimontest.Env(t), java, reseal(data), []key.Interval{
+			{Low: key.Before(), High: key.Before(java.Keys.Last...)}, key.Point(java.Keys.Last...),
+		})
 		for version := range uint32(2) {
 			ids := posting.NewList(java.Rows, math.MaxInt64)
 			if (&Reader{outline: &outline{version: version + 1}}).decodePosting(data, ids) == nil {

@@ -73,6 +73,9 @@ func Want(t testing.TB, hits []topk.Hit, err error, rows []int64, distances []fl
 
 // Survive searches bytes that may be anything, and fails unless that gives allowed rows or an error that blames the file.
 func Survive[T ann.Index](t testing.TB, open func(fileio.File) (T, error), data []byte) {
+	if m, err := ann.ReadMetric(fileio.InMemory("index-file", data)); err == nil && !m.Valid() {
+		t.Fatalf("got the metric %d", m)
+	}
 	for _, rows := range []rowset.Set{rowset.Span(0, 5000), rowset.Span(1, 4900), rowset.Span(3, 30)} {
 		r := ann.Request{K: 2, LSearch: 2, Mask: ann.NewMask(5000, rows), Budget: int64(len(data) % 2 << 20)}
 		hits, err := Search(t, open, data, []float32{1}, r)

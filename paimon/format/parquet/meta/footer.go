@@ -136,10 +136,11 @@ func (c *cursor) columnOrders(columns []*Node) {
 const maxChunks = 1 << 22
 
 func (c *cursor) rowGroups(f *Footer, columns int) {
+	ahead := *c
+	if _, groups := ahead.listHeader(); groups <= uint64(len(c.data)) && (len(f.Groups)+int(groups))*max(columns, 1) > maxChunks {
+		c.fail(fault.Unsupported("it has more than %d column chunks", maxChunks))
+	}
 	for range c.elements {
-		if (len(f.Groups)+1)*max(columns, 1) > maxChunks {
-			c.fail(fault.Unsupported("it has more than %d column chunks", maxChunks))
-		}
 		f.Groups = append(f.Groups, c.rowGroup(f.endRow(), columns))
 	}
 }

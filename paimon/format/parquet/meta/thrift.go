@@ -159,19 +159,22 @@ func (c *cursor) fields(yield func(id int) bool) {
 // bounded by the input.
 func (c *cursor) elements(yield func() bool) {
 	c.enter(wireList, wireSet)
-	header := c.byte()
-	size := uint64(header >> 4)
-	if size == 15 {
-		size = c.uvarint()
-	}
-	for ; size > 0 && c.err == nil; size-- {
-		c.announce(header&15, true)
+	for wire, size := c.listHeader(); size > 0 && c.err == nil; size-- {
+		c.announce(wire, true)
 		if c.err != nil || !yield() {
 			break
 		}
 		c.skip()
 	}
 	c.depth--
+}
+
+func (c *cursor) listHeader() (wire byte, size uint64) {
+	header := c.byte()
+	if size = uint64(header >> 4); size == 15 {
+		size = c.uvarint()
+	}
+	return header & 15, size
 }
 
 func (c *cursor) announce(wire byte, element bool) {
