@@ -15,7 +15,6 @@ require (
 	github.com/pierrec/lz4/v4 v4.1.34
 	github.com/twmb/avro v1.9.1
 	github.com/ulikunitz/xz v0.5.17
-	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.50.0
 	google.golang.org/protobuf v1.36.12
 	pgregory.net/rapid v1.3.0

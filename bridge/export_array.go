@@ -37,8 +37,8 @@ type export struct {
 }
 
 // exportBatch fills out with a struct array that keeps the batch's columns alive until it is released.
-func exportBatch(batch column.Batch, arena *blocks.Arena, out *C.struct_ArrowArray) {
-	e := &export{arena: arena, columns: make([]arrow.ArrayData, len(batch.Columns))}
+func (h *host) exportBatch(batch column.Batch, out *C.struct_ArrowArray) {
+	e := &export{arena: h.arena, columns: make([]arrow.ArrayData, len(batch.Columns))}
 	count := 1
 	for i, c := range batch.Columns {
 		if c.Len() != batch.Rows {
@@ -57,9 +57,9 @@ func exportBatch(batch column.Batch, arena *blocks.Arena, out *C.struct_ArrowArr
 	for _, data := range e.columns {
 		data.Retain()
 	}
-	arena.Retain()
+	e.arena.Retain()
 	root.array.release = (*[0]byte)(C.release_root_array)
-	C.set_array_owner(&root.array, newHandle(e))
+	C.set_array_owner(&root.array, newHandle(e, h.handles))
 	// Copied as bytes, since the handle and what out held before are no pointers for the collector to look at.
 	copy(bytesOf(out), bytesOf(&root.array))
 }

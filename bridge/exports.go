@@ -8,11 +8,9 @@ import "C"
 import (
 	"errors"
 	"io"
-	"runtime/cgo"
 	"strings"
 	"unsafe"
 
-	"duckdb-paimon-go/bridge/blocks"
 	"duckdb-paimon-go/bridge/wire"
 	"duckdb-paimon-go/sql/functions"
 	"duckdb-paimon-go/sql/session"
@@ -20,19 +18,11 @@ import (
 
 func main() {}
 
-// What handles stand for. Each carries the pool that its buffers come from.
+// What handles stand for, besides databases, connections, batches and leases.
 type (
-	database struct {
-		*session.Database
-		pool *blocks.Pool
-	}
-	connection struct {
-		*session.Connection
-		pool *blocks.Pool
-	}
 	call struct {
 		*session.Call
-		pool *blocks.Pool
+		owner
 	}
 	run struct {
 		*session.Run
@@ -44,19 +34,10 @@ type (
 	}
 )
 
-func (d database) Close() {
-	d.Database.Close()
-	d.pool.Close()
-}
-
 func (r run) Close() {
+	defer r.host.close()
 	r.Run.Close()
-	r.host.arena.Close()
 }
-
-func newHandle(v any) C.paimon_handle { return C.paimon_handle(cgo.NewHandle(v)) }
-
-func value[T any](h C.paimon_handle) T { return cgo.Handle(h).Value().(T) }
 
 func borrow(b C.paimon_bytes) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(b.data)), b.size) }
 
@@ -70,13 +51,14 @@ func lines(facts []functions.Fact) *C.char {
 
 //export paimonOpenDatabase
 func paimonOpenDatabase() C.paimon_handle {
-	return newHandle(database{session.NewDatabase(), blocks.NewPool(cHeap{})})
+	d := newDatabase()
+	return newHandle(d, &d.standing)
 }
 
 //export paimonConnect
 func paimonConnect(h C.paimon_handle) C.paimon_handle {
-	d := value[database](h)
-	return newHandle(connection{d.Connect(), d.pool})
+	d := value[*database](h)
+	return newHandle(d.connect(), &d.standing)
 }
 
 //export paimonBind
@@ -87,8 +69,10 @@ func paimonBind(h C.paimon_handle, callbacks *C.paimon_host, request C.paimon_by
 		if err != nil {
 			return err
 		}
-		host := newHost(callbacks, conn.pool)
-		defer host.arena.Close()
+		conn.database.obey(parsed)
+		parsed.Resources = conn.database.resources
+		host := newHost(callbacks, conn.database.ownerOf(parsed.Function))
+		defer host.close()
 		bound, err := conn.Bind(host.lent(), parsed)
 		if err != nil {
 			return err
@@ -96,7 +80,7 @@ func paimonBind(h C.paimon_handle, callbacks *C.paimon_host, request C.paimon_by
 		exportColumns(bound.Columns, &out.columns)
 		out.estimated_rows = C.int64_t(bound.EstimatedRows)
 		out.description = lines(bound.Facts)
-		out.call = newHandle(call{bound, conn.pool})
+		out.call = newHandle(call{bound, host.owner}, host.handles)
 		return nil
 	})
 }
@@ -109,10 +93,10 @@ func paimonStart(h C.paimon_handle, callbacks *C.paimon_host, request C.paimon_b
 		if err != nil {
 			return err
 		}
-		host := newHost(callbacks, bound.pool)
+		host := newHost(callbacks, bound.owner)
 		r := run{bound.Start(host.lent(), parsed), host}
 		*units = C.int64_t(r.Units())
-		started = newHandle(r)
+		started = newHandle(r, host.handles)
 		return nil
 	})
 	return started
@@ -123,12 +107,12 @@ func paimonOpenCursor(h C.paimon_handle, row C.paimon_bytes, failure *C.paimon_e
 	guard(failure, func() error {
 		r := value[run](h)
 		if row.size == 0 {
-			opened = newHandle(cursor{r.Cursor(), r.host})
+			opened = newHandle(cursor{r.Cursor(), r.host}, r.host.handles)
 			return nil
 		}
 		argument, err := wire.Decode(borrow(row))
 		if err == nil {
-			opened = newHandle(cursor{r.CursorFor(argument), r.host})
+			opened = newHandle(cursor{r.CursorFor(argument), r.host}, r.host.handles)
 		}
 		return err
 	})
@@ -141,6 +125,7 @@ func paimonNext(h C.paimon_handle, out *C.struct_ArrowArray, unit *C.int64_t, fa
 	guard(failure, func() error {
 		c := value[cursor](h)
 		batch, err := c.Next()
+		c.host.settle()
 		switch {
 		case errors.Is(err, session.ErrBusy):
 			step = C.PAIMON_WAIT
@@ -149,7 +134,7 @@ func paimonNext(h C.paimon_handle, out *C.struct_ArrowArray, unit *C.int64_t, fa
 			return err
 		default:
 			defer batch.Release()
-			exportBatch(batch, c.host.arena, out)
+			c.host.exportBatch(batch, out)
 			*unit, step = C.int64_t(c.Unit()), C.PAIMON_BATCH
 		}
 		return nil
@@ -172,14 +157,4 @@ func paimonReport(h C.paimon_handle) (text *C.char) {
 //export paimonStop
 func paimonStop(h C.paimon_handle) {
 	quietly(func() { value[run](h).Close() })
-}
-
-//export paimonRelease
-func paimonRelease(h C.paimon_handle) {
-	quietly(func() {
-		defer cgo.Handle(h).Delete()
-		if closer, ok := cgo.Handle(h).Value().(interface{ Close() }); ok {
-			closer.Close()
-		}
-	})
 }

@@ -6,9 +6,12 @@ import "C"
 import (
 	"io"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"duckdb-paimon-go/bridge/blocks"
+	"duckdb-paimon-go/bridge/lease"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -17,15 +20,63 @@ import (
 
 // host is the shell's callbacks in Go's terms.
 type host struct {
+	owner
 	callbacks *C.paimon_host
 	arena     *blocks.Arena
+	closed    atomic.Bool
+	open      sync.Map // keys are the *hostFile and *hostOutput that are open
 }
 
-func newHost(callbacks *C.paimon_host, pool *blocks.Pool) *host {
-	h := &host{callbacks: callbacks}
-	h.arena = blocks.NewArena(pool, h.reserve)
+func newHost(callbacks *C.paimon_host, o owner) *host {
+	h := &host{owner: o, callbacks: callbacks}
+	h.arena = blocks.NewArena(o.database.pool, h.reserve)
 	return h
 }
+
+// close gives back what is left, such as a file that a panic has skipped. The callbacks are not used afterwards.
+func (h *host) close() {
+	if h.closed.Swap(true) {
+		return
+	}
+	for file := range h.open.Range {
+		switch f := file.(type) {
+		case *hostFile:
+			_ = f.Close() // it cannot fail
+		case *hostOutput:
+			f.Abandon()
+		}
+	}
+	h.arena.Close()
+	h.database.ledger.Settle(h, 0)
+}
+
+func (h *host) opened(file any) {
+	h.open.Store(file, nil)
+	h.database.files.Add(1)
+}
+
+func (h *host) forget(file any) {
+	h.open.Delete(file)
+	h.database.files.Add(-1)
+}
+
+// settle counts what the database has come to keep. Free blocks come and go with each batch, so some leases are spared.
+func (h *host) settle() {
+	const spare = 8
+	if !h.closed.Load() {
+		h.database.ledger.Settle(h, spare)
+	}
+}
+
+// StartLease implements lease.Host.
+func (h *host) StartLease(l *lease.Lease) uintptr {
+	handle := newHandle(l, &h.database.standing)
+	C.host_lease(h.callbacks, handle, lease.Bytes)
+	return uintptr(handle)
+}
+
+// EndLease implements lease.Host.
+func (h *host) EndLease(token uintptr) { C.host_end_lease(h.callbacks, C.paimon_handle(token)) }
 
 func (h *host) lent() session.Host {
 	return session.Host{FS: h, Writer: h, Mem: h.arena, Interrupted: h.interrupted, Select: h.selectRows}
@@ -47,7 +98,7 @@ func (h *host) selectRows(batch column.Batch) ([]int32, error) {
 	rows := make([]int32, batch.Rows)
 	exported := (*C.struct_ArrowArray)(C.malloc(C.sizeof_struct_ArrowArray))
 	defer C.free(unsafe.Pointer(exported))
-	exportBatch(batch, h.arena, exported)
+	h.exportBatch(batch, exported)
 	var failure C.paimon_error
 	passed := C.host_select(h.callbacks, exported, (*C.int32_t)(unsafe.SliceData(rows)), &failure)
 	return rows[:passed], hostError(&failure, "", "")
@@ -72,7 +123,9 @@ func (h *host) Open(path string, size int64) (fileio.File, error) {
 	if err := hostError(&failure, "open", path); err != nil {
 		return nil, err
 	}
-	return &hostFile{h.callbacks, handle, path, int64(found)}, nil
+	f := &hostFile{h, handle, path, int64(found)}
+	h.opened(f)
+	return f, nil
 }
 
 // Exists implements fileio.FS.
@@ -98,10 +151,10 @@ func (h *host) List(dir string) ([]fileio.Entry, error) {
 }
 
 type hostFile struct {
-	callbacks *C.paimon_host
-	handle    unsafe.Pointer
-	path      string
-	size      int64
+	host   *host
+	handle unsafe.Pointer
+	path   string
+	size   int64
 }
 
 func (f *hostFile) Path() string { return f.path }
@@ -114,7 +167,7 @@ func (f *hostFile) ReadAt(buf []byte, offset int64) (int, error) {
 	n := max(0, min(int64(len(buf)), f.size-offset))
 	if n > 0 {
 		var failure C.paimon_error
-		C.host_read(f.callbacks, f.handle, unsafe.Pointer(&buf[0]), C.int64_t(n), C.int64_t(offset), &failure)
+		C.host_read(f.host.callbacks, f.handle, unsafe.Pointer(&buf[0]), C.int64_t(n), C.int64_t(offset), &failure)
 		if err := hostError(&failure, "read", f.path); err != nil {
 			return 0, err
 		}
@@ -127,8 +180,9 @@ func (f *hostFile) ReadAt(buf []byte, offset int64) (int, error) {
 
 func (f *hostFile) Close() error {
 	if f.handle != nil {
-		C.host_close(f.callbacks, f.handle)
+		C.host_close(f.host.callbacks, f.handle)
 		f.handle = nil
+		f.host.forget(f)
 	}
 	return nil
 }

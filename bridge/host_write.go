@@ -20,7 +20,9 @@ func (h *host) Create(path string) (fileio.Output, error) {
 	if err := hostError(&failure, "create", path); err != nil {
 		return nil, err
 	}
-	return &hostOutput{h.callbacks, handle, path}, nil
+	o := &hostOutput{h, handle, path}
+	h.opened(o)
+	return o, nil
 }
 
 // Remove implements fileio.Writer.
@@ -45,9 +47,9 @@ func (h *host) Resolve(path string) (string, error) {
 }
 
 type hostOutput struct {
-	callbacks *C.paimon_host
-	handle    unsafe.Pointer
-	path      string
+	host   *host
+	handle unsafe.Pointer
+	path   string
 }
 
 func (o *hostOutput) Write(data []byte) (int, error) {
@@ -55,7 +57,7 @@ func (o *hostOutput) Write(data []byte) (int, error) {
 		return 0, io.ErrClosedPipe
 	}
 	var failure C.paimon_error
-	C.host_write(o.callbacks, o.handle, unsafe.Pointer(unsafe.SliceData(data)), C.int64_t(len(data)), &failure)
+	C.host_write(o.host.callbacks, o.handle, unsafe.Pointer(unsafe.SliceData(data)), C.int64_t(len(data)), &failure)
 	if err := hostError(&failure, "write", o.path); err != nil {
 		return 0, err
 	}
@@ -70,7 +72,8 @@ func (o *hostOutput) end(complete bool) error {
 		return io.ErrClosedPipe
 	}
 	var failure C.paimon_error
-	C.host_finish(o.callbacks, o.handle, C.bool(complete), &failure)
+	C.host_finish(o.host.callbacks, o.handle, C.bool(complete), &failure)
 	o.handle = nil
+	o.host.forget(o)
 	return hostError(&failure, "write", o.path)
 }

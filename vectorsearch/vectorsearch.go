@@ -100,7 +100,7 @@ func New(ctx context.Context, env *query.Env, t *table.Table, o Options) (*Searc
 		return nil, err
 	}
 	// The indexes come first in the cache, but leave room for the few rows that are usually not under them.
-	s.vectors = s.splits.Vectors(o.Column, max(s.budget-indexBytes, s.budget/8))
+	s.vectors = s.splits.Vectors(o.Column, min(max(s.budget-indexBytes, s.budget/8), env.Cache.Room()/8*7))
 	return s, nil
 }
 
@@ -115,7 +115,7 @@ func (s *Searcher) arrange(p *plan.Plan) {
 		return cmp.Or(cmp.Compare(a.Bucket.PartitionRow, b.Bucket.PartitionRow), cmp.Compare(a.Bucket.Number, b.Bucket.Number),
 			cmp.Compare(a.Files[0].FirstRowID, b.Files[0].FirstRowID), cmp.Compare(a.Files[0].Name, b.Files[0].Name))
 	})
-	s.splits = &stored.Splits{Env: s.env, List: make([]plan.Split, len(p.Splits))}
+	s.splits = &stored.Splits{Env: s.env.ForData(), List: make([]plan.Split, len(p.Splits))}
 	for i, at := range s.order {
 		s.splits.List[i] = p.Splits[at]
 	}

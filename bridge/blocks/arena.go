@@ -77,7 +77,7 @@ func (a *Arena) Free(block []byte) {
 		return
 	}
 	delete(a.live, start)
-	a.pool.put(unsafe.Slice(start, size))
+	a.pool.put(unsafe.Slice(start, size), a.reserve != nil) // after Close, nobody would count it
 	if a.used -= int64(size); a.reserved-a.used > reserveSlack {
 		a.giveBack(a.reserved - a.used - reserveStep)
 	}
@@ -108,7 +108,7 @@ func (a *Arena) release() {
 		return
 	}
 	for start, size := range a.live {
-		a.pool.put(unsafe.Slice(start, size))
+		a.pool.put(unsafe.Slice(start, size), false)
 	}
 	clear(a.live)
 }

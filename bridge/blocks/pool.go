@@ -4,12 +4,15 @@ package blocks
 import (
 	"math/bits"
 	"sync"
+	"sync/atomic"
 )
 
 const (
 	smallest = 256
 	// A pool keeps this many bytes of free blocks, so that the next batch or query finds its pages already mapped.
 	poolBytes = 64 << 20
+	// It keeps at most this share of the host's limit.
+	limitShare = 8
 )
 
 // Heap is where blocks come from. Allocate returns nil when there is no memory left.
@@ -20,15 +23,22 @@ type Heap interface {
 
 // Pool keeps free blocks by size. Goroutines may share it.
 type Pool struct {
-	heap Heap
+	heap       Heap
+	lent, kept atomic.Int64 // bytes
 
 	mu   sync.Mutex
-	free map[int][][]byte // nil once closed
-	kept int
+	free map[int][][]byte
+	most int64
 }
 
 // NewPool returns an empty pool.
-func NewPool(heap Heap) *Pool { return &Pool{heap: heap, free: map[int][][]byte{}} }
+func NewPool(heap Heap) *Pool { return &Pool{heap: heap, free: map[int][][]byte{}, most: poolBytes} }
+
+// Lent returns the bytes of the blocks that are in use.
+func (p *Pool) Lent() int64 { return p.lent.Load() }
+
+// Used returns the bytes of the free blocks.
+func (p *Pool) Used() int64 { return p.kept.Load() }
 
 // blockSize rounds up to one of four sizes between powers of two, which wastes at most a fifth.
 func blockSize(size int) int {
@@ -38,45 +48,73 @@ func blockSize(size int) int {
 }
 
 func (p *Pool) get(size int) []byte {
-	p.mu.Lock()
-	if list := p.free[size]; len(list) > 0 {
-		block := list[len(list)-1]
-		p.free[size], p.kept = list[:len(list)-1], p.kept-size
-		p.mu.Unlock()
-		return block
+	block := p.reuse(size)
+	if block == nil {
+		block = p.heap.Allocate(size)
 	}
-	p.mu.Unlock()
-	return p.heap.Allocate(size)
+	p.lent.Add(int64(len(block)))
+	return block
 }
 
-func (p *Pool) put(block []byte) {
+func (p *Pool) reuse(size int) []byte {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.free == nil || len(block) > poolBytes/4 {
+	return p.pop(size)
+}
+
+func (p *Pool) pop(size int) []byte {
+	list := p.free[size]
+	if len(list) == 0 {
+		return nil
+	}
+	p.free[size] = list[:len(list)-1]
+	p.kept.Add(-int64(size))
+	return list[len(list)-1]
+}
+
+// put takes a block back, and frees it unless it may be kept.
+func (p *Pool) put(block []byte, mayKeep bool) {
+	size := int64(len(block))
+	p.lent.Add(-size)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !mayKeep || size > p.most/4 {
 		p.heap.Free(block)
 		return
 	}
-	if p.kept+len(block) > poolBytes {
+	if p.kept.Load()+size > p.most {
 		// Start again, or sizes that an earlier query left would keep today's out for good.
-		p.drain()
+		p.shrink(0)
 	}
-	p.free[len(block)], p.kept = append(p.free[len(block)], block), p.kept+len(block)
+	p.free[len(block)] = append(p.free[len(block)], block)
+	p.kept.Add(size)
 }
 
-func (p *Pool) drain() {
-	for _, list := range p.free {
-		for _, block := range list {
-			p.heap.Free(block)
+func (p *Pool) shrink(to int64) {
+	if p.kept.Load() <= to {
+		return
+	}
+	for size := range p.free {
+		for p.kept.Load() > to && len(p.free[size]) > 0 {
+			p.heap.Free(p.pop(size))
 		}
 	}
-	clear(p.free)
-	p.kept = 0
+}
+
+// Shed frees so many bytes of free blocks, or all that there are.
+func (p *Pool) Shed(bytes int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.shrink(p.kept.Load() - bytes)
+}
+
+// Fit sizes the pool for the host's memory limit.
+func (p *Pool) Fit(limit int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.most = min(limit/limitShare, poolBytes)
+	p.shrink(p.most)
 }
 
 // Close frees what the pool keeps. Blocks that come back later are freed at once.
-func (p *Pool) Close() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.drain()
-	p.free = nil
-}
+func (p *Pool) Close() { p.Fit(0) }

@@ -24,6 +24,7 @@ func byFileIndexes(ctx context.Context, env *query.Env, p *plan.Plan, filter *pr
 	if indexed == nil {
 		return nil
 	}
+	env = env.ForData()
 	return env.Fetch(ctx, p.Table.Path, len(indexed), func(ctx context.Context, i int) (err error) {
 		switch s := indexed[i]; s.Kind {
 		case plan.Raw:

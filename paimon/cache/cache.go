@@ -2,18 +2,18 @@
 //
 // Key an entry by a file's path, never by a snapshot or schema id: those are reused after a rollback or a re-create.
 // Cached values live on Go's heap, are shared by goroutines and must not change. They hold no open file, no Arrow
-// buffer and no query's environment.
+// buffer and no query's environment. The size given with a value counts against the host's memory limit, so it must
+// cover all that the value keeps alive.
+//
+// An entry is protected or expendable. Expendable entries use the room that is free, and push protected ones out only
+// to get an eighth of the budget. That is how a large scan leaves manifests and indexes in place: see Cache.Rationed.
 package cache
 
 import (
-	"container/list"
 	"context"
 	"reflect"
-	"sync"
+	"sync/atomic"
 )
-
-// entryOverhead is what the cache itself spends on an entry.
-const entryOverhead = 256
 
 // Key names an entry. Entries of different Go types never meet, so a key need only be unique for its type.
 type Key struct {
@@ -21,61 +21,40 @@ type Key struct {
 	Part int64 // such as a block's offset
 }
 
-type typedKey struct {
-	Key
-	kind reflect.Type
-}
-
-type entry struct {
-	key   typedKey
-	value any
-	size  int64
-}
-
-// Cache evicts the least recently used entries. Goroutines may share it.
+// Cache evicts the least recently used entries, expendable ones first. Goroutines may share it.
 type Cache struct {
-	mu       sync.Mutex
-	capacity int64
-	used     int64
-	entries  map[typedKey]*list.Element
-	recency  list.List // of *entry, newest first
-	loading  map[typedKey]chan struct{}
+	*store
+	ration *Ration // nil if all that is used through this view is protected
 }
 
 // New returns a cache of so many bytes. With 0 it keeps nothing.
-func New(capacity int64) *Cache {
-	return &Cache{capacity: capacity, entries: map[typedKey]*list.Element{}, loading: map[typedKey]chan struct{}{}}
+func New(capacity int64) *Cache { return &Cache{store: newStore(capacity)} }
+
+// Ration counts the bytes of the entries that one query has used.
+type Ration struct{ spent atomic.Int64 }
+
+// Rationed returns a view of the same entries that protects only the first that it uses, up to a sixteenth of the
+// budget. That is all that a look-up needs, and little of what a large scan does.
+func (c *Cache) Rationed(r *Ration) *Cache {
+	if c.ration != nil {
+		return c
+	}
+	return &Cache{c.store, r}
 }
 
-// Resize changes the budget.
-func (c *Cache) Resize(capacity int64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.capacity = capacity
-	c.evict()
-}
-
-// Capacity returns the budget.
-func (c *Cache) Capacity() int64 {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.capacity
-}
-
-// Used returns the bytes in use.
-func (c *Cache) Used() int64 {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.used
+// Expendable returns a view of the same entries that protects none. What it loads should fit in Room.
+func (c *Cache) Expendable() *Cache {
+	r := &Ration{}
+	r.spent.Store(1 << 62)
+	return &Cache{c.store, r}
 }
 
 // Peek returns the T under key if it is there.
 func Peek[T any](c *Cache, key Key) (value T, found bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e, ok := c.entries[typedKey{key, reflect.TypeFor[T]()}]; ok {
-		c.recency.MoveToFront(e)
-		return e.Value.(*entry).value.(T), true
+	if e := c.use(typedKey{key, reflect.TypeFor[T]()}, c.ration); e != nil {
+		return e.value.(T), true
 	}
 	return value, false
 }
@@ -102,7 +81,7 @@ func Load[T any](ctx context.Context, c *Cache, key Key, load func() (T, int64, 
 	defer func() { c.finish(k, loaded) }()
 	value, size, err := load()
 	if err == nil {
-		loaded = &entry{k, value, size + int64(len(key.Path)) + entryOverhead}
+		loaded = &entry{key: k, value: value, size: size + int64(len(key.Path)) + entryOverhead}
 	}
 	return value, err
 }
@@ -111,9 +90,8 @@ func Load[T any](ctx context.Context, c *Cache, key Key, load func() (T, int64, 
 func (c *Cache) claim(k typedKey) (*entry, <-chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e, ok := c.entries[k]; ok {
-		c.recency.MoveToFront(e)
-		return e.Value.(*entry), nil
+	if e := c.use(k, c.ration); e != nil {
+		return e, nil
 	}
 	if busy, ok := c.loading[k]; ok {
 		return nil, busy
@@ -127,17 +105,7 @@ func (c *Cache) finish(k typedKey, loaded *entry) {
 	defer c.mu.Unlock()
 	close(c.loading[k])
 	delete(c.loading, k)
-	if loaded != nil && loaded.size <= c.capacity {
-		c.entries[k] = c.recency.PushFront(loaded)
-		c.used += loaded.size
-		c.evict()
-	}
-}
-
-func (c *Cache) evict() {
-	for c.used > c.capacity {
-		oldest := c.recency.Remove(c.recency.Back()).(*entry)
-		delete(c.entries, oldest.key)
-		c.used -= oldest.size
+	if loaded != nil {
+		c.add(loaded, c.ration)
 	}
 }

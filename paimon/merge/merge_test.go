@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/manifest"
@@ -232,7 +233,7 @@ func BenchmarkMerge(b *testing.B) {
 		{"sum", "BIGINT", schema.Options{"merge-engine": "aggregation", "fields.default-aggregate-function": "sum"}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			env := query.NewEnv(nil, nil, memory.DefaultAllocator, 1)
+			env := query.NewEnv(nil, cache.New(0), memory.DefaultAllocator, 1)
 			files := &bucket{Schema: schemaOf("k "+c.key+" NOT NULL, a BIGINT, b BIGINT", 1, c.options), env: env, batchRows: column.BatchRows}
 			random := rand.New(rand.NewPCG(1, 2))
 			for run := range int64(5) {

@@ -20,7 +20,7 @@ const (
 // Overlap runs steps that do not depend on one another: at once if path is remote, and else in turn.
 func (e *Env) Overlap(ctx context.Context, path string, steps ...func(ctx context.Context) error) error {
 	if fileio.IsRemote(path) {
-		return parallel(ctx, len(steps), len(steps), func(ctx context.Context, i int) error { return steps[i](ctx) })
+		return atOnce(ctx, steps...)
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {

@@ -30,7 +30,7 @@ type Reader struct {
 // New returns a reader of fields, in that order. They are the table's, of which a ROW may have only some members, or
 // system fields. The filter may name others. It is a hint: rows that fail it may be dropped or kept.
 func New(env *query.Env, fields []types.Field, filter *predicate.P) *Reader {
-	return &Reader{env: env, fields: fields, filter: filter, sifter: sifter{leastBytes: leastSifted}}
+	return &Reader{env: env.ForData(), fields: fields, filter: filter, sifter: sifter{leastBytes: leastSifted}}
 }
 
 // Check refuses what the metadata shows that we cannot read, so that no query fails for it after its first row.

@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
@@ -69,7 +70,7 @@ func TestUnitsKeepEveryThreadBusy(t *testing.T) {
 	} {
 		file := &plan.File{DataFile: &manifest.DataFile{Rows: c.rows, Size: c.rows * c.rowSize}}
 		splits := slices.Repeat([]plan.Split{{Files: []*plan.File{file}, Rows: c.selected}}, int(c.files))
-		if got := len(New(&query.Env{Threads: c.threads}, []types.Field{{Type: types.Of(types.Varchar)}}, nil).Units(splits)); got != c.want {
+		if got := len(New(query.NewEnv(nil, cache.New(0), nil, c.threads), []types.Field{{Type: types.Of(types.Varchar)}}, nil).Units(splits)); got != c.want {
 			t.Errorf("%s: %d units, want %d", name, got, c.want)
 		}
 	}

@@ -22,7 +22,7 @@ import (
 // All returns the functions.
 func All() []Function {
 	return slices.Concat(
-		[]Function{scanFunction(), changesFunction(), searchFunction(), indexesFunction(), statsFunction()},
+		[]Function{scanFunction(), changesFunction(), searchFunction(), indexesFunction(), statsFunction(), resourcesFunction()},
 		historyFunctions(), contentsFunctions(),
 		[]Function{createIndexFunction(), dropIndexFunction()},
 	)
@@ -55,7 +55,8 @@ type Input struct {
 	MemoryLimit, TempLimit int64
 	TempDirectory          string
 	// History is the scans of the connection's last query that had any.
-	History []Scanned
+	History   []Scanned
+	Resources func() Resources
 }
 
 const unknownRows = -1

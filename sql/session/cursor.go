@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"time"
@@ -69,6 +70,10 @@ func (c *Cursor) Next() (column.Batch, error) {
 	if r.err != nil {
 		return column.Batch{}, r.err
 	}
+	if !r.env.Crew.Enter(r.ctx, laterWait) {
+		return column.Batch{}, cmp.Or(r.ctx.Err(), ErrBusy)
+	}
+	defer r.env.Crew.Leave()
 	for started := time.Now(); time.Since(started) < laterWait; {
 		if err := r.ctx.Err(); err != nil {
 			return column.Batch{}, err

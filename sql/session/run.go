@@ -9,6 +9,7 @@ import (
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/sql/expr"
@@ -60,6 +61,11 @@ func (c *Call) Start(host Host, request StartRequest) *Run {
 		env:     query.NewEnv(host.FS, c.cache, host.Mem, c.threads),
 		planned: make(chan struct{}), cursors: map[*Cursor]struct{}{},
 	}
+	if c.Table != nil && fileio.IsRemote(c.Table.Path) {
+		r.env.Crew = query.NewCrew(c.threads) // it mostly waits, and should not hold up the query's other tables
+	} else {
+		r.env.Crew = c.connection.crewOf(request.Query, c.threads)
+	}
 	all := make([]types.Field, len(c.Columns))
 	for i, col := range c.Columns {
 		all[i] = col.Field
@@ -85,6 +91,11 @@ func (c *Call) Start(host Host, request StartRequest) *Run {
 	go func() {
 		defer close(r.planned)
 		defer fault.Recover(&r.err)
+		if !r.env.Crew.Enter(r.ctx, 0) {
+			r.err = r.ctx.Err()
+			return
+		}
+		defer r.env.Crew.Leave()
 		r.source, r.err = c.Call.Start(r.ctx, r.env, needed)
 	}()
 	return r
@@ -143,6 +154,7 @@ func (r *Run) Facts() []functions.Fact {
 
 // Close ends the run and its cursors, none of which may be in use. It may be repeated.
 func (r *Run) Close() {
+	defer r.env.Close()
 	r.stop()
 	<-r.planned
 	r.mu.Lock()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -57,13 +58,18 @@ func (h Host) watch() (ctx context.Context, stop func()) {
 
 // Database holds what its connections share.
 type Database struct {
+	cache atomic.Pointer[cache.Cache]
+
 	mu          sync.Mutex
-	cache       *cache.Cache
 	accessRules string
 }
 
 // NewDatabase returns a database whose cache gets its size from each query.
-func NewDatabase() *Database { return &Database{cache: cache.New(0)} }
+func NewDatabase() *Database {
+	d := &Database{}
+	d.cache.Store(cache.New(0))
+	return d
+}
 
 // cacheUnder returns the cache, which is a new one if the rules have changed: what was read before may be forbidden now.
 // Queries that are still running keep the old one, so they put nothing into the new.
@@ -71,12 +77,19 @@ func (d *Database) cacheUnder(accessRules string, capacity int64) *cache.Cache {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if accessRules != d.accessRules {
-		d.cache.Resize(0)
-		d.cache, d.accessRules = cache.New(0), accessRules
+		d.cache.Swap(cache.New(0)).Resize(0)
+		d.accessRules = accessRules
 	}
-	d.cache.Resize(capacity)
-	return d.cache
+	c := d.cache.Load()
+	c.Resize(capacity)
+	return c
 }
+
+// Used returns the bytes in the cache, with what running queries have read ahead.
+func (d *Database) Used() int64 { return d.cache.Load().Used() }
+
+// Shed evicts so many of those bytes.
+func (d *Database) Shed(bytes int64) { d.cache.Load().Shed(bytes) }
 
 // Close empties the cache.
 func (d *Database) Close() { d.cacheUnder("", 0) }
@@ -88,6 +101,9 @@ type Connection struct {
 	mu      sync.Mutex
 	query   int64
 	history []account
+	// crew is shared by the runs of one query.
+	crew      *query.Crew
+	crewQuery int64
 	// memo is the metadata that the last transaction to use an attached warehouse has seen.
 	memo        *fileio.Memo
 	transaction int64
@@ -131,6 +147,9 @@ func (c *Connection) Bind(host Host, request BindRequest) (*Call, error) {
 		host.FS = c.memoOf(transaction, request.AccessRules).Over(host.FS)
 	}
 	env := query.NewEnv(host.FS, shared, host.Mem, request.Threads)
+	defer env.Close()
+	env.Crew = query.NewCrew(request.Threads)
+	env.Crew.Enter(ctx, 0)
 	request.History = c.scanned()
 	bound, err := all[i].Bind(ctx, env, request.Input)
 	if err != nil {
@@ -146,6 +165,15 @@ func (c *Connection) memoOf(transaction int64, accessRules string) *fileio.Memo 
 		c.memo, c.transaction, c.accessRules = &fileio.Memo{}, transaction, accessRules
 	}
 	return c.memo
+}
+
+func (c *Connection) crewOf(number int64, threads int) *query.Crew {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.crew == nil || number != c.crewQuery {
+		c.crew, c.crewQuery = query.NewCrew(threads), number
+	}
+	return c.crew
 }
 
 // account is a run's entry in the history. It goes on counting while the run lasts.

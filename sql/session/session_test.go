@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
@@ -15,7 +16,7 @@ import (
 
 // start runs a call that plans with the given function.
 func start(t *testing.T, interrupted *atomic.Bool, plan func(ctx context.Context) (*functions.Source, error)) *Run {
-	call := &Call{connection: NewDatabase().Connect(), Call: &functions.Call{
+	call := &Call{connection: NewDatabase().Connect(), cache: cache.New(0), Call: &functions.Call{
 		Start: func(ctx context.Context, _ *query.Env, _ functions.Request) (*functions.Source, error) {
 			return plan(ctx)
 		},

@@ -15,27 +15,35 @@ import (
 	"duckdb-paimon-go/sql/test/logictest"
 )
 
-const extension = "build/paimon.duckdb_extension"
+const (
+	extension     = "build/paimon.duckdb_extension"
+	configuration = "?allow_unsigned_extensions=true&autoinstall_known_extensions=false"
+)
 
 func TestMain(m *testing.M) {
 	if err := os.Chdir(paimontest.Root()); err != nil {
 		panic(err)
 	}
-	m.Run()
+	if m.Run() != 0 {
+		return
+	}
+	if err := leakedByProcess(); err != nil {
+		panic(err)
+	}
 }
 
-// open returns a new database with the extension loaded.
+// open returns a new database with the extension loaded. The test fails if it leaves a handle, a file or a buffer.
 func open(t *testing.T) *sql.DB {
 	t.Helper()
 	// Looking at the file also tells Go's test cache that the outcome depends on it.
 	if _, err := os.Stat(extension); err != nil {
 		t.Fatalf("run make first: %v", err)
 	}
-	db, err := sql.Open("duckdb", "?allow_unsigned_extensions=true&autoinstall_known_extensions=false")
+	db, err := sql.Open("duckdb", configuration)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { db.Close() })
+	t.Cleanup(func() { closeWithoutLeaks(t, db) })
 	if _, err := db.ExecContext(t.Context(), "SET GLOBAL TimeZone = 'UTC'; LOAD "+quote(extension)); err != nil {
 		t.Fatal(err)
 	}

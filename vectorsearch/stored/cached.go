@@ -89,7 +89,7 @@ func (j *job) run(ctx context.Context, visit func(*bucket.Block) error) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		whole, err := cache.Load(ctx, j.Env.Cache, cache.Key{Path: j.key, Part: n}, func() (*bucket.Block, int64, error) {
+		whole, err := cache.Load(ctx, j.Env.Cache.Expendable(), cache.Key{Path: j.key, Part: n}, func() (*bucket.Block, int64, error) {
 			return j.load(ctx, n)
 		})
 		if err != nil {

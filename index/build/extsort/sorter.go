@@ -120,14 +120,12 @@ func (s *Sorter) Merge(ctx context.Context, visit Visitor) error {
 			return err
 		}
 	}
-	if s.env.Threads == 1 {
-		return s.merge(ctx, s.runs, visit)
-	}
+	merge := func(ctx context.Context, visit Visitor) error { return s.merge(ctx, s.runs, visit) }
 	r := newRelay()
-	return s.env.Parallel(ctx, 2, func(ctx context.Context, i int) error {
-		if i == 0 {
-			return r.send(ctx, func(visit Visitor) error { return s.merge(ctx, s.runs, visit) })
-		}
-		return r.receive(ctx, visit)
-	})
+	return s.env.Together(ctx,
+		func(ctx context.Context) error {
+			return r.send(ctx, func(visit Visitor) error { return merge(ctx, visit) })
+		},
+		func(ctx context.Context) error { return r.receive(ctx, visit) },
+		func(ctx context.Context) error { return merge(ctx, visit) })
 }

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"runtime"
+	"sync/atomic"
+
+	"duckdb-paimon-go/bridge/blocks"
+	"duckdb-paimon-go/bridge/lease"
+	"duckdb-paimon-go/bridge/process"
+	"duckdb-paimon-go/sql/functions"
+	"duckdb-paimon-go/sql/session"
+)
+
+// database is what the core holds for one of the host's databases.
+type database struct {
+	*session.Database
+	pool   *blocks.Pool
+	ledger *lease.Ledger
+
+	workers atomic.Int64 // the host's threads, besides one for each connection
+	files   atomic.Int64
+	// Live handles: of calls, runs, cursors and batches, and those that an idle database has too.
+	working, standing atomic.Int64
+}
+
+func newDatabase() *database {
+	d := &database{Database: session.NewDatabase(), pool: blocks.NewPool(cHeap{})}
+	d.ledger = lease.NewLedger(d.pool, d)
+	return d
+}
+
+// obey applies the settings that come with a bind.
+func (d *database) obey(request session.BindRequest) {
+	d.pool.Fit(request.MemoryLimit)
+	d.setWorkers(request.Threads - 1)
+}
+
+func (d *database) setWorkers(n int) {
+	if before := int(d.workers.Swap(int64(n))); before != n {
+		process.AllowThreads(n - before)
+	}
+}
+
+// Shed implements lease.Keeper.
+func (d *database) Shed(bytes int64) {
+	before := d.Used()
+	d.Database.Shed(bytes)
+	process.Dropped(max(before-d.Used(), 0))
+}
+
+func (d *database) resources() functions.Resources {
+	return functions.Resources{
+		BufferBytes: d.pool.Lent(), CacheBytes: d.Used(), FreeBytes: d.pool.Used(),
+		Files: d.files.Load(), Handles: d.working.Load(),
+		OtherHandles: liveHandles.Load() - d.working.Load() - d.standing.Load(),
+		GoBytes:      process.Bytes(), Goroutines: process.Goroutines(), GoThreads: int64(runtime.GOMAXPROCS(0)),
+	}
+}
+
+// Close frees what is kept. The host ends the leases itself.
+func (d *database) Close() {
+	process.Dropped(d.Used())
+	d.Database.Close()
+	d.pool.Close()
+	d.setWorkers(0)
+}
+
+// owner is the database of a call, and the count that its handles go into.
+type owner struct {
+	database *database
+	handles  *atomic.Int64
+}
+
+func (d *database) ownerOf(function string) owner {
+	if function == functions.ResourcesName {
+		return owner{d, &d.standing}
+	}
+	return owner{d, &d.working}
+}
+
+type connection struct {
+	*session.Connection
+	database *database
+}
+
+func (d *database) connect() connection {
+	process.AllowThreads(1)
+	return connection{d.Connect(), d}
+}
+
+func (connection) Close() { process.AllowThreads(-1) }

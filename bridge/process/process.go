@@ -1,0 +1,64 @@
+// Package process fits Go's runtime, which all databases of a process share, to what they allow.
+package process
+
+import (
+	"bytes"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+var threads = struct {
+	sync.Mutex
+	most, allowed int
+}{most: runtime.GOMAXPROCS(0)}
+
+// AllowThreads adds n, which may be negative, to the threads that may run Go at a time. That bounds the collector too,
+// and goroutines that decode between remote requests. It never allows more than Go would have used.
+func AllowThreads(n int) {
+	threads.Lock()
+	defer threads.Unlock()
+	threads.allowed += n
+	if procs := max(min(threads.allowed, threads.most), 1); procs != runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(procs)
+	}
+}
+
+const (
+	worthReturning = 16 << 20
+	// The host takes memory back in small steps, which this gathers into one collection.
+	returnDelay = 100 * time.Millisecond
+)
+
+var dropped atomic.Int64
+
+// Dropped notes that so many bytes of Go's heap were given up, and soon returns them to the system. An idle runtime
+// would keep them for minutes.
+func Dropped(size int64) {
+	if total := dropped.Add(size); total >= worthReturning && total-size < worthReturning {
+		time.AfterFunc(returnDelay, func() {
+			dropped.Store(0)
+			debug.FreeOSMemory()
+		})
+	}
+}
+
+// Bytes returns the memory that Go has from the system.
+func Bytes() int64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
+}
+
+// Goroutines returns the number of those that a go statement started. runtime.NumGoroutine also counts each of the host's
+// threads that has ever called Go.
+func Goroutines() int64 {
+	for stacks := make([]byte, 16<<10); ; stacks = make([]byte, 4*len(stacks)) {
+		if n := runtime.Stack(stacks, true); n < len(stacks) {
+			return int64(bytes.Count(stacks[:n], []byte("\ncreated by ")))
+		}
+	}
+}
