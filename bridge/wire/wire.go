@@ -22,6 +22,7 @@ import (
 	"duckdb-paimon-go/sql/expr"
 )
 
+// maxDepth is more than any request has, but for a constant. Lists below it are opaque.
 const maxDepth = 256
 
 var errMalformed = errors.New("the shell sent a malformed message")
@@ -79,13 +80,38 @@ func (d *decoder) value(depth int) any {
 	case 'N':
 		return expr.Timestamp{Value: types.TimestampFromNanos(d.number())}
 	case '(':
+		if depth >= maxDepth {
+			d.skipList()
+			return expr.Opaque{}
+		}
 		items := []any{}
-		for d.failed = d.failed || depth >= maxDepth; !d.failed && (len(d.rest) == 0 || d.rest[0] != ')'); {
+		for !d.failed && !d.accept(')') {
 			items = append(items, d.value(depth+1))
 		}
-		d.take(1)
 		return items
 	}
 	d.failed = true
 	return nil
+}
+
+func (d *decoder) accept(tag byte) bool {
+	found := len(d.rest) > 0 && d.rest[0] == tag
+	if found {
+		d.rest = d.rest[1:]
+	}
+	return found
+}
+
+// skipList passes over the rest of a list, of any depth, without recursion.
+func (d *decoder) skipList() {
+	for open := 1; open > 0 && !d.failed; {
+		switch {
+		case d.accept('('):
+			open++
+		case d.accept(')'):
+			open--
+		default:
+			d.value(maxDepth)
+		}
+	}
 }

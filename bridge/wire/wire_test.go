@@ -38,6 +38,20 @@ func TestStartRequest(t *testing.T) {
 	}
 }
 
+func TestWhatIsNestedTooDeeplyIsOpaque(t *testing.T) {
+	const levels = 1 << 20
+	got, err := Decode([]byte(list(strings.Repeat("(", levels)+text(")")+strings.Repeat(")", levels), number(7))))
+	if err != nil || got.([]any)[1] != int64(7) {
+		t.Fatal(err)
+	}
+	for range maxDepth {
+		got = got.([]any)[0]
+	}
+	if got != (expr.Opaque{}) {
+		t.Errorf("got a %T", got)
+	}
+}
+
 func FuzzRequests(f *testing.F) {
 	f.Add([]byte(start))
 	f.Add([]byte(strings.Repeat("(", 1000)))

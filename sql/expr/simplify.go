@@ -10,6 +10,10 @@ import (
 // simplify drops repeats from a conjunction, and folds a column's other tests into its IN list. DuckDB tells us most
 // conditions twice, and adds bounds to lists; each would cost an index another look-up.
 func simplify(p *predicate.P) *predicate.P {
+	const mostParts = 1000 // every pair is compared
+	if len(p.Conjuncts()) > mostParts {
+		return p
+	}
 	var kept []*predicate.P
 	for _, part := range p.Conjuncts() {
 		if !slices.ContainsFunc(kept, func(other *predicate.P) bool { return equal(part, other) }) {

@@ -41,6 +41,7 @@ import (
 	"duckdb-paimon-go/paimon/snapshot"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/sql/expr"
 )
 
 var excesses = slices.Concat(metadataExcesses, manifestExcesses, valueExcesses, parquetExcesses, orcExcesses, avroExcesses, indexExcesses)
@@ -104,6 +105,16 @@ var metadataExcesses = []excess{
 	}},
 	{name: "types of a schema", refusal: "the-file|262144 types", read: func(*testing.T, *query.Env) error {
 		return parseColumn(`"ROW<` + numbered("m%d INT", 1<<17) + `>"`)
+	}},
+	{name: "depth of maps", refusal: "the-file|each MAP", read: func(*testing.T, *query.Env) error {
+		return parseColumn(`"` + nested("MAP<INT, ", "INT", ">", 13) + `"`)
+	}},
+	{name: "deepest types", read: func(_ *testing.T, env *query.Env) (err error) {
+		for _, sql := range []string{nested("MAP<INT, ", "INT", ">", 12), nested("ARRAY<", "INT", ">", 100), nested("ROW<a ", "INT", ">", 100)} {
+			err = errors.Join(err, parseColumn(`"`+sql+`"`))
+			column.Nulls(env.Mem, must(types.Parse(sql)), 1)
+		}
+		return err
 	}},
 	{name: "names of a schema", refusal: "the-file|names|67108864", read: func(*testing.T, *query.Env) error {
 		return parseColumn(`"ROW<` + strings.Repeat("n", 1<<20) + ` ROW<` + numbered("m%d INT", 63) + `>>"`)
@@ -186,6 +197,23 @@ var manifestExcesses = []excess{
 }
 
 var valueExcesses = []excess{
+	{name: "parts of a condition", read: func(t *testing.T, _ *query.Env) error {
+		var differ, equal []expr.Expr
+		for i := range int64(100_000) {
+			operands := []expr.Expr{expr.Column(0), expr.Constant{Value: i}}
+			differ, equal = append(differ, expr.Call{Name: "<>", Args: operands}), append(equal, expr.Call{Name: "=", Args: operands})
+		}
+		for _, conditions := range [][]expr.Expr{differ, {expr.Call{Name: "or", Args: equal}}} {
+			p := expr.Weaken(conditions, fieldsOf("c INT"))
+			passes := func(n int64) bool {
+				return p.Matches(func(int) (types.Value, bool) { return types.IntValue(n), true })
+			}
+			if passes(99_999) == passes(100_000) {
+				t.Errorf("%.100v tells nothing", p)
+			}
+		}
+		return nil
+	}},
 	{name: "depth of a VARIANT", refusal: "the-file|256 deep", read: func(t *testing.T, env *query.Env) error {
 		value := []byte{0}
 		for range 257 {
