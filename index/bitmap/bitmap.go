@@ -74,7 +74,7 @@ func readOutline(f fileio.File) (outline, error) {
 	case string(footer[44:]) != "BGIX":
 		return outline{}, fault.Corrupt(f.Path(), "it does not end like a bitmap index file")
 	case version != 1:
-		return outline{}, fault.Unsupported("%s is a bitmap index file of version %d; only 1 is known", f.Path(), version)
+		return outline{}, fault.Blame(f.Path(), fault.Unsupported("%s is a bitmap index file of version %d; only 1 is known", f.Path(), version))
 	case !nulls.Within(f.Size()) || nulls.End() != others.Offset || others.End() != index.Offset:
 		return outline{}, fault.Corrupt(f.Path(), "the parts that its footer lists do not follow one another")
 	}

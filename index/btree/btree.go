@@ -84,7 +84,7 @@ func readOutline(f fileio.File) (*outline, error) {
 	case le.Uint32(footer[48:]) != magic:
 		return nil, fault.Corrupt(f.Path(), "it does not end like a BTree file")
 	case o.version != 1 && o.version != 2:
-		return nil, fault.Unsupported("%s is a BTree file of version %d; only 1 and 2 are known", f.Path(), o.version)
+		return nil, fault.Blame(f.Path(), fault.Unsupported("%s is a BTree file of version %d; only 1 and 2 are known", f.Path(), o.version))
 	case !o.bloom.Within(index.Offset) || !o.nulls.Within(index.Offset):
 		return nil, fault.Corrupt(f.Path(), "its footer points outside the file")
 	case o.bloom.Size > 0 && o.bloom.End() != index.Offset: // a filter read from the wrong place would hide keys

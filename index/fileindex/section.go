@@ -128,7 +128,7 @@ func (s section) blame(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, fault.ErrUnsupported):
-		return fmt.Errorf("%s: %w", s.path, err)
+		return fault.Blame(s.path, fmt.Errorf("%s: %w", s.path, err))
 	}
 	return fault.Corrupt(s.path, "%w", err)
 }

@@ -31,7 +31,23 @@ func Mark(kind, err error) error { return marked{kind, err} }
 
 // Corrupt says that the file at path is not what its format or its manifest promises.
 func Corrupt(path, format string, args ...any) error {
-	return Mark(ErrCorrupt, fmt.Errorf("%s is corrupt: %w", path, fmt.Errorf(format, args...)))
+	return Blame(path, Mark(ErrCorrupt, fmt.Errorf("%s is corrupt: %w", path, fmt.Errorf(format, args...))))
+}
+
+type blamed struct {
+	error
+	path string
+}
+
+func (b blamed) Unwrap() error { return b.error }
+
+// Blame records that err comes from the content of the file at path, and leaves its message alone.
+func Blame(path string, err error) error { return blamed{err, path} }
+
+// Blamed returns the file whose content caused err, if that is known.
+func Blamed(err error) (path string, known bool) {
+	b, known := errors.AsType[blamed](err)
+	return b.path, known
 }
 
 // Unsupported refuses something valid that we cannot read correctly. The message must name it.

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 )
 
@@ -16,6 +17,7 @@ type Stats struct {
 	mu             sync.Mutex
 	files          map[string]struct{}
 	indexes, notes []string
+	suspects       []string
 }
 
 // Report is Stats at one moment.
@@ -41,7 +43,32 @@ func (s *Stats) ReadRows(n int64) { s.rows.Add(n) }
 func (s *Stats) UsedIndex(name string) { s.addOnce(&s.indexes, name) }
 
 // Note records something that the user may want to know, such as why an index was passed over. Repeats are dropped.
-func (s *Stats) Note(format string, args ...any) { s.addOnce(&s.notes, fmt.Sprintf(format, args...)) }
+// A file that an error among args blames becomes a suspect.
+func (s *Stats) Note(format string, args ...any) {
+	s.addOnce(&s.notes, fmt.Sprintf(format, args...))
+	for _, arg := range args {
+		if err, ok := arg.(error); ok {
+			s.Blame(err)
+		}
+	}
+}
+
+// Blame makes a suspect of the file whose content caused err, if there is one.
+func (s *Stats) Blame(err error) {
+	if path, known := fault.Blamed(err); known {
+		s.Suspect(path)
+	}
+}
+
+// Suspect records a file, or a directory, of which the cache may hold damaged bytes.
+func (s *Stats) Suspect(path string) { s.addOnce(&s.suspects, path) }
+
+// Suspects returns what should be read afresh by the next query, since it may have been repaired by then.
+func (s *Stats) Suspects() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.suspects)
+}
 
 func (s *Stats) addOnce(list *[]string, text string) {
 	const most = 100 // a note per file of a large table would help nobody

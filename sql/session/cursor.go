@@ -63,6 +63,14 @@ func (c *Cursor) Unit() int { return c.unit }
 
 // Next returns a batch, ErrBusy, or at the end io.EOF itself.
 func (c *Cursor) Next() (column.Batch, error) {
+	batch, err := c.next()
+	if err != nil {
+		c.run.noteFailure(err)
+	}
+	return batch, err
+}
+
+func (c *Cursor) next() (column.Batch, error) {
 	r := c.run
 	if !r.isPlanned(laterWait) {
 		return column.Batch{}, ErrBusy

@@ -41,6 +41,7 @@ type Run struct {
 	stop    func()
 	env     *query.Env
 	account *account
+	root    string // see Call
 	// declared is the columns that the host expects, and fields the same without the members that it will not look at.
 	declared, fields []types.Field
 
@@ -59,7 +60,7 @@ type Run struct {
 func (c *Call) Start(host Host, request StartRequest) *Run {
 	r := &Run{
 		env:     query.NewEnv(host.FS, c.cache, host.Mem, c.threads),
-		planned: make(chan struct{}), cursors: map[*Cursor]struct{}{},
+		planned: make(chan struct{}), cursors: map[*Cursor]struct{}{}, root: c.root,
 	}
 	if c.Table != nil && fileio.IsRemote(c.Table.Path) {
 		r.env.Crew = query.NewCrew(c.threads) // it mostly waits, and should not hold up the query's other tables
@@ -163,5 +164,8 @@ func (r *Run) Close() {
 	r.mu.Unlock()
 	for c := range cursors {
 		c.Close()
+	}
+	if cursors != nil {
+		r.env.Cache.Forget(r.env.Stats.Suspects()...)
 	}
 }

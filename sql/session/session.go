@@ -130,6 +130,7 @@ type Call struct {
 	cache      *cache.Cache
 	threads    int
 	binding    query.Report // the I/O that binding took
+	root       string       // the directory that it reads, if any
 }
 
 // Bind checks a call's arguments and pins its snapshot. Calls with the same argument "transaction" see the same
@@ -155,7 +156,7 @@ func (c *Connection) Bind(host Host, request BindRequest) (*Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Call{bound, c, shared, request.Threads, env.Stats.Report()}, nil
+	return &Call{bound, c, shared, request.Threads, env.Stats.Report(), rootOf(request.Args)}, nil
 }
 
 func (c *Connection) memoOf(transaction int64, accessRules string) *fileio.Memo {
