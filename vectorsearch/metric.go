@@ -1,6 +1,7 @@
 package vectorsearch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"duckdb-paimon-go/index/catalog"
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
@@ -34,14 +36,17 @@ func chooseMetric(ctx context.Context, env *query.Env, t *table.Table, o Options
 	if _, set := options[key]; set || slices.Contains(options.List("pk-vector.index.columns"), name) {
 		return metric.Parse(options.Get(key, metric.InnerProduct.String()))
 	}
-	var failure error
-	for ix, err := range indexFiles(ctx, env, t, o.Column) {
+	buckets, failure := plan.IndexedBuckets(ctx, env, t)
+	if failure != nil && (buckets == nil || !isLost(failure)) {
+		return 0, failure
+	}
+	for ix, err := range indexFiles(ctx, env, t, buckets, o.Column) {
 		if err != nil {
 			return 0, err
 		}
 		if openerOf(ix.Type) != nil && ix.Size > 0 {
 			var m metric.Metric
-			if m, failure = headerMetric(ctx, env, ix); !errors.Is(failure, fault.ErrCorrupt) && !errors.Is(failure, fs.ErrNotExist) {
+			if m, failure = headerMetric(ctx, env, ix); !isLost(failure) {
 				return m, failure
 			}
 		}
@@ -62,10 +67,15 @@ func chooseMetric(ctx context.Context, env *query.Env, t *table.Table, o Options
 	return m, nil
 }
 
-// indexFiles yields the vector index files over a column in all buckets, or an error.
-func indexFiles(ctx context.Context, env *query.Env, t *table.Table, field types.Field) iter.Seq2[*plan.Index, error] {
+// isLost tells a file that is damaged or gone from one that could be read at another try.
+func isLost(err error) bool {
+	return errors.Is(err, fault.ErrCorrupt) || errors.Is(err, fault.ErrUnsupported) || errors.Is(err, fs.ErrNotExist)
+}
+
+// indexFiles yields the vector index files over a column in some buckets, or an error.
+func indexFiles(ctx context.Context, env *query.Env, t *table.Table, buckets []*plan.Bucket, field types.Field) iter.Seq2[*plan.Index, error] {
 	return func(yield func(*plan.Index, error) bool) {
-		buckets, err := plan.Buckets(ctx, env, t)
+		var err error
 		for i := 0; err == nil && i < len(buckets); i++ {
 			var indexes []*catalog.Index
 			indexes, err = indexesOf(ctx, env, t, buckets[i], field)
@@ -92,8 +102,24 @@ func headerMetric(ctx context.Context, env *query.Env, ix *plan.Index) (metric.M
 		}
 		defer f.Close()
 		m, err := ann.ReadMetric(f)
+		if errors.Is(err, fault.ErrIO) {
+			err = cmp.Or(checkSize(env, ix), err)
+		}
 		return m, 0, err
 	})
+}
+
+// checkSize tells a remote file that is cut short, which is opened without a look at its size, from a read that failed.
+func checkSize(env *query.Env, ix *plan.Index) error {
+	f, err := env.FS.Open(ix.Path, fileio.UnknownSize)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if f.Size() != ix.Size {
+		return fault.Corrupt(ix.Path, "it has %d bytes, but the table's metadata says %d", f.Size(), ix.Size)
+	}
+	return nil
 }
 
 // configuredMetric looks among a table's options: the column's own first, then those for any index type, if they agree.

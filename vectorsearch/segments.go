@@ -142,12 +142,14 @@ func (s *Searcher) bind(ctx context.Context, t *table.Table, live []rowset.Set) 
 
 // onlyIndexed reports whether rows that no index was built over are left out. They are not if the column has no index.
 func (s *Searcher) onlyIndexed(ctx context.Context, t *table.Table) (bool, error) {
-	if s.options.Fast && !s.options.NoIndex {
-		for _, err := range indexFiles(ctx, s.env, t, s.options.Column) {
-			return true, err
-		}
+	if !s.options.Fast || s.options.NoIndex {
+		return false, nil
 	}
-	return false, nil
+	buckets, err := plan.Buckets(ctx, s.env, t)
+	for _, err := range indexFiles(ctx, s.env, t, buckets, s.options.Column) {
+		return true, err
+	}
+	return false, err
 }
 
 // nameOf names a split as an index's sources would. No source can name files that merge: their positions are not a file's.

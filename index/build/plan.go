@@ -67,11 +67,7 @@ func planWork(ctx context.Context, env *query.Env, t *table.Table, d *definition
 	if t.Snapshot == nil {
 		return w, nil
 	}
-	// A scan would do without an index manifest that it cannot read.
-	if _, err := manifest.ReadIndexes(ctx, env, t.Path, t.Snapshot.IndexManifest); err != nil {
-		return nil, err
-	}
-	buckets, err := plan.Buckets(ctx, env, t)
+	buckets, err := plan.IndexedBuckets(ctx, env, t)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,9 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +17,7 @@ import (
 
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
@@ -200,7 +203,9 @@ func codecOf(indexType string, keyTypes []*types.Type) (codec key.Codec, problem
 func (l Loader) formerName(ctx context.Context, field int) (string, error) {
 	for id := l.table.Schema.ID - 1; id >= 0; id-- {
 		old, err := l.table.FileSchema(ctx, l.env, id)
-		if err != nil {
+		if errors.Is(err, fault.ErrIO) && !errors.Is(err, fs.ErrNotExist) {
+			return "", err // it may pass, and the name would be cached
+		} else if err != nil {
 			break
 		}
 		if at := types.IndexOf(old.Fields, field); at >= 0 {

@@ -3,6 +3,7 @@ package fileindex
 import (
 	"context"
 	"math"
+	"math/bits"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -11,40 +12,64 @@ import (
 	"duckdb-paimon-go/paimon/types"
 )
 
+const bloomHeadSize = 4
+
 // askBloom gives all rows or none (BloomFilterFileIndex).
 //
 //	i32 number of hash functions | bits, the lowest of each byte first
 func askBloom(ctx context.Context, ix index, leaf *predicate.P) (rowset.Set, error) {
-	const headSize, mostFunctions = 4, 127
+	const mostFunctions = 127
 	if leaf.Op != predicate.In || ix.keys.Kind == types.Boolean || ix.keys.Kind == types.Decimal {
 		return nil, errCannotTell
 	}
-	functions, bits := int64(0), 8*(ix.size-headSize)
-	err := ix.parse(ctx, extent{0, headSize}, func(c *cursor) {
+	var functions int64
+	err := ix.parse(ctx, extent{0, bloomHeadSize}, func(c *cursor) {
 		functions = c.size()
-		c.require(functions >= 1 && functions <= mostFunctions && bits > 0, "an impossible bloom filter")
+		c.require(functions >= 1 && functions <= mostFunctions && ix.size > bloomHeadSize, "an impossible bloom filter")
 	})
 	if err != nil {
 		return nil, err
 	}
 	for _, v := range leaf.Values {
 		for _, hash := range bloomHashes(v, ix.keys) {
-			present := true
-			for i := int32(1); present && int64(i) <= functions; i++ {
-				combined := int32(hash) + i*int32(hash>>32)
-				bit := int64(combined^combined>>31) % bits
-				data, err := ix.read(ctx, extent{headSize + bit/8, 1})
-				if err != nil {
-					return nil, err
-				}
-				present = data[0]>>(bit%8)&1 != 0
-			}
-			if present {
-				return rowset.Span(0, ix.rows), nil
+			if present, err := mayHold(ctx, ix, functions, hash); present || err != nil {
+				return rowset.Span(0, ix.rows), err
 			}
 		}
 	}
 	return nil, nil
+}
+
+// mayHold tests a key. The filter has no checksum, so one byte alone, which damage may have cleared, is believed only
+// where the filter is so full that many absent keys have no second.
+func mayHold(ctx context.Context, ix index, functions, hash int64) (bool, error) {
+	const around, mostDoubted = 256, 0.02
+	witness := int64(-1)
+	for i := int32(1); int64(i) <= functions; i++ {
+		combined := int32(hash) + i*int32(hash>>32)
+		bit := int64(combined^combined>>31) % (8 * (ix.size - bloomHeadSize))
+		at := bloomHeadSize + bit/8
+		switch data, err := ix.read(ctx, extent{at, 1}); {
+		case err != nil:
+			return false, err
+		case data[0]>>(bit%8)&1 != 0 || at == witness:
+		case witness >= 0:
+			return false, nil
+		default:
+			witness = at
+		}
+	}
+	if witness < 0 {
+		return true, nil
+	}
+	start := max(witness-around, bloomHeadSize)
+	sample, err := ix.read(ctx, extent{start, min(witness+around, ix.size) - start})
+	ones := 0
+	for _, b := range sample {
+		ones += bits.OnesCount8(b)
+	}
+	full := float64(ones) / float64(8*len(sample))
+	return float64(functions)*(1-full)*math.Pow(full, float64(functions-1)) <= mostDoubted, err
 }
 
 // bloomHashes returns the hash of each stored value that equals v (FastHash). Where v does not fit the column it

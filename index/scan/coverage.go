@@ -40,7 +40,7 @@ func Coverage(ctx context.Context, env *query.Env, t *table.Table) ([]IndexInfo,
 	if err != nil {
 		return nil, err
 	}
-	buckets, err := plan.Buckets(ctx, env, t)
+	buckets, err := plan.IndexedBuckets(ctx, env, t)
 	if err != nil {
 		return nil, err
 	}
@@ -111,6 +111,7 @@ func (s *survey) run(ctx context.Context, buckets []*plan.Bucket, catalogs []*ca
 				return err
 			} else if err != nil {
 				groups[i].problem = err.Error()
+				s.env.Stats.Blame(err)
 			}
 		}
 		return nil

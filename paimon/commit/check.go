@@ -1,6 +1,9 @@
 package commit
 
 import (
+	"slices"
+	"strings"
+
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
@@ -57,7 +60,7 @@ func checkEmpty(env *query.Env, t *table.Table) error {
 		return nil // the manifests may be another branch's
 	}
 	manifests, err := env.FS.List(fileio.Join(t.Path, "manifest"))
-	if err == nil && len(manifests) > 0 {
+	if err == nil && slices.ContainsFunc(manifests, func(e fileio.Entry) bool { return strings.HasPrefix(e.Name, "manifest-") }) {
 		return fault.Unsupported("%s has manifests but no snapshot, as when its commits belong to a catalog service; "+
 			"change its indexes through that catalog", t.Path)
 	}

@@ -172,7 +172,10 @@ func (x *Transaction) draft(ctx context.Context, t *table.Table, prepare func(*t
 		base: file{name: "manifest-list-" + id + "-0"}, delta: file{name: "manifest-list-" + id + "-1"},
 		index: file{name: "index-manifest-" + id + "-0"},
 	}
-	// Reading them checks their versions.
+	// Reading them checks their versions, and that the lists are whole before their copy is given a size.
+	if _, err := manifest.OfSnapshot(ctx, x.env, t.Path, previous); err != nil {
+		return nil, err
+	}
 	if _, err := manifest.ReadIndexes(ctx, x.env, t.Path, previous.IndexManifest); err != nil {
 		return nil, err
 	}

@@ -33,6 +33,8 @@ type File[T any] struct {
 	Records []T
 	// Bytes is the memory that stays in use while anything points into Records.
 	Bytes int64
+	// MayBeCut says that it is an Avro file that ends where a longer one would go on: after its header or a full block.
+	MayBeCut bool
 }
 
 // Path returns where the table at root keeps the manifest, manifest list or index manifest of this name.
@@ -110,7 +112,7 @@ func decodeFile[T any](ctx context.Context, env *query.Env, s source, data []byt
 	case s.records != Unknown && int64(len(records)) != s.records:
 		return File[T]{}, fault.Corrupt(s.path, "it has %d entries, but its manifest list says %d", len(records), s.records)
 	}
-	return File[T]{records, a.size + sizeOf(records)}, nil
+	return File[T]{records, a.size + sizeOf(records), a.mayBeCut}, nil
 }
 
 func eachRecord(ctx context.Context, env *query.Env, s source, data []byte, a *arena, use func(fields) error) error {

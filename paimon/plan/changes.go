@@ -52,17 +52,20 @@ func readCommits(ctx context.Context, env *query.Env, c *table.Changes, wanted f
 	}
 	var commits []commit
 	for _, s := range append(snapshots, t.Snapshot) {
+		if !s.HasKnownKind() {
+			return nil, fault.Unsupported("%s has the unknown commitKind %.40q, so its changes cannot be read", t.History(env).Path(s.ID), s.CommitKind)
+		}
 		if wanted(s) {
 			commits = append(commits, commit{Snapshot: s})
 		}
 	}
 	var budget manifest.Budget
 	err = env.Fetch(ctx, t.Path, len(commits), func(ctx context.Context, i int) error {
-		name, size := commits[i].DeltaManifestList, commits[i].DeltaManifestListSize
+		name, size, rows := commits[i].DeltaManifestList, commits[i].DeltaManifestListSize, commits[i].DeltaRecordCount
 		if c.Mode == table.Changelog {
-			name, size = commits[i].ChangelogManifestList, commits[i].ChangelogManifestListSize
+			name, size, rows = commits[i].ChangelogManifestList, commits[i].ChangelogManifestListSize, commits[i].ChangelogRecordCount
 		}
-		list, err := manifest.ReadList(ctx, env, t.Path, name, size)
+		list, err := manifest.ReadCountedList(ctx, env, t.Path, name, size, rows)
 		for j := 0; j < len(list.Records) && err == nil; j++ {
 			var entries manifest.File[manifest.Entry]
 			entries, err = budget.Read(ctx, env, t.Path, &list.Records[j])

@@ -20,6 +20,8 @@ type inventory struct {
 	buckets []*Bucket
 	rows    int64 // that a scan returns, or manifest.Unknown
 	pending int64 // the sum of the buckets'
+	// noIndexes, unless nil, is why the buckets lack their indexes. Such an inventory is not cached.
+	noIndexes error
 }
 
 // inventoryOptions are the options that buckets and their splits depend on.
@@ -78,7 +80,11 @@ func loadInventory(ctx context.Context, env *query.Env, t *table.Table, s *snaps
 		env.Stats.Note("all indexes were passed over: %v", indexErr)
 		unindexed := *s
 		unindexed.IndexManifest = ""
-		return loadInventory(ctx, env, t, &unindexed, filter)
+		inv, err := loadInventory(ctx, env, t, &unindexed, filter)
+		if err != nil {
+			return nil, err
+		}
+		return &inventory{inv.buckets, inv.rows, inv.pending, indexErr}, nil
 	}
 	if few, small := selectManifests(t, manifests, filter); small || filter != nil && isFirstVisit(ctx, env, key) {
 		manifests, key = few, partKey
@@ -86,7 +92,11 @@ func loadInventory(ctx context.Context, env *query.Env, t *table.Table, s *snaps
 		filter = nil
 	}
 	return cache.Load(ctx, env.Cache, key, func() (*inventory, int64, error) {
-		return makeInventory(ctx, env, t, manifests, indexes, filter)
+		inv, size, err := makeInventory(ctx, env, t, manifests, indexes, filter)
+		if err == nil {
+			err = checkDeletionsKept(ctx, env, t, s, indexes, inv.buckets)
+		}
+		return inv, size, err
 	})
 }
 
@@ -163,6 +173,16 @@ func Buckets(ctx context.Context, env *query.Env, t *table.Table) ([]*Bucket, er
 		return nil, err
 	}
 	return inv.buckets, nil
+}
+
+// IndexedBuckets is Buckets for a caller to whom an index that is not listed does not exist. Where a scan would do
+// without the index manifest, it returns the buckets and also the error.
+func IndexedBuckets(ctx context.Context, env *query.Env, t *table.Table) ([]*Bucket, error) {
+	inv, err := loadInventory(ctx, env, t, t.Snapshot, nil)
+	if err != nil {
+		return nil, err
+	}
+	return inv.buckets, inv.noIndexes
 }
 
 // Count returns the number of rows in a table if metadata proves it. Once the snapshot is cached it takes constant time,

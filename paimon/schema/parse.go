@@ -1,12 +1,12 @@
 package schema
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/jsonfile"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -36,7 +36,7 @@ func Parse(path string, data []byte) (*Schema, error) {
 
 func parse(data []byte) (s *Schema, err error) {
 	doc := document{Version: 1}
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &doc); err != nil {
+	if err := jsonfile.Unmarshal(data, &doc); err != nil {
 		return nil, err
 	}
 	if doc.ID == nil || len(doc.Fields) == 0 || doc.PartitionKeys == nil || doc.PrimaryKeys == nil || doc.Options == nil {

@@ -161,6 +161,9 @@ func (h History) Latest(ctx context.Context) (*Snapshot, error) {
 			return nil, hintErr
 		}
 		if s, err := h.Find(ctx, ids[len(ids)-1]); s != nil || err != nil {
+			if s != nil && s.ID < hint {
+				h.Env.Stats.Note("the hint LATEST names %s, which is missing; the newest snapshot is %d", h.Path(hint), s.ID)
+			}
 			return s, err
 		}
 	}

@@ -7,10 +7,11 @@ package snapshot
 
 import (
 	"bytes"
-	"encoding/json"
+	"slices"
 
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/jsonfile"
 )
 
 // Kinds of commit that readers tell apart.
@@ -47,6 +48,11 @@ type Snapshot struct {
 	NextRowID                 *int64            `json:"nextRowId"`
 }
 
+// HasKnownKind reports whether we can tell if the commit changed any rows.
+func (s *Snapshot) HasKnownKind() bool {
+	return slices.Contains([]string{Append, Overwrite, "COMPACT", "ANALYZE"}, s.CommitKind)
+}
+
 // Parse decodes the snapshot or tag file at path.
 func Parse(path string, data []byte) (*Snapshot, error) {
 	s := &Snapshot{ID: -1, SchemaID: -1}
@@ -61,11 +67,26 @@ func Parse(path string, data []byte) (*Snapshot, error) {
 			return nil, fault.Corrupt(path, "%q is not the name of a file in the manifest directory", name)
 		}
 	}
+	if s.IndexManifest == "" {
+		if err := checkSpelling(path, data, "indexManifest"); err != nil {
+			return nil, err
+		}
+	}
 	return s, nil
 }
 
+// checkSpelling fails if a damaged byte has turned an optional key into an unknown one.
+func checkSpelling(path string, data []byte, key string) error {
+	for text := range bytes.SplitSeq(data, []byte(`"`)) {
+		if len(text) == len(key) && fault.OneByteOff(string(text), key) && !bytes.Contains(data, []byte(key)) {
+			return fault.Corrupt(path, "it has %q in place of %s", text, key)
+		}
+	}
+	return nil
+}
+
 func unmarshal(path string, data []byte, into any) error {
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into); err != nil {
+	if err := jsonfile.Unmarshal(data, into); err != nil {
 		return fault.Corrupt(path, "%w", err)
 	}
 	return nil

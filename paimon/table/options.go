@@ -110,6 +110,9 @@ func checkOptions(options schema.Options) error {
 		checkChoice(options, "type", "table", "materialized-table"),
 		checkChoice(options, "merge-engine", "deduplicate", "first-row", "partial-update", "aggregation"),
 		checkChoice(options, "batch-scan-mode", "none"),
+		// Java fails on any other word too. Taking it for false would bring deleted or replaced rows back.
+		checkChoice(options, "deletion-vectors.enabled", "false", "true"),
+		checkChoice(options, "data-evolution.enabled", "false", "true"),
 		bucketErr, scanBucketErr, checkLayout(options))
 }
 

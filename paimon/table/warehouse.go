@@ -34,7 +34,7 @@ func Databases(env *query.Env, warehouse string) ([]string, error) {
 	dirs, err := Subdirectories(env, warehouse)
 	var names []string
 	for _, dir := range dirs {
-		if name, ok := strings.CutSuffix(dir, DatabaseSuffix); ok {
+		if name, ok := strings.CutSuffix(dir, DatabaseSuffix); ok && name != "" {
 			names = append(names, name)
 		}
 	}

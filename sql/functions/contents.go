@@ -151,7 +151,7 @@ func manifestsOf(t *table.Table) *Call {
 		if err != nil || s.ChangelogManifestList == "" {
 			return ofData, err
 		}
-		ofChangelog, err := manifest.ReadList(ctx, env, t.Path, s.ChangelogManifestList, s.ChangelogManifestListSize)
+		ofChangelog, err := manifest.ReadCountedList(ctx, env, t.Path, s.ChangelogManifestList, s.ChangelogManifestListSize, s.ChangelogRecordCount)
 		return slices.Concat(ofData, ofChangelog.Pointers()), err
 	})
 }

@@ -1,6 +1,7 @@
 package meta
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -74,7 +75,7 @@ func ParseFooter(data []byte, body Extent) (*Footer, error) {
 		case 3:
 			f.Rows = c.int64()
 		case 4:
-			c.rowGroups(f, len(schema.columns))
+			c.rowGroups(f, schema.columns)
 		case 7:
 			c.columnOrders(schema.columns)
 		}
@@ -135,9 +136,9 @@ func (c *cursor) columnOrders(columns []*Node) {
 // maxChunks is about as many as a writer fits in the largest footer. One may be stored in a fiftieth of its memory.
 const maxChunks = 1 << 22
 
-func (c *cursor) rowGroups(f *Footer, columns int) {
+func (c *cursor) rowGroups(f *Footer, columns []*Node) {
 	ahead := *c
-	if _, groups := ahead.listHeader(); groups <= uint64(len(c.data)) && (len(f.Groups)+int(groups))*max(columns, 1) > maxChunks {
+	if _, groups := ahead.listHeader(); groups <= uint64(len(c.data)) && (len(f.Groups)+int(groups))*max(len(columns), 1) > maxChunks {
 		c.fail(fault.Unsupported("it has more than %d column chunks", maxChunks))
 	}
 	for range c.elements {
@@ -145,8 +146,8 @@ func (c *cursor) rowGroups(f *Footer, columns int) {
 	}
 }
 
-func (c *cursor) rowGroup(firstRow int64, columns int) RowGroup {
-	g, rows := RowGroup{FirstRow: firstRow}, int64(-1)
+func (c *cursor) rowGroup(firstRow int64, nodes []*Node) RowGroup {
+	g, rows, columns := RowGroup{FirstRow: firstRow}, int64(-1), len(nodes)
 	for id := range c.fields {
 		switch id {
 		case 1:
@@ -154,8 +155,9 @@ func (c *cursor) rowGroup(firstRow int64, columns int) RowGroup {
 			for range c.elements {
 				if len(g.Chunks) == columns {
 					c.fail(fmt.Errorf("a row group has more than %d columns", columns))
+					break
 				}
-				g.Chunks = append(g.Chunks, c.columnChunk())
+				g.Chunks = append(g.Chunks, c.columnChunk(nodes[len(g.Chunks)]))
 			}
 		case 3:
 			rows = c.int64()
@@ -169,14 +171,14 @@ func (c *cursor) rowGroup(firstRow int64, columns int) RowGroup {
 	return g
 }
 
-func (c *cursor) columnChunk() Chunk {
+func (c *cursor) columnChunk(node *Node) Chunk {
 	chunk, described := Chunk{Stats: Stats{Nulls: -1}}, false
 	for id := range c.fields {
 		switch id {
 		case 1:
 			chunk.Elsewhere = len(c.binary()) > 0
 		case 3:
-			c.columnMetaData(&chunk)
+			c.columnMetaData(&chunk, node)
 			described = true
 		case 4:
 			chunk.OffsetIndex.Offset = c.int64()
@@ -199,10 +201,33 @@ func (c *cursor) columnChunk() Chunk {
 	return chunk
 }
 
-func (c *cursor) columnMetaData(chunk *Chunk) {
+// checkPath compares a chunk's path with the schema. A column whose name is damaged would otherwise read as NULL.
+func (c *cursor) checkPath(node *Node) {
+	var room [8]*Node
+	path := room[:0]
+	for n := node; n.Parent != nil; n = n.Parent {
+		path = append(path, n)
+	}
+	for range c.elements {
+		if last := len(path) - 1; last >= 0 {
+			if name := c.binary(); string(name) != path[last].Name && fault.OneByteOff(string(name), path[last].Name) {
+				c.fail(fmt.Errorf("%q of its schema is %q in a row group", path[last].Name, name))
+			}
+			path = path[:last]
+		}
+	}
+}
+
+func (c *cursor) columnMetaData(chunk *Chunk, node *Node) {
 	var dictionary int64
 	for id := range c.fields {
 		switch id {
+		case 1:
+			if Physical(c.int()) != node.Physical {
+				c.fail(fmt.Errorf("column %s has another type in a row group than in the schema", node.Path()))
+			}
+		case 3:
+			c.checkPath(node)
 		case 4:
 			chunk.Codec = Codec(c.int())
 		case 5:
@@ -264,6 +289,8 @@ func (c *cursor) statistics() Stats {
 	}
 	if s.Signed = s.Min == nil || s.Max == nil; s.Signed {
 		s.Min, s.Max = signedMin, signedMax
+	} else if signedMin != nil && signedMax != nil && (!bytes.Equal(s.Min, signedMin) || !bytes.Equal(s.Max, signedMax)) {
+		s.Min, s.Max = nil, nil // writers give both pairs only where they agree, so one is damaged
 	}
 	return s
 }
