@@ -1,15 +1,9 @@
 #include "batch_reader.hpp"
 
+#include "arrow_vector.hpp"
+
 namespace duckdb::paimon {
 namespace {
-
-void Convert(const ResultColumn &column, ArrowArray &array, ArrowArrayScanState &state, idx_t offset, idx_t count,
-             Vector &vector) {
-	FlatVector::SetSize(vector, count_t(count));
-	ArrowToDuckDBConversion::SetValidityMask(vector, array, offset, count, 0, -1);
-	ArrowToDuckDBConversion::ColumnArrowToDuckDB(vector, array, offset, state, count, *column.arrow_type);
-	FlatVector::SetSize(vector, count_t(count));
-}
 
 // Whether two arrays that are both alive are the same memory.
 bool IsSame(const ArrowArray &a, const ArrowArray &b) {
@@ -63,7 +57,7 @@ void BatchReader::Load(ArrowArray &next) {
 buffer_ptr<DictionaryEntry> BatchReader::ConvertDictionary(const ResultColumn &column, Source &source) {
 	auto size = NumericCast<idx_t>(source.array->dictionary->length);
 	Vector entries(column.type, size + 1);
-	Convert(column, *source.array->dictionary, *source.state, 0, size, entries);
+	ToVector(*column.arrow_type, *source.array->dictionary, *source.state, 0, size, entries);
 	auto dictionary = DictionaryVector::CreateReusableDictionary(column.type, size + 1);
 	VectorOperations::Copy(entries, dictionary->data, size, 0, 0);
 	FlatVector::SetSize(dictionary->data, count_t(size + 1));
@@ -82,10 +76,10 @@ void BatchReader::ReadIndices(const Source &source, Vector &vector, idx_t count)
 	auto start = NumericCast<idx_t>(array.offset) + offset;
 	SelectionVector indices(count);
 	std::copy_n(static_cast<const sel_t *>(array.buffers[1]) + start, count, indices.data());
-	if (auto valid = static_cast<const uint8_t *>(array.buffers[0]); array.null_count != 0) {
-		for (idx_t i = 0, bit = start; i < count; i++, bit++) {
-			indices[i] = valid[bit / 8] >> bit % 8 & 1 ? indices[i] : null_entry;
-		}
+	if (array.null_count != 0) {
+		ValidityMask valid(count);
+		ReadValidity(array, offset, count, valid);
+		ForEachBit(valid, count, false, [data = indices.data(), null_entry](idx_t i) { data[i] = null_entry; });
 	}
 	if (entries.GetType().IsNested()) {
 		vector.Slice(entries, indices, count);
@@ -106,7 +100,7 @@ idx_t BatchReader::Read(DataChunk &chunk) {
 		} else if (sources[i].dictionary) {
 			ReadIndices(sources[i], chunk.data[i], count);
 		} else {
-			Convert(*columns[i], *sources[i].array, *sources[i].state, offset, count, chunk.data[i]);
+			ToVector(*columns[i]->arrow_type, *sources[i].array, *sources[i].state, offset, count, chunk.data[i]);
 		}
 	}
 	chunk.SetCardinalityUnsafe(count);
