@@ -146,11 +146,14 @@ func (a *arena) copyOffsets(sources []arrow.ArrayData, spans []span, n int) (buf
 	_, inner = allocate[span](a, len(spans))
 	inner = inner[:0]
 	for _, s := range spans {
-		if s.source < 0 {
+		switch {
+		case s.source < 0 && size == 0: // as in the members of a ROW that a query leaves out
+			clear(out[:s.length])
+		case s.source < 0:
 			for i := range s.length {
 				out[i] = int32(size)
 			}
-		} else {
+		default:
 			from := offsets[s.source][s.start:][:s.length+1]
 			shift, items := int32(size)-from[0], from[s.length]-from[0]
 			for i, end := range from[1:] {

@@ -120,9 +120,16 @@ func Booleans(dst, src []byte) error {
 // Bitmap sets a bit of dst for each level that is at least floor, clears the others, and returns how many it set.
 func Bitmap(dst, levels []byte, floor byte) (count int) {
 	bias := uint64(128-floor) * lowBits
+	pack := func(eight uint64) uint64 { return ((eight + bias) & highBits >> 7) * 0x0102040810204080 >> 56 }
+	for le := binary.LittleEndian; len(levels) >= 32; dst, levels = dst[4:], levels[32:] {
+		word := uint32(pack(le.Uint64(levels)) | pack(le.Uint64(levels[8:]))<<8 |
+			pack(le.Uint64(levels[16:]))<<16 | pack(le.Uint64(levels[24:]))<<24)
+		le.PutUint32(dst, word)
+		count += bits.OnesCount32(word)
+	}
 	for i := range (len(levels) + 7) / 8 {
 		rest := levels[i*8:]
-		b := byte(((load(rest) + bias) & highBits >> 7) * 0x0102040810204080 >> 56)
+		b := byte(pack(load(rest)))
 		if len(rest) < 8 {
 			b &= 1<<len(rest) - 1
 		}

@@ -114,33 +114,3 @@ func Cast[To, From any](s []From) []To {
 	scale := func(n int) int { return n * int(unsafe.Sizeof(from)) / int(unsafe.Sizeof(to)) }
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), scale(cap(s)))[:scale(len(s))]
 }
-
-// Spread moves the first count values apart, to the places whose bits are set in valid, and zeroes the others.
-func Spread[T uint8 | uint16 | uint32 | uint64](values []T, valid []byte, count int) {
-	for i := len(values) - 1; i >= count; i-- {
-		// No branch, since NULLs come at random. values[count] is read for a NULL too, and masked.
-		bit := valid[i>>3] >> (i & 7) & 1
-		count -= int(bit)
-		values[i] = values[count] & -T(bit)
-	}
-}
-
-// SpreadOffsets is Spread for the offsets of count strings. NULLs become empty.
-func SpreadOffsets(offsets []int32, valid []byte, count int) {
-	for i := len(offsets) - 2; i >= count; i-- {
-		offsets[i+1] = offsets[count]
-		count -= int(valid[i>>3] >> (i & 7) & 1)
-	}
-}
-
-// SpreadWide is Spread for values of any width.
-func SpreadWide(values []byte, width int, valid []byte, count int) {
-	for i := len(values)/width - 1; i >= count; i-- {
-		if place := values[i*width:][:width]; valid[i>>3]>>(i&7)&1 == 0 {
-			clear(place)
-		} else {
-			count--
-			copy(place, values[count*width:])
-		}
-	}
-}
