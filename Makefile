@@ -81,6 +81,15 @@ test-java: all
 fuzz:
 	$(PIE) GO='$(GO)' $(PYTHON) scripts/fuzz.py --time $(FUZZTIME) --jobs $(JOBS) '$(FUZZ)'
 
+# BENCH= takes the arguments of bench/run.py. Its tables are made once, which needs JDK 17 and Maven.
+bench: all build/python bench-go
+	build/python bench/run.py $(BENCH)
+
+# One package at a time, so that none competes with another's compilation.
+bench-go:
+	$(PIE) $(GO) test -vet=off -p 1 -run '^$$' -bench . -benchtime 200ms \
+		$(sort $(dir $(addprefix ./,$(shell grep -rl --include='*_test.go' '^func Benchmark' bridge index paimon sql vectorsearch))))
+
 # The wheel and, given KEY=private.pem, a signed extension repository.
 dist: all
 	$(if $(KEY),$(PYTHON) scripts/repository.py --key '$(KEY)' --duckdb $(DUCKDB_VERSION) $(EXTENSION) '$(DIST)/repository')

@@ -373,8 +373,12 @@ func BenchmarkScan(b *testing.B) {
 	data := fileOf(schemaOf(record), "null", rows, 800)
 	env := paimontest.Env(b)
 	env.Mem = memory.DefaultAllocator
-	b.SetBytes(int64(len(data)))
-	for b.Loop() {
-		must(0, scan(b, env, fileio.InMemory(localPath, data), int64(len(rows)), record.Fields, rowset.Everything(), func(column.Batch) {}))
+	for name, fields := range map[string][]types.Field{"all": record.Fields, "two": record.Fields[3:5]} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(data)))
+			for b.Loop() {
+				must(0, scan(b, env, fileio.InMemory(localPath, data), int64(len(rows)), fields, rowset.Everything(), func(column.Batch) {}))
+			}
+		})
 	}
 }
