@@ -12,6 +12,9 @@ import (
 // maxKeys bounds the combinations of values that are hashed.
 const maxKeys = 10_000
 
+// mostTotals bounds the numbers of buckets that are remembered. Each manifest entry could give another.
+const mostTotals = 100
+
 // Selection is the buckets of some keys. The nil *Selection has every bucket. It is for one goroutine.
 type Selection struct {
 	// Key is the columns that decide a row's bucket.
@@ -55,6 +58,9 @@ func (s *Selection) Has(bucket, total int) bool {
 	}
 	buckets, known := s.byTotal[total]
 	if !known {
+		if len(s.byTotal) == mostTotals {
+			clear(s.byTotal)
+		}
 		buckets = map[int]bool{}
 		for _, hash := range s.hashes {
 			_, remainder := types.FloorDivMod(hash, int64(total))

@@ -20,7 +20,8 @@ type keySpan struct {
 // keySpans returns the files' spans in ascending order.
 func keySpans(t *table.Table, files []*File) ([]keySpan, error) {
 	width := len(t.Schema.SortKeys)
-	spans, keys := make([]keySpan, len(files)), make([]types.Value, 0, 2*width*len(files))
+	const mostAhead = 1 << 20 // nothing shows yet that the files have such keys
+	spans, keys := make([]keySpan, len(files)), make([]types.Value, 0, min(2*width*len(files), mostAhead))
 	for i, f := range files {
 		var err error
 		if keys, err = binaryrow.Append(keys, f.MinKey, t.Schema.SortKeys); err == nil {

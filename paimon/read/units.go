@@ -28,6 +28,8 @@ const (
 	rowBytes = 128
 	// mostParts bounds the units of a split whose manifest entry is absurd.
 	mostParts = 1 << 14
+	// mostCuts does so for all splits together.
+	mostCuts = 1 << 20
 )
 
 // Units returns the units of splits in their order, without I/O. Large splits are cut so that the threads finish together.
@@ -36,7 +38,7 @@ func (r *Reader) Units(splits []plan.Split) []Unit {
 	var total int64
 	for i := range splits {
 		if s := &splits[i]; s.Kind == plan.Raw || s.Kind == plan.Columns {
-			work[i] = min(r.workOf(s), mostParts*mostWork)
+			work[i] = min(max(r.workOf(s), 0), mostParts*mostWork)
 		} else {
 			work[i] = mergedWork(s)
 		}
@@ -44,7 +46,7 @@ func (r *Reader) Units(splits []plan.Split) []Unit {
 	}
 	threads := int64(r.env.Threads)
 	rounds := max(ceilDiv(total, threads*mostWork), min(threads, 2))
-	size := max(ceilDiv(total, threads*rounds), leastWork)
+	size := max(ceilDiv(total, threads*rounds), leastWork, total/mostCuts)
 
 	units := make([]Unit, 0, len(splits))
 	for i := range splits {

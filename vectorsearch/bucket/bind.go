@@ -22,7 +22,9 @@ func (b *binder) check(s *Segment) *SegmentError {
 	if b.duplicate != "" {
 		return s.errorf("the bucket lists %s twice", b.duplicate)
 	}
-	if vectors := s.Index.Info().Vectors; s.Ordinals > ann.MaxOrdinals || vectors > s.Ordinals {
+	// A mask takes a bit for each row that the manifest claims, so those must bear some relation to the file.
+	const freeRows, rowsPerVector = 1 << 24, 1024
+	if vectors := s.Index.Info().Vectors; s.Ordinals > min(freeRows+rowsPerVector*vectors, ann.MaxOrdinals) || vectors > s.Ordinals {
 		return s.errorf("%s holds %d vectors for %d rows", s.Path, vectors, s.Ordinals)
 	}
 	listed := make(map[string]bool, len(s.Sources))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -50,6 +51,10 @@ func (d disk) Open(string, int64) (fileio.File, error) {
 		return nil, fs.ErrNotExist
 	}
 	return d.file, nil
+}
+
+func (disk) List(dir string) ([]fileio.Entry, error) {
+	return []fileio.Entry{{Name: path.Base(dir) + "-a"}}, nil
 }
 
 func compressed(kind codec.Kind, data []byte) []byte {

@@ -10,6 +10,7 @@ import (
 	"hash/crc32"
 	"io"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 	"testing"
@@ -18,9 +19,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/ulikunitz/xz"
 
+	"duckdb-paimon-go/index/btree"
 	"duckdb-paimon-go/index/fileindex"
+	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/sst"
+	"duckdb-paimon-go/paimon/binaryrow"
 	"duckdb-paimon-go/paimon/codec"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/deletion"
@@ -29,12 +33,14 @@ import (
 	avrofile "duckdb-paimon-go/paimon/format/avro"
 	"duckdb-paimon-go/paimon/format/blob"
 	"duckdb-paimon-go/paimon/format/orc"
+	"duckdb-paimon-go/paimon/format/orc/footer"
 	"duckdb-paimon-go/paimon/format/parquet"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/manifest/manifesttest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/read"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/schema/cast"
@@ -42,9 +48,11 @@ import (
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/sql/expr"
+	"duckdb-paimon-go/vectorsearch/ann"
+	"duckdb-paimon-go/vectorsearch/bucket"
 )
 
-var excesses = slices.Concat(metadataExcesses, manifestExcesses, valueExcesses, parquetExcesses, orcExcesses, avroExcesses, indexExcesses)
+var excesses = slices.Concat(metadataExcesses, manifestExcesses, claimExcesses, valueExcesses, parquetExcesses, orcExcesses, avroExcesses, indexExcesses)
 
 func fieldsOf(columns string) []types.Field { return must(types.Parse("ROW<" + columns + ">")).Fields }
 
@@ -125,6 +133,9 @@ var metadataExcesses = []excess{
 	{name: "tag", refusal: "tag-a|67108864", read: func(t *testing.T, env *query.Env) error {
 		return errOf(hugeHistory(env).FindTag(t.Context(), "a"))
 	}},
+	{name: "consumer", refusal: "consumer-a|67108864", read: func(t *testing.T, env *query.Env) error {
+		return errOf(hugeHistory(env).Consumers(t.Context()))
+	}},
 	{name: "schema", refusal: "schema-0|67108864", read: func(t *testing.T, env *query.Env) error {
 		return errOf(hugeHistory(env).Schema(t.Context(), 0))
 	}},
@@ -195,6 +206,47 @@ var manifestExcesses = []excess{
 		return errOf(manifest.JoinLists(t.Context(), env, "", "the-file"))
 	}},
 }
+
+// A manifest can claim anything of files that are not yet open.
+var claimExcesses = []excess{
+	{name: "units of a scan", read: func(t *testing.T, env *query.Env) error {
+		file := &plan.File{DataFile: &manifest.DataFile{Rows: 1 << 40}}
+		splits := slices.Repeat([]plan.Split{{Kind: plan.Raw, Files: []*plan.File{file}, Rows: rowset.Everything()}}, 3000)
+		if units := read.New(env, nil, nil).Units(splits); units[len(units)-1].Split != &splits[len(splits)-1] {
+			t.Error("the last split has no unit")
+		}
+		return nil
+	}},
+	{name: "keys of files", refusal: "keys|shorter", read: func(t *testing.T, env *query.Env) error {
+		w := manifesttest.New(t, manifesttest.Definition{
+			Columns: numbered("c%d INT", 4000), Primary: strings.Split(numbered("c%d", 4000), ","), Options: map[string]string{"bucket": "1"},
+		})
+		var entries []manifest.Entry
+		for name := range strings.SplitSeq(numbered("%d.parquet", 4000), ",") {
+			entries = append(entries, manifest.Entry{Partition: binaryrow.Encode(nil, nil), File: manifest.DataFile{Name: name, Rows: 1}})
+		}
+		w.Commit(snapshot.Append, entries...)
+		env.FS = fileio.Local{}
+		return errOf(plan.Scan(t.Context(), env, must(table.Open(t.Context(), env, w.Dir, nil, nil)), plan.Options{}))
+	}},
+	{name: "rows of a vector index", refusal: "the-file|1 vectors for 2147483648 rows", read: func(*testing.T, *query.Env) (err error) {
+		const rows = 1 << 31
+		var kernel bucket.Kernel
+		for range 10 {
+			segment := &bucket.Segment{
+				Path: "the-file", Index: oneVector{}, Ordinals: rows, Sources: []bucket.Source{{Rows: rows, Positions: rowset.Range{End: rows}}},
+			}
+			for _, rejected := range kernel.Add([]bucket.File{{Rows: rows, Live: rowset.Span(1, rows)}}, []*bucket.Segment{segment}, false) {
+				err = rejected
+			}
+		}
+		return err
+	}},
+}
+
+type oneVector struct{ ann.Index }
+
+func (oneVector) Info() ann.Info { return ann.Info{Vectors: 1} }
 
 var valueExcesses = []excess{
 	{name: "parts of a condition", read: func(t *testing.T, _ *query.Env) error {
@@ -338,8 +390,22 @@ var orcExcesses = []excess{
 		streams := map[int][]byte{dataStream: orcNumbers(0, 1), lengthStream: orcNumbers(1<<29, 1<<29+1), dictionaryStream: orcStream(nil, 1025)}
 		return scan(t, env, orc.Open, orcTexts(1, proto(1, 1, 2, 2), streams), "c0 STRING")
 	}},
+	{name: "entries of an ORC row index", refusal: "not used", read: func(*testing.T, *query.Env) error {
+		return unused(footer.ParseRowIndex(bytes.Repeat(proto(1, []byte{}), 1<<18+1), 1<<18+1))
+	}},
+	{name: "ORC stripe statistics", refusal: "not used", read: func(*testing.T, *query.Env) error {
+		data := bytes.Repeat(proto(1, bytes.Repeat(proto(1, []byte{}), 2048)), 2049)
+		return unused(footer.ParseStripeStatistics(data, &footer.Footer{Types: make([]footer.Type, 2048), Stripes: make([]footer.Stripe, 2049)}))
+	}},
 	{name: "ORC row indexes", read: func(t *testing.T, env *query.Env) error { return pruneORC(t, env, 2) }},
 	{name: "positions of ORC row indexes", read: func(t *testing.T, env *query.Env) error { return pruneORC(t, env, 1) }},
+}
+
+func unused[S ~[]E, E any](parsed S, err error) error {
+	if parsed == nil && err == nil {
+		return errors.New("it is not used")
+	}
+	return err
 }
 
 // pruneORC asks the row indexes of 100 columns. In each, one field of an entry has 32 MiB of zeros.
@@ -449,19 +515,48 @@ var indexExcesses = []excess{
 		file := sparse{head: le.AppendUint32(block, crc32.ChecksumIEEE(block))}
 		return errOf(sst.ReadDirectory(file, sst.Handle{Size: file.Size() - sst.TrailerSize}, sst.BTree))
 	}},
+	{name: "keys of an index block", read: func(t *testing.T, env *query.Env) error { // are taken some thousands at a time
+		const keys = 200_000
+		var file bytes.Buffer
+		codec := must(key.NewCodec(types.Of(types.Int)))
+		w := btree.NewWriter(&file, btree.Options{Version: 2, Options: sst.Options{BlockSize: 128 << 20}})
+		for row := range uint32(keys) {
+			must(0, w.StartKey(le.AppendUint32(nil, row)))
+			w.AddRow(int64(row))
+		}
+		meta := must(codec.DecodeMeta(must(w.Finish())))
+		r, rows := must(btree.Open(t.Context(), env, sparse{head: file.Bytes()}, codec, meta)), posting.NewList(keys, keys)
+		err := r.Collect(t.Context(), must(r.Locate(t.Context(), []key.Interval{key.Point()})), nil, rows)
+		if got := rows.Set(); !slices.Equal(got, rowset.Span(0, keys)) {
+			t.Errorf("got %v", got)
+		}
+		return err
+	}},
 	{name: "rows that an index names", refusal: "too many rows", read: func(*testing.T, *query.Env) error {
 		return posting.NewList(math.MaxInt64, math.MaxInt64).Reserve(1<<26 + 1)
 	}},
 	{name: "runs of a deletion vector", refusal: "the-file|67108864 runs", read: func(t *testing.T, env *query.Env) error {
-		const containers = 1<<11 + 1 // of every other row
-		body := le.AppendUint32(le.AppendUint32([]byte{0x5e, 0x43, 0xf2, 0xd0}, 12346), containers)
-		for key := range uint16(containers) {
-			body = le.AppendUint16(le.AppendUint16(body, key), 1<<15-1)
-		}
-		body = slices.Concat(body, make([]byte, 4*containers), bytes.Repeat([]byte{0x55}, containers<<13))
-		file := sparse{head: slices.Concat(numbers(len(body)), body, numbers(crc32.ChecksumIEEE(body)))}
-		env.FS = disk{file: &file}
-		place := manifest.DeletionRange{Length: int64(len(body)), Cardinality: manifest.Unknown}
-		return errOf(deletion.Read(t.Context(), env, &plan.Deletion{Size: file.Size(), DeletionRange: place}))
+		return errOf(readDeletion(t, env, 0x55))
 	}},
+	{name: "large deletion vector of one run", read: func(t *testing.T, env *query.Env) error {
+		rows, err := readDeletion(t, env, 0xff)
+		if !slices.Equal(rows, rowset.Span(0, 1<<27+1<<16)) {
+			t.Errorf("got %d ranges", len(rows))
+		}
+		return err
+	}},
+}
+
+// readDeletion reads a vector that repeats the pattern of eight rows for a little over 2^27 rows.
+func readDeletion(t *testing.T, env *query.Env, pattern byte) (rowset.Set, error) {
+	const containers = 1<<11 + 1
+	body := le.AppendUint32(le.AppendUint32([]byte{0x5e, 0x43, 0xf2, 0xd0}, 12346), containers)
+	for key := range uint16(containers) {
+		body = le.AppendUint16(le.AppendUint16(body, key), uint16(bits.OnesCount8(pattern)<<13-1))
+	}
+	body = slices.Concat(body, make([]byte, 4*containers), bytes.Repeat([]byte{pattern}, containers<<13))
+	file := sparse{head: slices.Concat(numbers(len(body)), body, numbers(crc32.ChecksumIEEE(body)))}
+	env.FS = disk{file: &file}
+	place := manifest.DeletionRange{Length: int64(len(body)), Cardinality: manifest.Unknown}
+	return deletion.Read(t.Context(), env, &plan.Deletion{Size: file.Size(), DeletionRange: place})
 }
