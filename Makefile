@@ -16,6 +16,8 @@ FUZZTIME ?= 5m
 PIE = CGO_ENABLED=1 GOFLAGS='$(shell $(GO) env GOFLAGS) -buildmode=pie'
 # Property tests draw the same cases in every run. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
+# The host's signals stay the host's: see bridge/signals.c. No go:debug directive has this setting.
+NO_SIGURG := -X runtime.godebugDefault=asyncpreemptoff=1
 
 require = $(if $(shell command -v $(firstword $(1))),,$(error $(2) is needed, but `$(firstword $(1))` was not found))
 ifneq ($(MAKECMDGOALS),clean)
@@ -75,7 +77,7 @@ test-notebook: all $(NOTEBOOK_VENV)/installed
 
 # Needs JDK 17 and Maven, which brings Java Paimon.
 test-java: all
-	$(PIE) $(GO) test -vet=off -tags java -count=1 -run '^TestJava$$' ./sql/test
+	$(PIE) $(GO) test -vet=off -tags java -count=1 -run '^TestJava(Host)?$$' ./sql/test
 
 # Every fuzz target, or those whose package:function matches FUZZ=regexp.
 fuzz:
@@ -117,7 +119,7 @@ $(EXTENSION): build/core.so build/signatures.inc build/cmake/Makefile $(CXX_SOUR
 	mv $@.part $@
 
 build/core.so: $(GO_SOURCES) $(SOURCE_LIST)
-	CGO_ENABLED=1 $(GO) build -buildmode=c-shared -ldflags='$(STRIP)' -o $@ ./bridge
+	CGO_ENABLED=1 $(GO) build -buildmode=c-shared -ldflags='$(STRIP) $(NO_SIGURG)' -o $@ ./bridge
 	@touch $@
 
 build/signatures.inc: $(filter sql/functions/% sql/signatures/%,$(GO_SOURCES)) $(SOURCE_LIST)

@@ -1,12 +1,28 @@
 #include "glue.h"
 
 #include "_cgo_export.h"
+#include "signals.h"
+
+#include <pthread.h>
+
+static bool forked;
+
+static void note_fork(void) {
+	forked = true;
+}
+
+// Every query binds first.
+static void bind_call(paimon_handle connection, paimon_host *host, paimon_bytes request, paimon_binding *out,
+                      paimon_error *error) {
+	check_signal_handlers();
+	paimonBind(connection, host, request, out, error);
+}
 
 const paimon_core *paimon_core_functions(void) {
 	static const paimon_core functions = {
 	    .open_database = paimonOpenDatabase,
 	    .connect = paimonConnect,
-	    .bind = paimonBind,
+	    .bind = bind_call,
 	    .start = paimonStart,
 	    .open_cursor = paimonOpenCursor,
 	    .next = paimonNext,
@@ -15,11 +31,14 @@ const paimon_core *paimon_core_functions(void) {
 	    .stop = paimonStop,
 	    .release = paimonRelease,
 	};
+	pthread_atfork(NULL, NULL, note_fork);
 	return &functions;
 }
 
 void release_root_array(struct ArrowArray *array) {
-	paimonRelease((paimon_handle)array->private_data);
+	if (!forked) { // a child has inherited batches, but none of Go's threads
+		paimonRelease((paimon_handle)array->private_data);
+	}
 	array->release = NULL;
 }
 

@@ -67,6 +67,10 @@ static inline void host_end_lease(paimon_host *host, paimon_handle lease) {
 	host->end_lease(host->self, lease);
 }
 
+static inline bool host_shield(paimon_host *host, bool on) {
+	return host->shield(host->self, on);
+}
+
 // An exported tree is one block of memory, freed with its root. private_data of a root array is a handle.
 void release_root_array(struct ArrowArray *array);
 void release_child_array(struct ArrowArray *array);

@@ -46,6 +46,9 @@ func (h *host) Resolve(path string) (string, error) {
 	return C.GoString(resolved), hostError(&failure, "write", path)
 }
 
+// Shield implements commit.Shielder.
+func (h *host) Shield(on bool) bool { return bool(C.host_shield(h.callbacks, C.bool(on))) }
+
 type hostOutput struct {
 	host   *host
 	handle unsafe.Pointer

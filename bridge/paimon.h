@@ -97,6 +97,8 @@ typedef struct {
 	void (*lease)(void *self, paimon_handle lease, int64_t bytes);
 	// Releases a lease's handle, unless that has happened.
 	void (*end_lease)(void *self, paimon_handle lease);
+	// Makes interruptions come too late, or no longer so. It returns false, and does nothing, if one has come already.
+	bool (*shield)(void *self, bool on);
 } paimon_host;
 
 // Bits of a column's ArrowSchema.flags.

@@ -65,8 +65,9 @@ void *LoadLibrary() {
 }
 
 const paimon_core *StartCore() {
-	auto functions = reinterpret_cast<const paimon_core *(*)()>(dlsym(LoadLibrary(), PAIMON_CORE_SYMBOL));
+	// First, since a child that is forked meanwhile would wait for ever for this thread to finish.
 	pthread_atfork(nullptr, nullptr, [] { forked = true; });
+	auto functions = reinterpret_cast<const paimon_core *(*)()>(dlsym(LoadLibrary(), PAIMON_CORE_SYMBOL));
 	return running_core = functions();
 }
 

@@ -4,6 +4,7 @@
 #include "duckdb/storage/buffer_manager.hpp"
 #include "files.hpp"
 #include "lease.hpp"
+#include "lookout.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -78,7 +79,17 @@ void Reserve(void *self, int64_t bytes, paimon_error *error) {
 }
 
 bool Interrupted(void *self) {
+	Lookout::Look();
 	return ContextOf(self).IsInterrupted();
+}
+
+bool Shield(void *self, bool on) {
+	auto open = ClientInterruptState::NOT_INTERRUPTED, shielded = ClientInterruptState::INTERRUPTS_SUPPRESSED;
+	auto &context = ContextOf(self);
+	if (static_cast<Host *>(self)->is_whole_query && !context.IsInterrupted()) {
+		context.interrupt_state.compare_exchange_strong(on ? open : shielded, on ? shielded : open);
+	}
+	return !context.IsInterrupted();
 }
 
 int64_t Select(void *self, ArrowArray *batch, int32_t *rows, paimon_error *error) {
@@ -158,7 +169,7 @@ void Unlease(void *self, paimon_handle lease) {
 
 Host::Host(ClientContext &context, optional_ptr<Condition> condition)
     : context(context), condition(condition),
-      callbacks{this,   Open,   Read,  Close,  Exists, List,    Reserve, Interrupted,
-	            Select, Create, Write, Finish, Remove, Resolve, Lease,   Unlease} {}
+      callbacks{this,   Open,  Read,   Close,  Exists,  List,  Reserve, Interrupted, Select,
+	            Create, Write, Finish, Remove, Resolve, Lease, Unlease, Shield} {}
 
 } // namespace duckdb::paimon

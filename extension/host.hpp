@@ -15,6 +15,8 @@ public:
 	ClientContext &context;
 	optional_ptr<Condition> condition;
 	paimon_host callbacks;
+	// Whether the call is all that its query does. Any other query stays interruptible after a commit.
+	bool is_whole_query = false;
 };
 
 } // namespace duckdb::paimon

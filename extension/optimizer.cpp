@@ -2,6 +2,7 @@
 
 #include "call.hpp"
 #include "connection.hpp"
+#include "duckdb/main/client_config.hpp"
 #include "duckdb/optimizer/optimizer_extension.hpp"
 #include "duckdb/planner/expression/bound_columnref_expression.hpp"
 #include "duckdb/planner/expression_iterator.hpp"
@@ -77,7 +78,11 @@ void Visit(ClientContext &context, LogicalOperator &op) {
 	if (op.type == LogicalOperatorType::LOGICAL_TOP_N) {
 		PushTop(op.Cast<LogicalTopN>());
 	}
-	if (auto data = CallData::Of(op); data && op.Cast<LogicalGet>().dynamic_filters && UsesIndexes(context)) {
+	auto data = CallData::Of(op);
+	if (data) {
+		data->has_result_buffer = !ClientConfig::GetConfig(context).get_result_collector;
+	}
+	if (data && op.Cast<LogicalGet>().dynamic_filters && UsesIndexes(context)) {
 		auto rows = data->call->estimated_rows;
 		auto keys = rows.IsValid() ? rows.GetIndex() / ROWS_PER_JOIN_KEY : 0;
 		ConnectionState::Get(context)->RaiseJoinKeyLimit(context, std::clamp(keys, MIN_JOIN_KEYS, MAX_JOIN_KEYS));
@@ -87,9 +92,18 @@ void Visit(ClientContext &context, LogicalOperator &op) {
 	}
 }
 
+void MarkWholeQuery(LogicalOperator &op) {
+	if (op.type == LogicalOperatorType::LOGICAL_PROJECTION) {
+		MarkWholeQuery(*op.children[0]);
+	} else if (auto data = CallData::Of(op)) {
+		data->is_whole_query = true;
+	}
+}
+
 void AfterOptimizing(OptimizerExtensionInput &input, unique_ptr<LogicalOperator> &plan) {
 	if (ConnectionState::Exists(input.context)) {
 		Visit(input.context, *plan);
+		MarkWholeQuery(*plan);
 	}
 }
 

@@ -3,6 +3,7 @@
 #include "connection.hpp"
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
 #include "duckdb/planner/filter/expression_filter.hpp"
+#include "lookout.hpp"
 #include "wire.hpp"
 
 namespace duckdb::paimon {
@@ -42,7 +43,9 @@ void AddConditions(ClientContext &context, Wire &request, const CallData &data, 
 Run::Run(ClientContext &context, const CallData &data)
     : call(data.call),
       condition(data.exact.empty() ? nullptr : make_uniq<Condition>(context, call->columns, data.exact)),
-      host(context, condition.get()) {}
+      host(context, condition.get()) {
+	host.is_whole_query = data.is_whole_query;
+}
 
 shared_ptr<Run> Run::Start(ClientContext &context, TableFunctionInitInput &input) {
 	auto &data = input.bind_data->Cast<CallData>();
@@ -108,6 +111,7 @@ Cursor::Cursor(shared_ptr<Run> run_p, optional_ptr<const Value> argument)
 
 Cursor::Step Cursor::Next(DataChunk &chunk) {
 	if (!reader.HasRows()) {
+		Lookout::Look();
 		run->host.context.BlockingInterruptCheck();
 		ArrowArray batch{};
 		Failure failure;

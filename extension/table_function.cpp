@@ -7,9 +7,8 @@
 #include "duckdb/planner/filter/expression_filter.hpp"
 #include "duckdb/planner/table_filter_state.hpp"
 #include "duckdb/storage/table/column_segment.hpp"
+#include "lookout.hpp"
 #include "run.hpp"
-
-#include <chrono>
 
 namespace duckdb::paimon {
 namespace {
@@ -24,6 +23,9 @@ struct GlobalState : GlobalTableFunctionState {
 };
 
 struct LocalState : LocalTableFunctionState {
+	LocalState(ExecutionContext &context, const CallData &data) : lookout(context, data.has_result_buffer) {}
+
+	Lookout lookout;
 	unique_ptr<Cursor> cursor;
 	// DuckDB leaves the filters that it pushes down to us, and the core's are weaker.
 	vector<std::pair<idx_t, unique_ptr<TableFilterState>>> filters;
@@ -32,13 +34,6 @@ struct LocalState : LocalTableFunctionState {
 	vector<idx_t> projection;
 	// In a lateral call, the row of the input that comes next.
 	idx_t next_input = 0;
-	std::chrono::steady_clock::time_point last_pause = std::chrono::steady_clock::now();
-};
-
-// Blocking on this ends the thread's task. Python's Ctrl-C sets no interrupt, and only waits for tasks to end.
-struct Pause : AsyncTask {
-	static constexpr auto INTERVAL = std::chrono::milliseconds(50);
-	void Execute() override {}
 };
 
 unique_ptr<GlobalTableFunctionState> InitGlobal(ClientContext &context, TableFunctionInitInput &input) {
@@ -51,7 +46,7 @@ unique_ptr<GlobalTableFunctionState> InitGlobal(ClientContext &context, TableFun
 unique_ptr<LocalTableFunctionState> InitLocal(ExecutionContext &context, TableFunctionInitInput &input,
                                               GlobalTableFunctionState *global_p) {
 	auto &global = global_p->Cast<GlobalState>();
-	auto state = make_uniq<LocalState>();
+	auto state = make_uniq<LocalState>(context, input.bind_data->Cast<CallData>());
 	if (global.lateral) {
 		return std::move(state);
 	}
@@ -89,15 +84,7 @@ bool Filter(LocalState &state, DataChunk &rows, DataChunk &output) {
 void Scan(ClientContext &, TableFunctionInput &input, DataChunk &output) {
 	auto &state = input.local_state->Cast<LocalState>();
 	auto may_yield = input.results_execution_mode != AsyncResultsExecutionMode::SYNCHRONOUS;
-	if (may_yield && !state.cursor->HasRows()) {
-		if (auto now = std::chrono::steady_clock::now(); now - state.last_pause > Pause::INTERVAL) {
-			state.last_pause = now;
-			vector<unique_ptr<AsyncTask>> tasks;
-			tasks.push_back(make_uniq<Pause>());
-			input.async_result = AsyncResult::FromTasks(std::move(tasks));
-			return;
-		}
-	}
+	Lookout::Shift shift(state.lookout);
 	auto &rows = state.projection.empty() ? output : state.unprojected;
 	do {
 		rows.Reset();
@@ -114,6 +101,7 @@ void Scan(ClientContext &, TableFunctionInput &input, DataChunk &output) {
 OperatorResultType Lateral(ExecutionContext &context, TableFunctionInput &data, DataChunk &input, DataChunk &output) {
 	auto &state = data.local_state->Cast<LocalState>();
 	auto &call = data.bind_data->Cast<CallData>();
+	Lookout::Shift shift(state.lookout);
 	while (state.cursor || state.next_input < input.size()) {
 		if (!state.cursor) {
 			auto column = call.lateral_input.GetIndex();

@@ -40,6 +40,12 @@ type Change struct {
 	Removed map[string]bool // by file name
 }
 
+// Shielder is a fileio.Writer whose host would report an interruption even after the commit, unless told not to.
+type Shielder interface {
+	// Shield makes interruptions come too late, or no longer so. It returns false if one has come already.
+	Shield(on bool) bool
+}
+
 // Transaction is the files of one commit. Goroutines may call Create at the same time.
 type Transaction struct {
 	env       *query.Env
@@ -207,7 +213,7 @@ func temporary(target string) string {
 }
 
 // publish creates the snapshot's file. It returns nil if and only if the commit is known to have happened.
-func (x *Transaction) publish(ctx context.Context, target string, data []byte) error {
+func (x *Transaction) publish(ctx context.Context, target string, data []byte) (failure error) {
 	create := func() error { return fileio.WriteAll(x.writer, target, data) }
 	if fileio.IsLocal(target) {
 		staged := temporary(target)
@@ -223,6 +229,16 @@ func (x *Transaction) publish(ctx context.Context, target string, data []byte) e
 	}
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if host, ok := x.writer.(Shielder); ok {
+		if !host.Shield(true) {
+			return context.Canceled
+		}
+		defer func() {
+			if failure != nil {
+				host.Shield(false)
+			}
+		}()
 	}
 
 	// From here on the files are kept unless the outcome is known, and an interruption comes too late.

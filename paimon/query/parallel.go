@@ -49,9 +49,21 @@ type team struct {
 	helpers       sync.WaitGroup
 }
 
+// asking is a derived context that still calls its parent's Err, which is where a host's thread attends to the host.
+type asking struct {
+	context.Context
+	parent context.Context
+}
+
+func (a asking) Err() error {
+	_ = a.parent.Err() // if it ends the parent, that ends this context too
+	return a.Context.Err()
+}
+
 func parallel(ctx context.Context, crew *Crew, n, width int, work func(ctx context.Context, i int) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
+	derived, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	ctx = asking{derived, ctx}
 	t := &team{crew: crew, n: int64(n), width: int64(min(n, width)), work: work, cancel: cancel}
 	t.members.Store(1)
 	t.serve(ctx, false)

@@ -15,6 +15,7 @@ var ErrBusy = errors.New("no batch yet")
 // Cursor gives batches to one thread at a time.
 type Cursor struct {
 	run    *Run
+	ctx    attentive
 	stream column.Stream
 	unit   int
 	// open returns the next stream, or io.EOF.
@@ -30,7 +31,7 @@ func (r *Run) Cursor() *Cursor {
 			return nil, io.EOF
 		}
 		c.unit = unit
-		return r.source.Open(r.ctx, unit)
+		return r.source.Open(&c.ctx, unit)
 	}
 	return c
 }
@@ -43,13 +44,13 @@ func (r *Run) CursorFor(argument any) *Cursor {
 			return nil, io.EOF
 		}
 		opened = true
-		return r.source.OpenFor(r.ctx, argument)
+		return r.source.OpenFor(&c.ctx, argument)
 	}
 	return c
 }
 
 func (r *Run) newCursor() *Cursor {
-	c := &Cursor{run: r}
+	c := &Cursor{run: r, ctx: attentive{Context: r.ctx, run: r}}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.cursors != nil {
@@ -82,7 +83,10 @@ func (c *Cursor) next() (column.Batch, error) {
 		return column.Batch{}, cmp.Or(r.ctx.Err(), ErrBusy)
 	}
 	defer r.env.Crew.Leave()
-	for started := time.Now(); time.Since(started) < laterWait; {
+	started := time.Now()
+	c.ctx.since.Store(int64(started.Sub(epoch)))
+	defer c.ctx.since.Store(0)
+	for time.Since(started) < laterWait {
 		if err := r.ctx.Err(); err != nil {
 			return column.Batch{}, err
 		}
@@ -93,7 +97,7 @@ func (c *Cursor) next() (column.Batch, error) {
 			}
 			c.stream = stream
 		}
-		switch batch, err := c.stream.Next(r.ctx); {
+		switch batch, err := c.stream.Next(&c.ctx); {
 		case err == io.EOF: //nolint:errorlint // An error that merely wraps io.EOF is a file cut short, not the end.
 			c.closeStream()
 			r.finished.Add(1)

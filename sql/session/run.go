@@ -39,6 +39,7 @@ type StartRequest struct {
 type Run struct {
 	ctx     context.Context
 	stop    func()
+	host    Host
 	env     *query.Env
 	account *account
 	root    string // see Call
@@ -60,7 +61,7 @@ type Run struct {
 func (c *Call) Start(host Host, request StartRequest) *Run {
 	r := &Run{
 		env:     query.NewEnv(host.FS, c.cache, host.Mem, c.threads),
-		planned: make(chan struct{}), cursors: map[*Cursor]struct{}{}, root: c.root,
+		planned: make(chan struct{}), cursors: map[*Cursor]struct{}{}, root: c.root, host: host,
 	}
 	if c.Table != nil && fileio.IsRemote(c.Table.Path) {
 		r.env.Crew = query.NewCrew(c.threads) // it mostly waits, and should not hold up the query's other tables

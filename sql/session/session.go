@@ -24,9 +24,10 @@ const interruptPoll = 20 * time.Millisecond
 
 // Host is what is lent to one bind or one run. Goroutines may share it.
 type Host struct {
-	FS          fileio.FS
-	Writer      fileio.Writer
-	Mem         memory.Allocator
+	FS     fileio.FS
+	Writer fileio.Writer
+	Mem    memory.Allocator
+	// Interrupted may know more on the thread that called Cursor.Next than on any other.
 	Interrupted func() bool
 	// Select evaluates a run's exact condition on a batch of StartRequest.ExactColumns, and returns the passing rows.
 	Select func(batch column.Batch) ([]int32, error)

@@ -1,11 +1,14 @@
 package session
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
+	"runtime/debug"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/column"
@@ -72,5 +75,26 @@ func TestCursorsShareUnitsAndReportProgress(t *testing.T) {
 	}
 	if _, err := next(cursors[0]); !errors.Is(err, io.EOF) || run.Progress() != 0.75 {
 		t.Errorf("%v at %v", err, run.Progress())
+	}
+}
+
+// onThread tells whether the caller is the goroutine of a test, and not a timer's.
+func onThread() bool { return bytes.Contains(debug.Stack(), []byte("testing.tRunner")) }
+
+func TestLongCallAsksTheHostOnItsOwnThread(t *testing.T) {
+	call := &Call{connection: NewDatabase().Connect(), cache: cache.New(0), threads: 1, Call: &functions.Call{
+		Start: func(_ context.Context, env *query.Env, _ functions.Request) (*functions.Source, error) {
+			return &functions.Source{OpenFor: func(ctx context.Context, _ any) (column.Stream, error) {
+				return column.StreamOf(), env.Parallel(ctx, 10_000, func(context.Context, int) error {
+					time.Sleep(time.Millisecond)
+					return nil
+				})
+			}}, nil
+		},
+	}}
+	run := call.Start(Host{Interrupted: onThread}, StartRequest{})
+	defer run.Close()
+	if _, err := next(run.CursorFor(nil)); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -1,56 +1,11 @@
-"""The extension as a guest in a Python process: beside other native libraries, across forks and under Ctrl-C."""
+"""The extension as a guest in a process: beside other libraries and databases, across forks, and at its end."""
 
+import signal
 import subprocess
-import sys
-import textwrap
 from pathlib import Path
 
 import pytest
-
-ORDERS = 20111  # rows, by Java's count
-
-PRELUDE = """
-import os, signal, threading, time
-import duckdb, duckdb_paimon
-
-ORDERS = "paimon_scan('testdata/demo-orders/table')"
-
-def connect():
-    return duckdb_paimon.connect(config={"autoinstall_known_extensions": False, "threads": 4})
-
-def count(db):
-    return db.sql(f"SELECT count(DISTINCT order_id) FROM {ORDERS}").fetchall()[0][0]
-
-def in_fork(work):
-    if (child := os.fork()) == 0:
-        try:
-            print(work(), flush=True)
-        except duckdb.Error as error:
-            print(error, flush=True)
-        os._exit(0)
-    assert os.waitpid(child, 0)[1] == 0
-
-def interrupted(db, query):
-    try:
-        db.execute(query).fetchall()
-    except (KeyboardInterrupt, RuntimeError, duckdb.Error) as error:
-        return "interrupt" in repr(error).lower() or repr(error)
-    return False
-
-def ctrl_c():
-    os.kill(os.getpid(), signal.SIGINT)
-
-# A process started in the background inherits SIGINT ignored.
-signal.signal(signal.SIGINT, signal.default_int_handler)
-"""
-
-
-def printed(root: Path, script: str, first: str = "") -> list[str]:
-    """Runs a script in a process of its own, which must also exit cleanly."""
-    program = first + PRELUDE + textwrap.dedent(script)
-    done = subprocess.run([sys.executable, "-uc", program], cwd=root, stdout=subprocess.PIPE, text=True, timeout=120)
-    assert done.returncode == 0
-    return done.stdout.splitlines()
+from hosts import ORDERS, cli, command, printed
 
 
 def test_loads_after_numpy_and_pyarrow(root: Path) -> None:
@@ -83,40 +38,110 @@ def test_use_on_both_sides_of_a_fork_names_spawn(root: Path) -> None:
     assert parent == str(ORDERS)
 
 
-def test_sigint_ends_a_long_scan(root: Path) -> None:
+def test_forked_child_may_close_what_it_inherited_and_exit(root: Path) -> None:
+    # DuckDB itself survives this only if it has no threads of its own.
     script = """
+        import sys
+        db = connect(threads=1)
+        db.execute("SET async_threads = 0")
+        half_read = db.cursor()
+        half_read.execute("SET max_streaming_buffer_size = '10KB'")
+        half_read.execute(f"FROM {ORDERS}").fetchone()
+        for closes in (False, True):
+            if (child := os.fork()) == 0:
+                if closes:
+                    half_read.close()
+                    try:
+                        count(db)
+                    except duckdb.Error as error:
+                        print("spawn" in str(error))
+                    db.close()
+                sys.exit(7)
+            print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+        print(1 + len(half_read.fetchall()))
+    """
+    assert printed(root, script) == ["7", "True", "7", str(ORDERS)]
+
+
+def test_fork_while_another_thread_starts_the_core(root: Path) -> None:
+    script = """
+        first = threading.Thread(target=count, args=[connect(threads=1)])
+        db = connect(threads=1)
+        first.start()
+        def links():
+            return [os.path.realpath(entry.path) for entry in os.scandir("/proc/self/fd")]
+        while not any("paimon-core" in link for link in links()):
+            pass
+        in_fork(lambda: count(db))
+    """
+    assert "get_context('spawn')" in printed(root, script, first="import warnings; warnings.simplefilter('ignore')")[0]
+
+
+def test_databases_come_and_go_on_several_threads_with_two_copies(root: Path, tmp_path: Path) -> None:
+    script = f"""
+        import shutil
+        from concurrent.futures import ThreadPoolExecutor
+
+        files = [duckdb_paimon.extension_path(), shutil.copy(duckdb_paimon.extension_path(), "{tmp_path}")]
+
+        def visit(n):
+            config = dict(autoinstall_known_extensions=False, allow_unsigned_extensions=True, threads=2)
+            with duckdb.connect(config=config) as db:
+                db.load_extension(str(files[n % 2]))
+                return count(db)
+
+        def descriptors():
+            return [os.path.realpath(entry.path) for entry in os.scandir("/proc/self/fd")]
+
+        with ThreadPoolExecutor(4) as pool:
+            print(set(pool.map(visit, range(8))))
+            before = len(descriptors())
+            print(set(pool.map(visit, range(16))))
+        print(len(descriptors()) - before, sum("paimon-core" in name for name in descriptors()))
+    """
+    assert printed(root, script) == [str({ORDERS}), str({ORDERS}), "0 2"]
+
+
+@pytest.mark.parametrize("leave", ["raise SystemExit(7)", "ctypes.CDLL(None).exit(7)"], ids=["python", "c"])
+def test_exit_while_queries_run(root: Path, leave: str) -> None:
+    script = f"""
+        import ctypes
         db = connect()
         count(db)
-        scans = " UNION ALL ".join([f"FROM {ORDERS}"] * 200)
-        threading.Timer(1, ctrl_c).start()
-        print(interrupted(db, f"SELECT max(sha256(repeat(order_id::VARCHAR, 1000))) FROM ({scans})"), count(db))
+        def work(cursor, query):
+            try:
+                while True:
+                    cursor.execute(query).fetchall()
+            except duckdb.Error:
+                pass
+        for query in (ENDLESS, f"SELECT max(status) FROM {{ORDERS}}"):
+            threading.Thread(target=work, args=[db.cursor(), query], daemon=True).start()
+        time.sleep(0.3)
+        {leave}
     """
-    assert printed(root, script) == [f"True {ORDERS}"]
+    assert subprocess.run(command(script), cwd=root, timeout=120).returncode == 7
 
 
-@pytest.mark.parametrize("stalling", ["/manifest/", "/bucket-"], ids=["planning", "reading"])
-def test_sigint_ends_a_scan_of_slow_storage(root: Path, stalling: str) -> None:
-    script = f"""
-        from fsspec.implementations.local import LocalFileSystem
+def after_first_line(root: Path, arguments: list[str]) -> tuple[int, str]:
+    """How a program ends if its reader leaves, as `head` does."""
+    with subprocess.Popen(arguments, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as child:
+        assert child.stdout and child.stderr and child.stdout.readline()
+        child.stdout.close()
+        return child.wait(120), child.stderr.read()
 
-        first = threading.Lock()
 
-        class Slow(LocalFileSystem):
-            protocol = "slow"
+def test_closed_pipe_ends_the_cli_as_it_does_without_us(root: Path) -> None:
+    ours = after_first_line(root, cli(root, "-csv", "-c", "FROM paimon_scan('testdata/demo-orders/table')"))
+    assert ours == after_first_line(root, cli(root, "-csv", "-c", "FROM range(1000000)")) == (-signal.SIGPIPE, "")
 
-            @classmethod
-            def _strip_protocol(cls, path):
-                return path.removeprefix("slow://")
 
-            def _open(self, path, *args, **kwargs):
-                if "{stalling}" in path:
-                    if first.acquire(blocking=False):
-                        ctrl_c()
-                    time.sleep(0.2)
-                return super()._open(path, *args, **kwargs)
-
+def test_closed_pipe_is_an_exception_in_python(root: Path) -> None:
+    script = """
         db = connect()
-        db.register_filesystem(Slow())
-        print(interrupted(db, "FROM paimon_scan('slow://{root}/testdata/demo-orders/table')"), count(db))
+        try:
+            for row in db.sql(f"FROM {ORDERS}").fetchall():
+                print(row)
+        except BrokenPipeError:
+            os._exit(7 if count(db) else 1)
     """
-    assert printed(root, script) == [f"True {ORDERS}"]
+    assert after_first_line(root, command(script)) == (7, "")

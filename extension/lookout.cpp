@@ -1,0 +1,64 @@
+#include "lookout.hpp"
+
+#include "duckdb/execution/executor.hpp"
+#include "duckdb/parallel/pipeline.hpp"
+
+#include <unistd.h>
+#include <utility>
+
+// Of Python's stable ABI. They are null in any other host.
+extern "C" {
+[[gnu::weak, gnu::visibility("default")]] void *PyGILState_GetThisThreadState();
+[[gnu::weak, gnu::visibility("default")]] int PyGILState_Ensure();
+[[gnu::weak, gnu::visibility("default")]] void PyGILState_Release(int);
+[[gnu::weak, gnu::visibility("default")]] int PyErr_CheckSignals();
+[[gnu::weak, gnu::visibility("default")]] void PyErr_Clear();
+}
+
+namespace duckdb::paimon {
+namespace {
+
+constexpr auto INTERVAL = std::chrono::milliseconds(25);
+
+thread_local Lookout *on_shift = nullptr;
+
+// Runs Python's pending signal handlers, as DuckDB's client does between tasks, and tells whether one raised.
+bool PythonWantsToStop() {
+	if (!PyGILState_GetThisThreadState || gettid() != getpid() || !PyGILState_GetThisThreadState()) {
+		return false;
+	}
+	auto lock = PyGILState_Ensure();
+	auto raised = PyErr_CheckSignals() != 0;
+	if (raised) {
+		PyErr_Clear();
+	}
+	PyGILState_Release(lock);
+	return raised;
+}
+
+} // namespace
+
+Lookout::Lookout(ExecutionContext &context, bool has_result_buffer)
+    : context(context.client), executor(has_result_buffer && context.pipeline ? &context.pipeline->executor : nullptr) {
+}
+
+Lookout::Shift::Shift(Lookout &lookout) : previous(std::exchange(on_shift, &lookout)) {}
+
+Lookout::Shift::~Shift() {
+	on_shift = previous;
+}
+
+void Lookout::Look() {
+	auto self = on_shift;
+	if (!self || self->context.interrupt_state != ClientInterruptState::NOT_INTERRUPTED) {
+		return;
+	}
+	if (auto now = std::chrono::steady_clock::now(); now - self->last_look > INTERVAL) {
+		self->last_look = now;
+		if ((self->executor && !self->executor->GetResultBuffer()) || PythonWantsToStop()) {
+			self->context.Interrupt();
+		}
+	}
+}
+
+} // namespace duckdb::paimon
