@@ -50,7 +50,7 @@ func Read(ctx context.Context, env *query.Env, d *plan.Deletion) (rowset.Set, er
 				rows, err = other, otherErr
 			}
 		}
-		return rows, int64(cap(rows)) * bytesPerRange, err
+		return rows, int64(cap(rows)) * bytesPerRange, fault.Expired("a file of deletion vectors", err)
 	})
 }
 

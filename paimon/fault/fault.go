@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"runtime/debug"
 )
 
@@ -58,6 +59,15 @@ func Unsupported(format string, args ...any) error {
 // Invalid rejects what the user asked for. The message should say what would be right.
 func Invalid(format string, args ...any) error {
 	return Mark(ErrInvalid, fmt.Errorf(format, args...))
+}
+
+// Expired adds the likely reason to an error that says that a file is missing, which a snapshot has named.
+// what is the kind of file, such as "a manifest".
+func Expired(what string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s is missing, perhaps because the snapshot that was being read has expired: %w", what, err)
+	}
+	return err
 }
 
 // Fatal reports whether err must end the query even where there is a fallback, such as a scan in place of an index.

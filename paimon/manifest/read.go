@@ -76,7 +76,7 @@ func read[T any](ctx context.Context, env *query.Env, s source, decode func(*T, 
 	return cache.Load(ctx, env.Cache, cache.Key{Path: s.path}, func() (File[T], int64, error) {
 		data, err := fileio.ReadAll(env.FS, s.path, s.size, maxFileSize)
 		if err != nil {
-			return File[T]{}, 0, err
+			return File[T]{}, 0, fault.Expired("a manifest", err)
 		}
 		f, err := decodeFile(ctx, env, s, data, decode)
 		return f, f.Bytes, err

@@ -103,12 +103,7 @@ func (s *source) isLookup() bool {
 }
 
 // explain adds the likely reason why a data file is missing.
-func explain(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("a data file is missing, perhaps because the snapshot that was being read has expired: %w", err)
-	}
-	return err
-}
+func explain(err error) error { return fault.Expired("a data file", err) }
 
 // cut is format.File.Cut.
 func (s *source) cut(ctx context.Context, row int64) (int64, error) {

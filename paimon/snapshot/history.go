@@ -167,7 +167,7 @@ func (h History) Latest(ctx context.Context) (*Snapshot, error) {
 			return s, err
 		}
 	}
-	return nil, fault.Mark(fault.ErrIO, fmt.Errorf("the newest snapshot of %s is listed but cannot be found", h.Dir))
+	return nil, fault.Mark(fault.ErrIO, fmt.Errorf("the newest snapshot of %s is listed but cannot be found, perhaps because it has expired", h.Dir))
 }
 
 // hint returns what LATEST says, or 0. It fails only if the file is there and cannot be read.

@@ -12,6 +12,7 @@ import (
 
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/snapshot"
@@ -105,13 +106,33 @@ func (r request) openLatest(ctx context.Context, env *query.Env, t *Table) (late
 	if t.Snapshot != nil {
 		likely = t.Snapshot.SchemaID
 	}
-	if latest, err = history.LatestSchema(ctx, likely); t.Snapshot != nil && err == nil && (latest == nil || latest.ID < likely) {
-		return nil, fault.Corrupt(history.Dir, "snapshot %d needs %s, which is missing", t.Snapshot.ID, history.SchemaPath(likely))
+	if latest, err = history.LatestSchema(ctx, likely); t.Snapshot != nil && err == nil {
+		return latest, t.checkBelongs(env, latest)
 	}
 	if latest == nil {
 		return nil, r.explainMissing(ctx, env, err)
 	}
 	return latest, nil
+}
+
+// checkBelongs refuses a latest schema, or none, that is not of the snapshot's table. One that is younger than its own
+// snapshot comes from writers whose clocks differ, or from a table that has been created again in between.
+func (t *Table) checkBelongs(env *query.Env, latest *schema.Schema) error {
+	s, history := t.Snapshot, t.History(env)
+	isMissing := latest == nil || latest.ID < s.SchemaID
+	if !isMissing && (latest.ID > s.SchemaID || latest.TimeMillis <= s.TimeMillis) {
+		return nil
+	}
+	switch exists, err := env.FS.Exists(manifest.Path(t.Path, s.DeltaManifestList)); {
+	case err != nil:
+		return err
+	case !exists:
+		return fault.Mark(fault.ErrIO, fmt.Errorf("%s is missing, perhaps because snapshot %d has expired or the table was dropped meanwhile",
+			manifest.Path(t.Path, s.DeltaManifestList), s.ID))
+	case isMissing:
+		return fault.Corrupt(history.Dir, "snapshot %d needs %s, which is missing", s.ID, history.SchemaPath(s.SchemaID))
+	}
+	return nil
 }
 
 // otherBranch returns the option that names a second branch to read, if any does, and that branch.

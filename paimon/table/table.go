@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
@@ -104,7 +105,7 @@ func (t *Table) FileSchema(ctx context.Context, env *query.Env, id int64) (*sche
 	}
 	s, err := t.readSchema(ctx, env, id)
 	if err != nil {
-		return nil, err
+		return nil, fault.Expired("a schema", err)
 	}
 	if err := checkLayout(s.Options); err != nil {
 		return nil, fmt.Errorf("%s: %w", t.History(env).SchemaPath(id), err)

@@ -86,6 +86,9 @@ func (r request) explainMissing(ctx context.Context, env *query.Env, cause error
 	if err != nil {
 		return err
 	}
+	if r.branch == snapshot.Main {
+		return fault.Invalid("%s was not a Paimon table a moment ago; it is being created, so try again", r.root)
+	}
 	return fault.Invalid("branch '%s' of %s does not exist; its branches are %s",
 		r.branch, r.root, fault.Some(append([]string{snapshot.Main}, branches...)))
 }

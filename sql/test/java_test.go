@@ -135,6 +135,7 @@ func TestJava(t *testing.T) {
 	t.Run("primary key", o.testPrimaryKey)
 	t.Run("same bytes", o.testSameBytes)
 	t.Run("concurrent writer", o.testConcurrentWriter)
+	t.Run("concurrent readers", o.testConcurrentReaders)
 }
 
 const eventColumns = "id INT, day INT, serial BIGINT, name STRING, item INT, colour STRING, tags ARRAY<INT>"

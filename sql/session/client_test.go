@@ -1,0 +1,76 @@
+package session
+
+import (
+	"errors"
+	"io"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/sql/expr"
+	"duckdb-paimon-go/sql/functions"
+)
+
+// client stands in for the shell.
+type client struct {
+	*Connection
+	fsys       fileio.FS
+	cacheBytes int64
+}
+
+func newClient() *client { return &client{NewDatabase().Connect(), fileio.Local{}, 256 << 20} }
+
+func (c *client) host() Host {
+	return Host{FS: c.fsys, Mem: memory.DefaultAllocator, Interrupted: new(atomic.Bool).Load}
+}
+
+func (c *client) bind(function string, args functions.Args) (*Call, error) {
+	return c.Bind(c.host(), BindRequest{
+		Function: function, CacheBytes: c.cacheBytes, Threads: 2, Input: functions.Input{Args: args, UseIndexes: true},
+	})
+}
+
+// read shows visit all columns of the rows that the conditions do not rule out.
+func (c *client) read(call *Call, visit func(column.Batch), conditions ...expr.Expr) error {
+	request := StartRequest{Conditions: conditions}
+	for i, col := range call.Columns {
+		if !col.Virtual {
+			request.Columns = append(request.Columns, Projection{Index: i})
+		}
+	}
+	run := call.Start(c.host(), request)
+	defer run.Close()
+	for cursor := run.Cursor(); ; {
+		batch, err := next(cursor)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		visit(batch)
+		batch.Release()
+	}
+}
+
+func (c *client) run(function string, args functions.Args, conditions ...expr.Expr) error {
+	call, err := c.bind(function, args)
+	if err != nil {
+		return err
+	}
+	return c.read(call, func(column.Batch) {}, conditions...)
+}
+
+func equals(position int, value any) expr.Expr {
+	return expr.Call{Name: "=", Args: []expr.Expr{expr.Column(position), expr.Constant{Value: value}}}
+}
+
+func searchArgs(table string, field types.Field, dimension int, useIndex bool) functions.Args {
+	vector := make([]any, dimension)
+	for i := range vector {
+		vector[i] = float64(i%3 + 1)
+	}
+	return functions.Args{"table": table, "column": field.Name, "query": vector, "use_index": useIndex}
+}
