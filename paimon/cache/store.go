@@ -2,6 +2,7 @@ package cache
 
 import (
 	"container/list"
+	"iter"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -110,6 +111,19 @@ func (s *store) room() int64 { return max(s.capacity-s.protected.bytes, s.capaci
 
 // Used returns the bytes in use.
 func (s *store) Used() int64 { return s.held.Load() }
+
+// All yields each value with the bytes that it counts as, for checking them against the heap. It locks the cache.
+func (s *store) All() iter.Seq2[any, int64] {
+	return func(yield func(any, int64) bool) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, e := range s.entries {
+			if !yield(e.value, e.size) {
+				return
+			}
+		}
+	}
+}
 
 // Shed evicts so many bytes, or all that there are.
 func (s *store) Shed(bytes int64) {

@@ -56,7 +56,8 @@ func Open(f fileio.File) (*Index, error) {
 func (ix *Index) Info() ann.Info {
 	return ann.Info{
 		Type: "diskann", Metric: ix.metric, Dimension: int(ix.dimension), Vectors: ix.nodes,
-		Exact: ix.exact(), Refine: 1, Bytes: ix.codebook.length + ix.codes.length + ix.locators.length + 4*ix.nodes,
+		Exact: ix.exact(), Refine: 1,
+		Bytes: 2*ix.codebook.length + ix.codes.length + ix.locators.length + 4*ix.nodes, // the codebook is kept in two orders
 	}
 }
 

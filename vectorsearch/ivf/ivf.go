@@ -77,7 +77,7 @@ func Open(f fileio.File) (*Index, error) {
 	if err := ix.readDirectory(s); err != nil {
 		return nil, err
 	}
-	ix.info.Bytes = s.Offset + entrySize*int64(len(ix.directory))
+	ix.info.Bytes += s.Offset + entrySize*int64(len(ix.directory)) // to what open derived from those bytes
 	return ix, nil
 }
 

@@ -43,6 +43,7 @@ func openProduct(ix *Index, h ann.Header, s *ann.Sections) error {
 		bounds[i] = i * int(width)
 	}
 	c.codebook = pq.NewCodebook(bounds, int(centroids), values)
+	ix.info.Bytes = 4 * int64(len(values)) // the codebook has them in two orders
 	ix.coding, ix.info.Refine = c, ann.RefineFor(c.codebook.BitsPerComponent())
 	return nil
 }

@@ -41,6 +41,7 @@ func openRotated(ix *Index, h ann.Header, s *ann.Sections) error {
 	if bits == 1 {
 		c.fields = 2
 	}
+	ix.info.Bytes = rotationRounds * (padded/8 + 4*padded)
 	ix.coding, ix.info.Refine = c, ann.RefineFor(float64(bits))
 	return nil
 }

@@ -42,7 +42,7 @@ func Open(ctx context.Context, env *query.Env, source fileio.File, options forma
 			return head{}, 0, err
 		}
 		schema, err := container.ParseSchema(source.Path(), header.SchemaJSON)
-		return head{header, schema}, 6 * header.Size, err
+		return head{header, schema}, 7 * header.Size, err
 	})
 	if err != nil {
 		return nil, err
