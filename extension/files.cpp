@@ -5,7 +5,10 @@
 #include "duckdb/common/map.hpp"
 #include "duckdb/common/string_util.hpp"
 
+#include <dirent.h>
 #include <future>
+#include <sys/stat.h>
+#include <system_error>
 
 namespace duckdb::paimon {
 namespace {
@@ -122,6 +125,38 @@ string GlobNames(FileSystem &file_system, const string &directory) {
 	return names;
 }
 
+void ThrowUnlessMissing(int error) {
+	if (error != ENOENT && error != ENOTDIR && error != ENAMETOOLONG) {
+		throw IOException(std::generic_category().message(error));
+	}
+}
+
+// DuckDB lists nothing of a local directory that it cannot read, or whose path has a backslash, and a table would look
+// empty. This returns false if the disk has no such directory.
+bool ListLocal(FileSystem &file_system, const string &directory, string &names) {
+	file_system.DirectoryExists(directory); // throws if the configuration forbids it
+	std::unique_ptr<DIR, int (*)(DIR *)> stream(opendir(file_system.ExpandPath(directory).c_str()), closedir);
+	if (!stream) {
+		ThrowUnlessMissing(errno);
+		return false;
+	}
+	for (dirent *entry; errno = 0, entry = readdir(stream.get());) {
+		string name = entry->d_name;
+		struct stat status;
+		auto is_directory =
+		    entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN
+		        ? fstatat(dirfd(stream.get()), entry->d_name, &status, 0) == 0 && S_ISDIR(status.st_mode)
+		        : entry->d_type == DT_DIR;
+		if (name != "." && name != "..") {
+			names += name + (is_directory ? "/" : "") + '\0';
+		}
+	}
+	if (errno != 0) {
+		throw IOException(std::generic_category().message(errno));
+	}
+	return true;
+}
+
 } // namespace
 
 File::File(FileSystem &file_system, string path_p, int64_t known_size)
@@ -194,20 +229,39 @@ unique_ptr<FileHandle> File::TakeHandle() {
 	return OpenRemote(file_system, immutable ? Described(path, size) : OpenFileInfo(path));
 }
 
+// Every file system answers "no" on any failure, which would hide a new snapshot.
 bool FileExists(FileSystem &file_system, const string &path) {
-	// httpfs and fsspec answer "no" on any failure, which would hide a new snapshot. But s3fs opens folders too.
-	try {
-		if (IsUrl(path)) {
-			OpenRemote(file_system, path);
+	if (!IsUrl(path)) {
+		if (file_system.FileExists(path)) {
+			return true;
 		}
+		struct stat status;
+		if (stat(file_system.ExpandPath(path).c_str(), &status) != 0) {
+			ThrowUnlessMissing(errno);
+			return false;
+		}
+		return S_ISREG(status.st_mode);
+	}
+	try {
+		auto handle = OpenRemote(file_system, path);
+		// s3fs opens folders too, but they have no bytes.
+		char first;
+		return file_system.FileExists(path) || handle->Read(&first, 1) > 0;
 	} catch (const MissingFile &) {
 		return false;
+	} catch (const std::exception &exception) {
+		if (StringUtil::Contains(ErrorData(exception).RawMessage(), "IsADirectoryError")) {
+			return false;
+		}
+		throw;
 	}
-	return file_system.FileExists(path);
 }
 
 string ListNames(FileSystem &file_system, const string &directory) {
 	string names;
+	if (!IsUrl(directory) && ListLocal(file_system, directory, names)) {
+		return names;
+	}
 	try {
 		file_system.ListFiles(directory, [&](const string &name, bool is_directory) {
 			names += name + (is_directory && !StringUtil::EndsWith(name, "/") ? "/" : "") + '\0';

@@ -43,7 +43,8 @@ func TestBlobDescriptorsKeepToTheAllowedDirectories(t *testing.T) {
 		t.Fatal(err)
 	}
 	w := manifesttest.New(t, manifesttest.Definition{Columns: "id INT, doc BLOB", Options: map[string]string{"blob-descriptor-field": "doc"}})
-	descriptor := hex.EncodeToString(blob.Descriptor{URI: content, Length: 3}.Append(nil))
+	through := w.Dir + "/../" + filepath.Base(filepath.Dir(content)) + "/content" // it begins as an allowed path does
+	descriptor := hex.EncodeToString(blob.Descriptor{URI: through, Length: 3}.Append(nil))
 	c.commitRow(w, filepath.Join(w.Dir, "data.parquet"), "7 AS id, unhex('"+descriptor+"') AS doc")
 	c.expectText("abc", "SELECT decode(doc) FROM paimon_scan(%s)", quote(w.Dir))
 	c.confineTo(w.Dir)
@@ -70,5 +71,16 @@ func TestATransactionForgetsWhatBecomesForbidden(t *testing.T) {
 		c.expectText("20111", "SELECT count(*) FROM lake.shop.orders")
 		c.rows("SET %s", rule)
 		c.expectFailure("Permission Error", "SELECT count(*) FROM lake.shop.orders")
+	}
+}
+
+func TestAForbiddenFolderIsNotListed(t *testing.T) {
+	for _, rule := range []string{"enable_external_access = false", "disabled_filesystems = 'LocalFileSystem'"} {
+		c := connect(t)
+		c.rows("ATTACH 'testdata/warehouse' AS lake (TYPE paimon)")
+		const query = "SELECT count(*) FROM duckdb_tables()"
+		c.expectText("5", query)
+		c.rows("SET %s", rule)
+		c.expectFailure("Permission Error: cannot list", query)
 	}
 }

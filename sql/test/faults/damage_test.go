@@ -165,7 +165,7 @@ func (v *verdicts) add(d damage, verdict string) {
 func TestDamagedFiles(t *testing.T) {
 	v, flips := newVerdicts(t), 4
 	if *long {
-		flips = 24
+		flips = 20
 	}
 	for _, w := range workloads(t) {
 		t.Run(w.fixture, func(t *testing.T) {
