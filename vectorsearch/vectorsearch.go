@@ -163,7 +163,7 @@ func (s *Searcher) Search(ctx context.Context, vector []float32, k int) ([]Hit, 
 		if !ok {
 			return hits, err
 		}
-		s.passOver(failure.Segment, failure.Err)
+		s.passOver(failure.Segment, fault.Blame(failure.Segment.Path, failure.Err))
 		s.kernel.CompareAndSwap(kernel, kernel.Without(failure.Segment))
 	}
 }

@@ -13,8 +13,8 @@ import (
 // checkDeletionsKept looks for signs that an index manifest has lost deletion vectors by being cut between two blocks.
 // Nothing records its size, but it can be compared with that of the snapshot before, if s is the one that wrote it.
 func checkDeletionsKept(ctx context.Context, env *query.Env, t *table.Table, s *snapshot.Snapshot, indexes manifest.File[manifest.IndexFile], buckets []*Bucket) error {
-	if !indexes.MayBeCut || !t.HasDeletionVectors() || s.CommitKind == snapshot.Overwrite {
-		return nil // an overwrite may bring back an earlier state
+	if !indexes.MayBeCut || !t.HasDeletionVectors() {
+		return nil
 	}
 	previous, err := t.History(env).Find(ctx, s.ID-1)
 	if previous == nil || previous.IndexManifest == s.IndexManifest {
@@ -23,6 +23,9 @@ func checkDeletionsKept(ctx context.Context, env *query.Env, t *table.Table, s *
 	path := manifest.Path(t.Path, s.IndexManifest)
 	if previous.IndexManifest == "" && len(indexes.Records) == 0 {
 		return fault.Corrupt(path, "it seems cut short: it is the table's first index manifest, but is empty")
+	}
+	if s.CommitKind == snapshot.Overwrite {
+		return nil // it may bring back an earlier state
 	}
 	earlier, err := manifest.ReadIndexes(ctx, env, t.Path, previous.IndexManifest)
 	hadDeletions := map[string]bool{}

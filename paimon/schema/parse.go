@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
+	"unicode/utf8"
 
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/jsonfile"
@@ -48,6 +50,11 @@ func parse(data []byte) (s *Schema, err error) {
 	if err := types.CheckDistinct(doc.Fields); err != nil {
 		return nil, err
 	}
+	if !utf8.Valid(data) {
+		if err := doc.checkText(); err != nil {
+			return nil, err
+		}
+	}
 	s = &Schema{
 		ID: *doc.ID, Fields: doc.Fields, HighestFieldID: doc.HighestFieldID,
 		Options: doc.options(), Comment: doc.Comment, TimeMillis: doc.TimeMillis,
@@ -67,6 +74,20 @@ func parse(data []byte) (s *Schema, err error) {
 		return nil, errors.New("the primary key has only partition columns")
 	}
 	return s, nil
+}
+
+// checkText refuses bad bytes in names and options, where they would lose a column or a setting. Comments may have them.
+func (d *document) checkText() error {
+	texts := []string{(&types.Type{Kind: types.Row, Fields: d.Fields}).String()}
+	for key, value := range d.options() {
+		texts = append(texts, key+"="+value)
+	}
+	for _, text := range texts {
+		if at := strings.IndexRune(text, utf8.RuneError); at >= 0 {
+			return fmt.Errorf("it is not UTF-8 at %q", text[max(at-30, 0):min(at+30, len(text))])
+		}
+	}
+	return nil
 }
 
 func (d *document) options() Options {

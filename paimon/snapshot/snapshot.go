@@ -67,8 +67,8 @@ func Parse(path string, data []byte) (*Snapshot, error) {
 			return nil, fault.Corrupt(path, "%q is not the name of a file in the manifest directory", name)
 		}
 	}
-	if s.IndexManifest == "" {
-		if err := checkSpelling(path, data, "indexManifest"); err != nil {
+	for _, key := range []string{"indexManifest", "changelogManifestList"} {
+		if err := checkSpelling(path, data, key); err != nil {
 			return nil, err
 		}
 	}
@@ -77,8 +77,11 @@ func Parse(path string, data []byte) (*Snapshot, error) {
 
 // checkSpelling fails if a damaged byte has turned an optional key into an unknown one.
 func checkSpelling(path string, data []byte, key string) error {
+	if bytes.Contains(data, []byte(`"`+key+`"`)) {
+		return nil
+	}
 	for text := range bytes.SplitSeq(data, []byte(`"`)) {
-		if len(text) == len(key) && fault.OneByteOff(string(text), key) && !bytes.Contains(data, []byte(key)) {
+		if len(text) == len(key) && fault.OneByteOff(string(text), key) {
 			return fault.Corrupt(path, "it has %q in place of %s", text, key)
 		}
 	}

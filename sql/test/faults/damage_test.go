@@ -219,6 +219,8 @@ func (d damage) judge(name string, c call, got, want outcome) (verdict, complain
 	switch {
 	case got.err != nil && (d.name == "hint" || d.index && !strings.Contains(got.err.Error(), "the metric of column")):
 		return "error", "the file is dispensable"
+	case got.err != nil && d.manner == flipped && !d.guarded && strings.Contains(got.err.Error(), "overflows"):
+		return "changed", "" // a wrong value that an aggregation cannot take
 	case got.err != nil && !names(got.err.Error()) && (!d.leads || d.manner != flipped):
 		return "error", "the error does not name the file"
 	case got.err != nil:

@@ -17,6 +17,7 @@ func TestJSONAsEditorsLeaveIt(t *testing.T) {
 		{"schema/schema-0", "{", "\ufeff{", ""},
 		{"snapshot/snapshot-2", "{", "\ufeff\r\n\t{", ""},
 		{"snapshot/snapshot-2", "{", `{"note": ["mine"],`, ""},
+		{"schema/schema-0", `"name" : "v"`, "\"description\" : \"caf\xe9\", \"name\" : \"v\"", ""},
 		{"schema/schema-0", `"bucket" : "1"`, `"bucket" : 1`, ""},
 		{"schema/schema-0", "{", "{\n\n// mine", "schema-0 is corrupt: line 3 is not JSON: invalid character '/'"},
 		{"schema/schema-0", `"version" : 3`, `"version" : 3.0`, "version must be a whole number of 64 bits, but is the JSON number 3.0"},

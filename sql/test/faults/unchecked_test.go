@@ -52,18 +52,43 @@ func expectCorrupt(t *testing.T, got outcome, path string) {
 }
 
 func TestADamagedNameIsNotTakenForAnAbsentField(t *testing.T) {
-	for _, c := range []struct{ fixture, file, name string }{
-		{"dv-append-32", "/snapshot-", "indexManifest"},
-		{"dv-append-32", "/index-manifest-", "_DELETIONS_VECTORS_RANGES"},
-		{"evolution-column-updates", "/manifest-[0-9a-f]", "_WRITE_COLS"},
-		{"types-nested-parquet", `\.parquet$`, "price"},
-		{"demo-products", `\.parquet$`, "category"},
+	for _, c := range []struct {
+		fixture, file, name string
+		masks               []byte
+	}{
+		{"dv-append-32", "/snapshot-", "indexManifest", []byte{2, 0x80}},
+		{"changes-producer-input", "/snapshot-", "changelogManifestList", []byte{2}},
+		{"dv-append-32", "/schema-", "deletion-vectors", []byte{0x80}},
+		{"types-nested-avro", "/schema-", "price", []byte{0x80}},
+		{"dv-append-32", "/index-manifest-", "_DELETIONS_VECTORS_RANGES", []byte{2, 0x80}},
+		{"evolution-column-updates", "/manifest-[0-9a-f]", "_WRITE_COLS", []byte{2}},
+		{"types-nested-avro", `\.avro$`, "price", []byte{0x80}},
+		{"types-nested-parquet", `\.parquet$`, "price", []byte{2}},
+		{"demo-products", `\.parquet$`, "category", []byte{2}},
 	} {
-		dir := paimontest.Table(c.fixture)
-		path, data := readBy(t, dir, scan(), c.file)
-		data[bytes.Index(data, []byte(c.name))+1] ^= 2
-		expectCorrupt(t, queryWith(t, dir, scan(), path, data), path)
+		for _, mask := range c.masks {
+			dir := paimontest.Table(c.fixture)
+			path, data := readBy(t, dir, scan(), c.file)
+			data[bytes.Index(data, []byte(c.name))+1] ^= mask
+			expectCorrupt(t, queryWith(t, dir, scan(), path, data), path)
+		}
 	}
+}
+
+func TestAParquetColumnWithNullsIsNotTakenForARequiredOne(t *testing.T) {
+	dir := paimontest.Table("types-scalar-parquet")
+	path, data := readBy(t, dir, scan(), `\.parquet$`)
+	data[bytes.Index(data, []byte("\x25\x02\x18\x03raw"))+1] = 0 // the repetition comes before the name
+	got := queryWith(t, dir, scan(), path, data)
+	if expectCorrupt(t, got, path); !strings.Contains(fmt.Sprint(got.err), "is required") {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestATablesFirstIndexManifestCannotBeEmpty(t *testing.T) {
+	dir := paimontest.Table("dv-append-32")
+	path, data := readBy(t, dir, scan(), "/index-manifest-")
+	expectCorrupt(t, queryWith(t, dir, scan(), path, data[:blockEnds(data)[0]]), path)
 }
 
 func TestADamagedSwitchIsNotTakenForFalse(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"unicode/utf8"
 
 	"duckdb-paimon-go/paimon/codec"
 	"duckdb-paimon-go/paimon/fault"
@@ -69,6 +70,9 @@ func ParseHeader(path string, data []byte) (*Header, error) {
 		return nil, fault.Unsupported("the Avro header of %s does not end within the limit of %d bytes", path, MaxHeaderSize)
 	} else if c.Err() != nil {
 		return nil, fault.Corrupt(path, "its Avro header: %w", c.Err())
+	}
+	if !utf8.ValidString(h.SchemaJSON) {
+		return nil, fault.Corrupt(path, "its Avro schema is not UTF-8")
 	}
 	h.Size = int64(len(data) - c.Len())
 	var known bool

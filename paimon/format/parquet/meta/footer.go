@@ -210,8 +210,10 @@ func (c *cursor) checkPath(node *Node) {
 	}
 	for range c.elements {
 		if last := len(path) - 1; last >= 0 {
-			if name := c.binary(); string(name) != path[last].Name && fault.OneByteOff(string(name), path[last].Name) {
-				c.fail(fmt.Errorf("%q of its schema is %q in a row group", path[last].Name, name))
+			// Writers have differed in the paths that they give within a nested column.
+			name, n := c.binary(), path[last]
+			if string(name) != n.Name && (n.Parent.Parent == nil || fault.OneByteOff(string(name), n.Name)) {
+				c.fail(fmt.Errorf("%.200q of its schema is %.200q in a row group", n.Name, name))
 			}
 			path = path[:last]
 		}
@@ -241,7 +243,9 @@ func (c *cursor) columnMetaData(chunk *Chunk, node *Node) {
 		case 11:
 			dictionary = c.int64()
 		case 12:
-			chunk.Stats = c.statistics()
+			if chunk.Stats = c.statistics(); chunk.Stats.Nulls > 0 && node.Def == 0 {
+				c.fail(fmt.Errorf("column %s is required, but counts NULLs", node.Path()))
+			}
 		case 13:
 			for range c.elements {
 				chunk.DataPages += c.dataPageCount()
