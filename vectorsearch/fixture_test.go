@@ -100,7 +100,9 @@ func (f *fixture) searcher(o Options) *Searcher {
 	o.Column = f.column
 	env := *f.env
 	env.Stats = &query.Stats{}
-	return must(New(f.Context(), &env, f.table, o))
+	s := must(New(f.Context(), &env, f.table, o))
+	f.Cleanup(s.Close)
+	return s
 }
 
 // keyed returns the condition that the key passes.

@@ -4,7 +4,7 @@
 // qualify, each with its true distance. Its only approximation is which lists or graph nodes an index visits. Rows under
 // no index, or under one that is stale, damaged, of another metric or of an unknown type, are searched exactly.
 //
-// A Searcher belongs to one query, and goroutines may share it. Between calls it holds no file open, and nothing to release.
+// A Searcher belongs to one query, and goroutines may share it. Between calls it holds no file open.
 package vectorsearch
 
 import (
@@ -185,6 +185,9 @@ func (s *Searcher) Candidates(ctx context.Context, vector []float32, k int) ([]H
 func (s *Searcher) Fetch(ctx context.Context, hits []Hit, fields []types.Field) (column.Stream, error) {
 	return s.vectors.Fetch(ctx, hits, fields)
 }
+
+// Close frees the rows that repeated calls of Fetch have kept. No other call may be running.
+func (s *Searcher) Close() { s.vectors.Close() }
 
 func (s *Searcher) check(vector []float32, k int) error {
 	if k < 1 {

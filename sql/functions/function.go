@@ -114,6 +114,8 @@ type Source struct {
 	Open  func(ctx context.Context, unit int) (column.Stream, error)
 	// OpenFor answers a lateral call for one value of its argument.
 	OpenFor func(ctx context.Context, argument any) (column.Stream, error)
+	// Close, if there is one, follows that of the last stream.
+	Close func()
 }
 
 // single returns a source of one unit.

@@ -134,7 +134,7 @@ func (s *searchCall) start(ctx context.Context, env *query.Env, request Request)
 		return &hitStream{stored, env, request.Fields, searcher.Metric(), hits}, nil
 	}
 	if s.vector == nil {
-		return &Source{OpenFor: func(ctx context.Context, argument any) (column.Stream, error) {
+		return &Source{Close: searcher.Close, OpenFor: func(ctx context.Context, argument any) (column.Stream, error) {
 			vector, err := queryVector(options.Column, argument)
 			if err != nil {
 				return nil, err

@@ -167,6 +167,9 @@ func (r *Run) Close() {
 		c.Close()
 	}
 	if cursors != nil {
+		if r.err == nil && r.source.Close != nil {
+			r.source.Close()
+		}
 		r.env.Cache.Forget(r.env.Stats.Suspects()...)
 	}
 }

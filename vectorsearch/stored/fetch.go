@@ -38,20 +38,29 @@ func (v *Vectors) Fetch(ctx context.Context, hits []topk.Hit, fields []types.Fie
 	if len(wanted) == 0 {
 		return out, nil
 	}
-	var mu sync.Mutex
-	err := v.each(ctx, wanted, nil, bucket.RowsOf(hits), func(file int32, batch column.Batch, positions []int64) error {
-		kept := piece{file, slices.Clone(positions), batch.Slice(0, batch.Rows)}
-		mu.Lock()
-		defer mu.Unlock()
-		out.pieces = append(out.pieces, kept)
-		return nil
-	})
-	if err == nil {
-		err = out.locate(v.Splits)
-	}
+	kept, rest, err := v.popularPieces(ctx, hits, wanted)
 	if err != nil {
-		out.Close()
 		return nil, err
+	}
+	read, err := v.readPieces(ctx, wanted, bucket.RowsOf(rest), func(column.Batch) error { return nil })
+	if err != nil {
+		return nil, err
+	}
+	out.pieces, out.refs = read, make([]column.Ref, len(hits))
+	for _, p := range kept {
+		out.pieces = append(out.pieces, piece{p.file, p.positions, p.batch.Slice(0, p.batch.Rows)})
+	}
+	for i, hit := range hits {
+		ref, found := read.find(hit)
+		if !found {
+			ref, found = kept.find(hit)
+			ref.Source += int32(len(read))
+		}
+		if out.refs[i] = ref; !found {
+			out.Close()
+			return nil, fault.Mark(fault.ErrInternal,
+				fmt.Errorf("row %d of %s was found by a search but not read", hit.Row, v.List[hit.File].Files[0].Path))
+		}
 	}
 	return out, nil
 }
@@ -65,35 +74,54 @@ type piece struct {
 	batch     column.Batch
 }
 
+// pieces ascend by file and position, and do not overlap.
+type pieces []piece
+
+// readPieces reads fields of rows, for as long as admit accepts their batches.
+func (s *Splits) readPieces(ctx context.Context, fields []types.Field, rows []bucket.Rows, admit func(column.Batch) error) (pieces, error) {
+	var mu sync.Mutex
+	var read pieces
+	err := s.each(ctx, fields, nil, rows, func(file int32, batch column.Batch, positions []int64) error {
+		p := piece{file, slices.Clone(positions), batch.Slice(0, batch.Rows)}
+		mu.Lock()
+		defer mu.Unlock()
+		read = append(read, p)
+		return admit(batch)
+	})
+	if err != nil {
+		read.release()
+		return nil, err
+	}
+	slices.SortFunc(read, func(a, b piece) int { return a.compare(b.file, b.positions[0]) })
+	return read, nil
+}
+
+func (p piece) compare(file int32, row int64) int {
+	return cmp.Or(cmp.Compare(p.file, file), cmp.Compare(p.positions[0], row))
+}
+
+func (ps pieces) find(hit topk.Hit) (_ column.Ref, found bool) {
+	n, row := sort.Search(len(ps), func(n int) bool { return ps[n].compare(hit.File, hit.Row) > 0 })-1, 0
+	if n >= 0 && ps[n].file == hit.File {
+		row, found = slices.BinarySearch(ps[n].positions, hit.Row)
+	}
+	return column.Ref{Source: int32(n), Row: int32(row)}, found
+}
+
+func (ps pieces) release() {
+	for _, p := range ps {
+		p.batch.Release()
+	}
+}
+
 // fetched puts the rows of pieces in the order of hits.
 type fetched struct {
 	mem     memory.Allocator
 	fields  []types.Field
 	sources []int // by field: a column of the pieces, or fromHits
-	pieces  []piece
+	pieces  pieces
 	hits    []topk.Hit   // those still to come
 	refs    []column.Ref // where they are, unless nothing was read
-}
-
-func (f *fetched) locate(s *Splits) error {
-	compare := func(p piece, file int32, row int64) int {
-		return cmp.Or(cmp.Compare(p.file, file), cmp.Compare(p.positions[0], row))
-	}
-	slices.SortFunc(f.pieces, func(a, b piece) int { return compare(a, b.file, b.positions[0]) })
-	f.refs = make([]column.Ref, len(f.hits))
-	for i, hit := range f.hits {
-		n := sort.Search(len(f.pieces), func(n int) bool { return compare(f.pieces[n], hit.File, hit.Row) > 0 }) - 1
-		row, found := 0, false
-		if n >= 0 && f.pieces[n].file == hit.File {
-			row, found = slices.BinarySearch(f.pieces[n].positions, hit.Row)
-		}
-		if !found {
-			return fault.Mark(fault.ErrInternal,
-				fmt.Errorf("row %d of %s was found by a search but not read", hit.Row, s.List[hit.File].Files[0].Path))
-		}
-		f.refs[i] = column.Ref{Source: int32(n), Row: int32(row)}
-	}
-	return nil
 }
 
 func (f *fetched) Next(ctx context.Context) (column.Batch, error) {
@@ -121,9 +149,7 @@ func (f *fetched) Next(ctx context.Context) (column.Batch, error) {
 }
 
 func (f *fetched) Close() {
-	for _, p := range f.pieces {
-		p.batch.Release()
-	}
+	f.pieces.release()
 	f.pieces, f.hits = nil, nil
 }
 
