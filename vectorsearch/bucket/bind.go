@@ -1,9 +1,11 @@
 package bucket
 
 import (
+	"context"
 	"slices"
 	"sort"
 
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/vectorsearch/ann"
 	"duckdb-paimon-go/vectorsearch/topk"
@@ -83,8 +85,10 @@ func (b *binder) dropUnindexed(segments []*Segment) {
 }
 
 // locate turns the ordinals of a segment's hits into files and positions.
-func (b *bound) locate(hits []topk.Hit) *SegmentError {
-	slices.SortFunc(hits, topk.CompareRows)
+func (b *bound) locate(ctx context.Context, hits []topk.Hit) error {
+	if err := query.Sort(ctx, hits, topk.CompareRows); err != nil {
+		return err
+	}
 	previous := int64(-1)
 	for i, hit := range hits {
 		ordinal := hit.Row

@@ -69,7 +69,7 @@ func (f fakeIndex) Search(_ context.Context, _ *query.Env, _ fileio.File, r ann.
 			nearest.Add(topk.Hit{Distance: distance, Row: int64(ordinal)})
 		}
 	}
-	return append(hits, nearest.Sorted()...), f.err
+	return append(hits, nearest.Hits()...), f.err
 }
 
 // segmentOf returns a segment over files of three rows each.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/vectorsearch/metric"
 	"duckdb-paimon-go/vectorsearch/topk"
 )
@@ -19,12 +20,11 @@ func (k *Kernel) Candidates(ctx context.Context, reader Reader, q *metric.Query,
 		return nil, err
 	}
 	c.prune()
-	hits := append(c.nulls.Sorted(), c.malformed.Sorted()...)
+	hits := slices.Concat(c.nulls.Hits(), c.malformed.Hits())
 	for _, kept := range c.kept {
 		hits = append(hits, kept.Hit)
 	}
-	slices.SortFunc(hits, topk.CompareRows)
-	return hits, nil
+	return hits, query.Sort(ctx, hits, topk.CompareRows)
 }
 
 // shortlist keeps the rows whose least possible distance is within the n-th smallest of the greatest possible.

@@ -36,7 +36,7 @@ func (k *Kernel) Search(ctx context.Context, env *query.Env, reader Reader, r Re
 	s := &search{Kernel: k, Request: r, reader: reader, nearest: topk.New(r.K)}
 	candidates, err := s.probe(ctx, env)
 	if err == nil {
-		err = s.measure(ctx, RowsOf(candidates), true)
+		err = s.measure(ctx, candidates, true)
 	}
 	if err == nil {
 		err = s.measure(ctx, k.uncovered, false)
@@ -44,7 +44,10 @@ func (k *Kernel) Search(ctx context.Context, env *query.Env, reader Reader, r Re
 	if err != nil {
 		return nil, err
 	}
-	hits := s.nearest.Sorted()
+	hits, err := s.nearest.Sorted(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if len(hits) < r.K && len(k.segments) > 0 {
 		// Most likely the other rows' vectors are NULL, but only the data can prove that.
 		return k.exactly().Search(ctx, env, reader, r)
@@ -94,7 +97,7 @@ type search struct {
 }
 
 // probe searches the segments. Hits with true distances go to s.nearest, and the best of the others are returned.
-func (s *search) probe(ctx context.Context, env *query.Env) ([]topk.Hit, error) {
+func (s *search) probe(ctx context.Context, env *query.Env) ([]Rows, error) {
 	if len(s.segments) == 0 {
 		return nil, nil
 	}
@@ -120,7 +123,7 @@ func (s *search) probe(ctx context.Context, env *query.Env) ([]topk.Hit, error) 
 		} else if err != nil {
 			return &SegmentError{b.Segment, err}
 		}
-		if err := b.locate(hits); err != nil {
+		if err := b.locate(ctx, hits); err != nil {
 			return err
 		}
 		if s.trusts(info) {
@@ -130,7 +133,10 @@ func (s *search) probe(ctx context.Context, env *query.Env) ([]topk.Hit, error) 
 		}
 		return nil
 	})
-	return estimated.Sorted(), err
+	if err != nil {
+		return nil, err
+	}
+	return RowsOf(ctx, estimated.Hits())
 }
 
 // measure offers the true distances of rows to s.nearest. If they are indexed, each must have a vector.
@@ -169,14 +175,17 @@ func (s *search) checkGap(file int32, gap Gap, indexed bool) error {
 }
 
 // RowsOf returns the rows of hits, ascending by file.
-func RowsOf(hits []topk.Hit) []Rows {
-	var out []Rows
-	for _, hit := range slices.SortedFunc(slices.Values(hits), topk.CompareRows) {
+func RowsOf(ctx context.Context, hits []topk.Hit) (out []Rows, _ error) {
+	hits = slices.Clone(hits)
+	if err := query.Sort(ctx, hits, topk.CompareRows); err != nil {
+		return nil, err
+	}
+	for _, hit := range hits {
 		if len(out) == 0 || out[len(out)-1].File != hit.File {
 			out = append(out, Rows{File: hit.File})
 		}
 		last := &out[len(out)-1]
 		last.Rows = last.Rows.Append(hit.Row, hit.Row+1)
 	}
-	return out
+	return out, nil
 }

@@ -105,7 +105,7 @@ func (s *search) walk(ctx context.Context, width, k int) ([]topk.Hit, error) {
 			}
 		}
 		if len(expand) == 0 {
-			return nearest.Sorted(), nil
+			return nearest.Sorted(ctx)
 		}
 		var err error
 		if met, err = s.neighbours(ctx, expand, met[:0]); err != nil {
@@ -127,7 +127,10 @@ func (s *search) scan(ctx context.Context, k int) ([]topk.Hit, error) {
 		nearest.Offer(distances, func(i int) topk.Hit { return topk.Hit{Row: int64(nodes[i])} })
 		return nil
 	})
-	return nearest.Sorted(), err
+	if err != nil {
+		return nil, err
+	}
+	return nearest.Sorted(ctx)
 }
 
 // rerank returns the r.K nearest of found by the index's vectors.
@@ -152,7 +155,7 @@ func (s *search) rerank(ctx context.Context, found []topk.Hit, r ann.Request) ([
 			return hit
 		})
 	}
-	return nearest.Sorted(), nil
+	return nearest.Sorted(ctx)
 }
 
 // nodeSet is a bitmap whose empty words take no room, since a walk meets few of a large graph's nodes.

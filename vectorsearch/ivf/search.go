@@ -94,7 +94,7 @@ func (ix *Index) Search(ctx context.Context, env *query.Env, f fileio.File, r an
 		}
 		done, width = width, min(2*width, len(order))
 	}
-	return p.nearest.Sorted(), nil
+	return p.nearest.Sorted(ctx)
 }
 
 // probe is the state of one search.

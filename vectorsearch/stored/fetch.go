@@ -42,7 +42,11 @@ func (v *Vectors) Fetch(ctx context.Context, hits []topk.Hit, fields []types.Fie
 	if err != nil {
 		return nil, err
 	}
-	read, err := v.readPieces(ctx, wanted, bucket.RowsOf(rest), func(column.Batch) error { return nil })
+	rows, err := bucket.RowsOf(ctx, rest)
+	if err != nil {
+		return nil, err
+	}
+	read, err := v.readPieces(ctx, wanted, rows, func(column.Batch) error { return nil })
 	if err != nil {
 		return nil, err
 	}
@@ -51,6 +55,10 @@ func (v *Vectors) Fetch(ctx context.Context, hits []topk.Hit, fields []types.Fie
 		out.pieces = append(out.pieces, piece{p.file, p.positions, p.batch.Slice(0, p.batch.Rows)})
 	}
 	for i, hit := range hits {
+		if i%fetchRows == 0 && ctx.Err() != nil {
+			out.Close()
+			return nil, ctx.Err()
+		}
 		ref, found := read.find(hit)
 		if !found {
 			ref, found = kept.find(hit)

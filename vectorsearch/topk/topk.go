@@ -4,10 +4,12 @@ package topk
 
 import (
 	"cmp"
+	"context"
 	"math"
-	"slices"
 	"sync"
 	"sync/atomic"
+
+	"duckdb-paimon-go/paimon/query"
 )
 
 // Hit is a row and its distance from a query.
@@ -123,7 +125,9 @@ func (h *Heap) push(hit Hit) {
 }
 
 // Sorted returns the hits, nearest first. The heap cannot be used afterwards.
-func (h *Heap) Sorted() []Hit {
-	slices.SortFunc(h.hits, Compare)
-	return h.hits
+func (h *Heap) Sorted(ctx context.Context) ([]Hit, error) {
+	return h.hits, query.Sort(ctx, h.hits, Compare)
 }
+
+// Hits is Sorted in no particular order.
+func (h *Heap) Hits() []Hit { return h.hits }

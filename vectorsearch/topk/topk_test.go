@@ -1,6 +1,7 @@
 package topk
 
 import (
+	"context"
 	"cmp"
 	"math"
 	"slices"
@@ -30,7 +31,11 @@ func TestHeapEqualsSorting(t *testing.T) {
 		}
 		slices.SortFunc(want, func(a, b int) int { return cmp.Or(ranks[a]-ranks[b], a%3-b%3, a-b) })
 		var got []int
-		for _, hit := range heap.Sorted() {
+		sorted, err := heap.Sorted(context.Background())
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, hit := range sorted {
 			got = append(got, int(hit.Row)*3+int(hit.File))
 		}
 		if want = want[:min(k, len(want))]; !slices.Equal(got, want) {
