@@ -35,6 +35,13 @@ target_link_libraries(paimon PRIVATE ${DUCKDB_LIBRARY} Threads::Threads ${CMAKE_
 target_link_options(paimon PRIVATE ${STRIP} -Wl,--gc-sections -Wl,--no-undefined
   -Wl,--version-script=${PROJECT_SOURCE_DIR}/extension/exports.map)
 
+# DuckDB's own code is not instrumented, and has other copies of the type information that the vptr check compares.
+if(SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  target_compile_options(paimon PRIVATE ${sanitizers} -O0 -g1)
+  target_link_options(paimon PRIVATE ${sanitizers})
+endif()
+
 # DuckDB loads only a file whose footer names its own version and platform.
 file(WRITE ${PROJECT_BINARY_DIR}/platform linux_amd64)
 add_custom_command(TARGET paimon POST_BUILD VERBATIM COMMAND ${CMAKE_COMMAND}

@@ -48,7 +48,7 @@ CXX_SOURCES := $(sort $(wildcard extension/*.cpp extension/*.hpp bridge/*.c brid
 # A deleted source leaves no newer file behind, so the list of sources is a prerequisite too.
 SOURCE_LIST := build/sources-$(firstword $(shell echo $(GO_SOURCES) $(CXX_SOURCES) | cksum))
 
-.PHONY: all demo shell test test-go test-python test-s3 test-notebook test-java fuzz dist lint format clean build/python
+.PHONY: all demo shell test test-go test-python test-s3 test-notebook test-java test-asan fuzz dist lint format clean build/python
 .DELETE_ON_ERROR:
 
 all: $(EXTENSION) build/duckdb
@@ -74,6 +74,18 @@ test-s3: $(WEED) all build/python
 # The notebook, which needs its model's hub, and tables that PyPaimon and paimon-rust write.
 test-notebook: all $(NOTEBOOK_VENV)/installed
 	PYTHONPATH='$(CURDIR)/extension/python' '$(NOTEBOOK_VENV)/bin/python' -m pytest extension/python/tests/notebook
+
+# The shell under AddressSanitizer and UBSan, in hosts that were built without. Python would report leaks of its own.
+test-asan: SANITIZED = env ASAN_OPTIONS=detect_leaks=0:handle_segv=0 \
+	LD_PRELOAD=$(shell $(CXX) -print-file-name=libasan.so):$(shell $(CXX) -print-file-name=libstdc++.so)
+test-asan: build/core.so build/signatures.inc build/asan/Makefile build/duckdb build/python
+	MAKEFLAGS=--no-print-directory $(CMAKE) --build build/asan --parallel $(JOBS)
+	cp -R extension/python/duckdb_paimon build/asan
+	ln -sf ../paimon.duckdb_extension build/asan/duckdb_paimon
+	PAIMON_EXTENSION=build/asan/paimon.duckdb_extension $(PIE) $(GO) test -vet=off -count=1 -exec '$(SANITIZED)' ./sql/test \
+		-run '^Test(Suites|GoHost|Interruption|Prepared|Buffers|Demo)'
+	PYTHONPATH='$(CURDIR)/build/asan' $(SANITIZED) '$(VENV)/bin/python' -m pytest \
+		$(patsubst %,extension/python/tests/test_%.py,interrupts process signals storage)
 
 # Needs JDK 17 and Maven, which brings Java Paimon.
 test-java: all
@@ -125,9 +137,11 @@ build/core.so: $(GO_SOURCES) $(SOURCE_LIST)
 build/signatures.inc: $(filter sql/functions/% sql/signatures/%,$(GO_SOURCES)) $(SOURCE_LIST)
 	$(PIE) $(GO) run ./sql/signatures > $@
 
-build/cmake/Makefile: CMakeLists.txt go.mod | $(HEADERS) $(FETCHED_CMAKE) build/core.so build/signatures.inc
+build/asan/Makefile: STRIP :=
+build/asan/Makefile: SANITIZE := ON
+build/cmake/Makefile build/asan/Makefile: CMakeLists.txt go.mod | $(HEADERS) $(FETCHED_CMAKE) build/core.so build/signatures.inc
 	$(GO) mod download go.duckdb.org/libduckdb/linux-amd64
-	$(CMAKE) -S . -B build/cmake -G 'Unix Makefiles' --log-level=WARNING -DCMAKE_CXX_COMPILER='$(CXX)' \
+	$(CMAKE) -S . -B $(@D) -G 'Unix Makefiles' --log-level=WARNING -DCMAKE_CXX_COMPILER='$(CXX)' -DSANITIZE=$(SANITIZE) \
 		-DDUCKDB_VERSION=$(DUCKDB_VERSION) -DDUCKDB_HEADERS='$(HEADERS)' -DCORE_DIR='$(CURDIR)/build' -DSTRIP='$(STRIP)' \
 		-DDUCKDB_LIBRARY="$$($(GO) list -m -f '{{.Dir}}' go.duckdb.org/libduckdb/linux-amd64)/libduckdb_static.a"
 	@touch $@

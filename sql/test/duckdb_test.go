@@ -2,6 +2,7 @@
 package test
 
 import (
+	"cmp"
 	"database/sql"
 	"fmt"
 	"os"
@@ -16,9 +17,10 @@ import (
 )
 
 const (
-	extension     = "build/paimon.duckdb_extension"
 	configuration = "?allow_unsigned_extensions=true&autoinstall_known_extensions=false"
 )
+
+var extension = cmp.Or(os.Getenv("PAIMON_EXTENSION"), "build/paimon.duckdb_extension")
 
 func TestMain(m *testing.M) {
 	if err := os.Chdir(paimontest.Root()); err != nil {
