@@ -73,7 +73,7 @@ def box(x: float, y: float, width: float, height: float, fill: str) -> str:
 
 def draw(rows: dict[str, list[Bar]]) -> str:
     """Each workload has a linear scale of its own, on which the fastest other reader's bar has the same length."""
-    title = "Warm time of a query, beside the fastest other reader's. Shorter is better."
+    title = "Warm time of a query. Shorter is better; each workload has its own scale."
     parts = [text(16, 26, title, more='font-size="15" font-weight="600"')]
     for i, (name, colour) in enumerate(SERIES.items()):
         x = LEFT + (0, 125, 335)[i]

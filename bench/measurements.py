@@ -16,8 +16,8 @@ from tables import Tables, quoted
 ROUNDS = 8
 NOISE = 1.1  # by which a ratio of times may exceed its goal on a shared machine
 
-# The fastest peers at each format.
-RIVALS = {"orc": ("rust_sql", "vane"), "avro": ("rust_sql", "vane")}
+# The fastest peers at each format. On Avro, paimon-rust 0.4.0 takes minutes and over 9 GB.
+RIVALS = {"orc": ("rust_sql", "pypaimon"), "avro": ("java", "vane")}
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ def lateral(bench: Bench) -> Iterator[Figure]:
 
 def start(bench: Bench) -> Iterator[Figure]:
     def cli(sql: str, *printed: object) -> float:
-        command = [ROOT / "build" / "duckdb", "-unsigned", "-init", "/dev/null", "-list", "-noheader", "-c"]
+        command = [f"{ROOT}/build/duckdb", "-unsigned", "-init", "/dev/null", "-list", "-noheader", "-c"]
         began = time.perf_counter()
         done = subprocess.run([*command, f"SET autoinstall_known_extensions = false; {sql}"], capture_output=True)
         ms = (time.perf_counter() - began) * 1000

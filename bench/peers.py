@@ -7,7 +7,7 @@ from pathlib import Path
 from sessions import WrongAnswerError
 from tables import Tables
 
-ROUNDS = 4
+ROUNDS = 3
 
 
 class Peers:
