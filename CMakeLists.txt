@@ -32,7 +32,7 @@ set_source_files_properties(extension/core_image.cpp PROPERTIES
 
 find_package(Threads REQUIRED)
 target_link_libraries(paimon PRIVATE ${DUCKDB_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
-target_link_options(paimon PRIVATE ${STRIP} -Wl,--gc-sections -Wl,--no-undefined
+target_link_options(paimon PRIVATE ${STRIP} -Wl,--gc-sections -Wl,--no-undefined -Wl,--wrap=__cxa_atexit
   -Wl,--version-script=${PROJECT_SOURCE_DIR}/extension/exports.map)
 
 # DuckDB's own code is not instrumented, and has other copies of the type information that the vptr check compares.

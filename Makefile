@@ -85,7 +85,7 @@ test-asan: build/core.so build/signatures.inc build/asan/Makefile build/duckdb b
 	PAIMON_EXTENSION=build/asan/paimon.duckdb_extension $(PIE) $(GO) test -vet=off -count=1 -exec '$(SANITIZED)' ./sql/test \
 		-run '^Test(Suites|GoHost|Interruption|Prepared|Buffers|Demo)'
 	PYTHONPATH='$(CURDIR)/build/asan' $(SANITIZED) '$(VENV)/bin/python' -m pytest \
-		$(patsubst %,extension/python/tests/test_%.py,interrupts process signals storage)
+		$(patsubst %,extension/python/tests/test_%.py,faults interrupts process signals storage)
 
 # Needs JDK 17 and Maven, which brings Java Paimon.
 test-java: all

@@ -42,6 +42,11 @@ void Load(ExtensionLoader &loader) {
 } // namespace
 } // namespace duckdb::paimon
 
+// No static object is destroyed, since queries may still be running when the host exits. DuckDB unloads no extension.
+extern "C" int __wrap___cxa_atexit(void (*)(void *), void *, void *) {
+	return 0;
+}
+
 extern "C" DUCKDB_CPP_EXTENSION_ENTRY(paimon, loader) {
 	duckdb::paimon::Load(loader);
 }

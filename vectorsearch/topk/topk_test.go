@@ -1,8 +1,8 @@
 package topk
 
 import (
-	"context"
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"testing"

@@ -31,7 +31,7 @@ SEQUENCES = {
     "enabled before": "faulthandler.enable(); count(db)",
     "enabled after": "count(db); faulthandler.enable()",
     "enabled before and disabled after": "faulthandler.enable(); count(db); faulthandler.disable()",
-    "enabled again and again": "[(faulthandler.disable(), count(db), faulthandler.enable(), count(db)) for _ in range(12)]",
+    "again and again": "[(faulthandler.disable(), count(db), faulthandler.enable(), count(db)) for _ in range(12)]",
 }
 
 
