@@ -132,6 +132,9 @@ func (l listing[T]) fields() []types.Field {
 	return fields
 }
 
+// listedRows is the rows of a unit. They are slow to make, and an interruption waits for a whole unit.
+const listedRows = 1024
+
 type loader[T any] = func(ctx context.Context, env *query.Env) ([]T, error)
 
 // of returns a call with these rows.
@@ -147,10 +150,10 @@ func (l listing[T]) call(load loader[T]) *Call {
 			return nil, err
 		}
 		open := func(_ context.Context, unit int) (column.Stream, error) {
-			part := items[unit*column.BatchRows : min((unit+1)*column.BatchRows, len(items))]
+			part := items[unit*listedRows : min((unit+1)*listedRows, len(items))]
 			return column.StreamOf(l.batch(env.Mem, request.Fields, part)), nil
 		}
-		return &Source{Units: (len(items) + column.BatchRows - 1) / column.BatchRows, Open: open}, nil
+		return &Source{Units: (len(items) + listedRows - 1) / listedRows, Open: open}, nil
 	}
 	return &Call{Columns: visible(l.fields()...), EstimatedRows: unknownRows, Start: start}
 }
