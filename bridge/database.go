@@ -33,6 +33,7 @@ func newDatabase() *database {
 func (d *database) obey(request session.BindRequest) {
 	d.pool.Fit(request.MemoryLimit)
 	d.setWorkers(request.Threads - 1)
+	process.ApplyThreads()
 }
 
 func (d *database) setWorkers(n int) {

@@ -13,17 +13,25 @@ import (
 
 var threads = struct {
 	sync.Mutex
-	most, allowed int
-}{most: runtime.GOMAXPROCS(0)}
+	most, allowed, applied int
+}{most: runtime.GOMAXPROCS(0), applied: runtime.GOMAXPROCS(0)}
 
-// AllowThreads adds n, which may be negative, to the threads that may run Go at a time. That bounds the collector too,
-// and goroutines that decode between remote requests. It never allows more than Go would have used.
+// AllowThreads adds n, which may be negative, to the threads that may run Go at a time.
 func AllowThreads(n int) {
 	threads.Lock()
 	defer threads.Unlock()
 	threads.allowed += n
-	if procs := max(min(threads.allowed, threads.most), 1); procs != runtime.GOMAXPROCS(0) {
+}
+
+// ApplyThreads puts what is allowed into force, but never more than Go would have used. That bounds the collector too, and
+// goroutines that decode between remote requests. A change stops all goroutines, which is why it waits for this call:
+// a host that connects anew for each query then causes none.
+func ApplyThreads() {
+	threads.Lock()
+	defer threads.Unlock()
+	if procs := max(min(threads.allowed, threads.most), 1); procs != threads.applied {
 		runtime.GOMAXPROCS(procs)
+		threads.applied = procs
 	}
 }
 
