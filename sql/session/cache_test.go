@@ -160,16 +160,22 @@ func manyFiles(t *testing.T) string {
 
 func TestLargeReadsLeaveManifestsAndIndexesCached(t *testing.T) {
 	large := functions.Args{"table": manyFiles(t)}
-	exact := searchArgs(paimontest.Table("demo-products"), types.Field{Name: "embedding"}, 8, false)
+	var copies []string
+	for range 6 {
+		copies = append(copies, paimontest.CopyTable(t, "demo-products"))
+	}
+	search := func(c *client) (err error) { // keeps the vectors from the second time on
+		for _, table := range copies {
+			err = errors.Join(err, c.run("paimon_vector_search", searchArgs(table, types.Field{Name: "embedding"}, 8, false)))
+		}
+		return err
+	}
 	for name, read := range map[string]struct{ plan, all func(c *client) error }{
 		"a scan": {
 			func(c *client) error { return c.run("paimon_scan", large, equals(0, int64(-1))) },
 			func(c *client) error { return c.run("paimon_scan", large) },
 		},
-		"an exact search": {
-			func(c *client) error { return c.run("paimon_vector_search", exact) },
-			func(c *client) error { return c.run("paimon_vector_search", exact) },
-		},
+		"exact searches": {search, search},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c, reads := newClient(), &metadataReads{}
