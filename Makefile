@@ -45,10 +45,10 @@ GO_SOURCES := go.mod go.sum $(sort $(shell find bridge index paimon sql vectorse
 	-path sql/test -prune -o -type f -regex '.*\.\(go\|s\|c\|h\)' ! -name '*_test.go' -print))
 CXX_SOURCES := $(sort $(wildcard extension/*.cpp extension/*.hpp bridge/*.c bridge/*.h))
 
-# A deleted source leaves no newer file behind, so the list of sources is a prerequisite too.
-SOURCE_LIST := build/sources-$(firstword $(shell echo $(GO_SOURCES) $(CXX_SOURCES) | cksum))
+# A deleted source leaves no newer file behind, so the list of sources is a prerequisite too, with CORE_ENV.
+SOURCE_LIST := build/sources-$(firstword $(shell echo $(GO_SOURCES) $(CXX_SOURCES) $(CORE_ENV) | cksum))
 
-.PHONY: all demo shell test test-go test-python test-s3 test-notebook test-java test-asan fuzz dist lint format clean build/python
+.PHONY: all demo shell test test-go test-python test-s3 test-notebook test-java test-asan test-race test-cgocheck fuzz dist lint format clean build/python
 .DELETE_ON_ERROR:
 
 all: $(EXTENSION) build/duckdb
@@ -66,6 +66,17 @@ test-go: all
 
 test-python: all build/python
 	build/python -m pytest $(TESTS)
+
+# The race detector cannot run in a shared library, so this leaves out the tests of the extension, and those under a cap on memory.
+RACE ?= $(shell $(GO) list ./... | grep -v '/sql/test\(/limits\)\?$$')
+test-race:
+	CGO_ENABLED=1 GOEXPERIMENT=cgocheck2 $(GO) test -race -vet=off -timeout 60m $(RACE)
+
+# The SQL tests, with a core that checks every pointer that it stores. The next `make` builds the usual one again.
+test-cgocheck:
+	$(MAKE) CORE_ENV=GOEXPERIMENT=cgocheck2 all build/python
+	$(PIE) $(GO) test -vet=off -count=1 ./sql/test
+	build/python -m pytest extension/python/tests/test_leaks.py
 
 # Needs micromamba, which brings SeaweedFS, or WEED=/path/to/weed.
 test-s3: $(WEED) all build/python
@@ -131,7 +142,7 @@ $(EXTENSION): build/core.so build/signatures.inc build/cmake/Makefile $(CXX_SOUR
 	mv $@.part $@
 
 build/core.so: $(GO_SOURCES) $(SOURCE_LIST)
-	CGO_ENABLED=1 $(GO) build -buildmode=c-shared -ldflags='$(STRIP) $(NO_SIGURG)' -o $@ ./bridge
+	CGO_ENABLED=1 $(CORE_ENV) $(GO) build -buildmode=c-shared -ldflags='$(STRIP) $(NO_SIGURG)' -o $@ ./bridge
 	@touch $@
 
 build/signatures.inc: $(filter sql/functions/% sql/signatures/%,$(GO_SOURCES)) $(SOURCE_LIST)

@@ -91,8 +91,8 @@ class Mix:
                 (f"SELECT max(hash(t)) FROM paimon_scan('{self.damaged}') t", "corrupt"),
                 (f"SELECT max(CASE WHEN order_id > 110000 THEN error('late') END) FROM {self.orders}", "late"),
                 (
-                    f"""FROM paimon_vector_search('{self.data}/demo-products/table', 'embedding', [1, 0, 0, 0, 0, 0, 0, 0])
-                    WHERE name::INT > 0""",
+                    f"""FROM paimon_vector_search('{self.data}/demo-products/table', 'embedding',
+                    [1, 0, 0, 0, 0, 0, 0, 0]) WHERE name::INT > 0""",
                     "convert",
                 ),
             ]
@@ -117,7 +117,7 @@ class Mix:
         presser = threading.Thread(target=press)
         presser.start()
         try:
-            with pytest.raises(duckdb.Error, match="(?i)interrupt"):
+            with pytest.raises(duckdb.Error, match=r"(?i)interrupt"):
                 self.run(f"SELECT max(hash(t)) FROM ({endless}) t")
         finally:
             ended.set()
