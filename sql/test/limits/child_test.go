@@ -36,6 +36,9 @@ type excess struct {
 }
 
 func TestLimits(t *testing.T) {
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the caps are not meant for the race detector, and the reads have one goroutine")
+	}
 	for _, e := range excesses {
 		switch child := os.Getenv(childVariable); child {
 		case e.name:
@@ -55,15 +58,11 @@ func TestLimits(t *testing.T) {
 }
 
 func (e excess) check(t *testing.T) {
-	slack := uint64(1)
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		slack = 20
-	}
 	var pages uint64 // that Go has reserved for itself
 	must(fmt.Sscan(string(must(os.ReadFile("/proc/self/statm"))), &pages))
 	for resource, limit := range map[int]uint64{
-		unix.RLIMIT_AS:  pages*uint64(os.Getpagesize()) + slack*cmp.Or(e.memory, usualMemory),
-		unix.RLIMIT_CPU: slack * cpuSeconds,
+		unix.RLIMIT_AS:  pages*uint64(os.Getpagesize()) + cmp.Or(e.memory, usualMemory),
+		unix.RLIMIT_CPU: cpuSeconds,
 	} {
 		must(0, unix.Setrlimit(resource, &unix.Rlimit{Cur: limit, Max: limit}))
 	}
