@@ -1,6 +1,7 @@
 #include "batch_reader.hpp"
 
 #include "arrow_vector.hpp"
+#include "duckdb/common/vector/struct_vector.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -9,6 +10,18 @@ namespace {
 bool IsSame(const ArrowArray &a, const ArrowArray &b) {
 	return a.length == b.length && a.offset == b.offset && a.n_children == 0 &&
 	       std::equal(a.buffers, a.buffers + a.n_buffers, b.buffers);
+}
+
+bool IsConstant(const ArrowArray &coded) {
+	return coded.dictionary->length == 1 && coded.null_count == 0;
+}
+
+bool HoldsDictionary(const ArrowArray *array) {
+	return array->dictionary || std::any_of(array->children, array->children + array->n_children, HoldsDictionary);
+}
+
+const ArrowType &MemberOf(const ArrowType &type, idx_t i) {
+	return type.GetTypeInfo<ArrowStructInfo>().GetChild(i);
 }
 
 } // namespace
@@ -38,41 +51,61 @@ void BatchReader::Load(ArrowArray &next) {
 	offset = 0;
 	auto children = batch->arrow_array.children;
 	for (idx_t i = 0; i < columns.size(); i++) {
-		if (!columns[i]) {
-			continue;
+		if (columns[i]) {
+			sources[i] = LoadSource(*columns[i]->arrow_type, **children++, sources[i]);
 		}
-		Source source{*children++, make_uniq<ArrowArrayScanState>(context), nullptr};
-		source.state->owned_data = batch;
-		// DuckDB keeps hashes, groups and function results for as long as a dictionary stays the same object,
-		// which takes a fifth off TPC-H Q1.
-		if (auto &old = sources[i]; source.array->dictionary) {
-			auto same = old.dictionary && IsSame(*old.array->dictionary, *source.array->dictionary);
-			source.dictionary = same ? old.dictionary : ConvertDictionary(*columns[i], source);
-		}
-		sources[i] = std::move(source);
 	}
 }
 
+BatchReader::Source BatchReader::LoadSource(const ArrowType &type, ArrowArray &array, optional_ptr<const Source> old) {
+	Source source{&array, make_uniq<ArrowArrayScanState>(context), nullptr, {}};
+	source.state->owned_data = batch;
+	if (array.dictionary) {
+		// DuckDB keeps hashes, groups and function results for as long as a dictionary stays the same object,
+		// which takes a fifth off TPC-H Q1.
+		auto same = old && old->dictionary && IsSame(*old->array->dictionary, *array.dictionary);
+		source.dictionary = same ? old->dictionary : ConvertDictionary(type, source);
+	} else if (HoldsDictionary(&array)) {
+		for (idx_t i = 0; i < NumericCast<idx_t>(array.n_children); i++) {
+			auto old_member = old && !old->members.empty() ? &old->members[i] : nullptr;
+			source.members.push_back(LoadSource(MemberOf(type, i), *array.children[i], old_member));
+		}
+	}
+	return source;
+}
+
 // The result is a copy, so that it does not keep the whole batch alive.
-buffer_ptr<DictionaryEntry> BatchReader::ConvertDictionary(const ResultColumn &column, Source &source) {
+buffer_ptr<DictionaryEntry> BatchReader::ConvertDictionary(const ArrowType &type, Source &source) {
 	auto size = NumericCast<idx_t>(source.array->dictionary->length);
-	Vector entries(column.type, size + 1);
-	ToVector(*column.arrow_type, *source.array->dictionary, *source.state, 0, size, entries);
-	auto dictionary = DictionaryVector::CreateReusableDictionary(column.type, size + 1);
+	Vector entries(type.GetDuckType(), size + 1);
+	ToVector(type, *source.array->dictionary, *source.state, 0, size, entries);
+	auto dictionary = DictionaryVector::CreateReusableDictionary(entries.GetType(), size + 1);
 	VectorOperations::Copy(entries, dictionary->data, size, 0, 0);
 	FlatVector::SetSize(dictionary->data, count_t(size + 1));
 	FlatVector::SetNull(dictionary->data, size, true);
 	return dictionary;
 }
 
-void BatchReader::ReadIndices(const Source &source, Vector &vector, idx_t count) const {
+void BatchReader::ReadSource(const ArrowType &type, const Source &source, idx_t offset, idx_t count, Vector &vector) {
+	if (source.dictionary) {
+		return ReadIndices(source, offset, count, vector);
+	}
+	if (source.members.empty()) {
+		return ToVector(type, *source.array, *source.state, offset, count, vector);
+	}
+	FlatVector::SetSize(vector, count);
+	ReadValidity(*source.array, offset, count, FlatVector::ValidityMutable(vector));
+	auto &members = StructVector::GetEntries(vector);
+	for (idx_t i = 0; i < members.size(); i++) {
+		ReadSource(MemberOf(type, i), source.members[i], NumericCast<idx_t>(source.array->offset) + offset, count,
+		           members[i]);
+	}
+}
+
+void BatchReader::ReadIndices(const Source &source, idx_t offset, idx_t count, Vector &vector) {
 	auto &array = *source.array;
 	auto &entries = source.dictionary->data;
 	auto null_entry = NumericCast<sel_t>(array.dictionary->length);
-	if (null_entry == 1 && array.null_count == 0) {
-		ConstantVector::Reference(vector, count_t(count), entries, 0, entries.size());
-		return;
-	}
 	auto start = NumericCast<idx_t>(array.offset) + offset;
 	SelectionVector indices(count);
 	std::copy_n(static_cast<const sel_t *>(array.buffers[1]) + start, count, indices.data());
@@ -97,10 +130,11 @@ idx_t BatchReader::Read(DataChunk &chunk) {
 	for (idx_t i = 0; i < columns.size(); i++) {
 		if (!columns[i]) {
 			ConstantVector::SetNull(chunk.data[i], count_t(count));
-		} else if (sources[i].dictionary) {
-			ReadIndices(sources[i], chunk.data[i], count);
+		} else if (auto &source = sources[i]; source.dictionary && IsConstant(*source.array)) {
+			auto &entries = source.dictionary->data;
+			ConstantVector::Reference(chunk.data[i], count_t(count), entries, 0, entries.size());
 		} else {
-			ToVector(*columns[i]->arrow_type, *sources[i].array, *sources[i].state, offset, count, chunk.data[i]);
+			ReadSource(*columns[i]->arrow_type, source, offset, count, chunk.data[i]);
 		}
 	}
 	chunk.SetCardinalityUnsafe(count);

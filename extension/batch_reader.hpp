@@ -31,16 +31,20 @@ public:
 	idx_t Read(DataChunk &chunk);
 
 private:
-	// A column of the loaded batch.
+	// A column of the loaded batch, or a member of one.
 	struct Source {
 		ArrowArray *array;
 		unique_ptr<ArrowArrayScanState> state;
 		// The entries and a NULL after them, if the batch has this column as a dictionary.
 		buffer_ptr<DictionaryEntry> dictionary;
+		// Those of a struct that has a dictionary within. The core has made them NULL where the struct is.
+		vector<Source> members;
 	};
 
-	buffer_ptr<DictionaryEntry> ConvertDictionary(const ResultColumn &column, Source &source);
-	void ReadIndices(const Source &source, Vector &vector, idx_t count) const;
+	Source LoadSource(const ArrowType &type, ArrowArray &array, optional_ptr<const Source> old);
+	static buffer_ptr<DictionaryEntry> ConvertDictionary(const ArrowType &type, Source &source);
+	static void ReadSource(const ArrowType &type, const Source &source, idx_t offset, idx_t count, Vector &vector);
+	static void ReadIndices(const Source &source, idx_t offset, idx_t count, Vector &vector);
 
 	ClientContext &context;
 	vector<optional_ptr<const ResultColumn>> columns;

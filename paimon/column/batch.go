@@ -1,8 +1,9 @@
 // Package column holds rows in Arrow arrays on their way from a file to the host, and the kernels that rearrange them.
 //
 // A column of Paimon type t has the Arrow type t.Arrow(), or, at the top level of a batch only, is a dictionary with
-// int32 indices over that type. The form may change from one batch to the next. Arrays may have an offset, and text is
-// valid UTF-8. Whoever is given an array or a batch by a function releases it; arguments are only borrowed.
+// int32 indices over that type; format.Options.CodedMembers makes the one exception. The form may change from one batch
+// to the next. Arrays may have an offset, and text is valid UTF-8. Whoever is given an array or a batch by a function
+// releases it; arguments are only borrowed.
 package column
 
 import (

@@ -24,6 +24,8 @@ type Options struct {
 	Zone *time.Location
 	// LegacyLocalZone is the table option orc.timestamp-ltz.legacy.type.
 	LegacyLocalZone bool
+	// CodedMembers lets the members of a ROW outside any list be dictionaries, which package column's kernels do not take.
+	CodedMembers bool
 }
 
 // Opener reads as little of f as it must, and keeps in env.Cache what is worth keeping of its metadata.

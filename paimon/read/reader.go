@@ -25,6 +25,8 @@ type Reader struct {
 	filter   *predicate.P
 	mappings mapping.Builder
 	sifter   sifter
+	// CodedMembers is as in format.Options. It suits a caller that passes the batches on untouched.
+	CodedMembers bool
 }
 
 // New returns a reader of fields, in that order. They are the table's, of which a ROW may have only some members, or

@@ -27,6 +27,7 @@ type source struct {
 	fields  []types.Field
 	mapping *mapping.Mapping
 	opener  format.Opener
+	coded   bool // see format.Options.CodedMembers
 
 	path   string // the spelling under which the file was found
 	bytes  fileio.File
@@ -59,6 +60,8 @@ func (r *Reader) sourceOf(ctx context.Context, s *plan.Split, f *plan.File, fiel
 			return nil, err
 		}
 	}
+	src.coded = r.CodedMembers && (s.Kind == plan.Raw || s.Kind == plan.Columns) && !slices.ContainsFunc(fields, holdsBlobs) &&
+		!slices.ContainsFunc(src.mapping.Columns, func(c mapping.Column) bool { return c.Cast != nil })
 	return src, nil
 }
 
@@ -84,6 +87,7 @@ func (s *source) openAt(ctx context.Context, path string) error {
 	s.bytes = s.env.Buffered(path, s.file.Size, fileio.IsRemote(path) && s.isLookup())
 	data, err := s.opener(ctx, s.env, s.bytes, format.Options{
 		Rows: s.file.Rows, Zone: t.Zone, LegacyLocalZone: t.Schema.Options.Bool("orc.timestamp-ltz.legacy.type", true),
+		CodedMembers: s.coded,
 	})
 	if err != nil {
 		return err

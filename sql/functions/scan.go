@@ -103,6 +103,7 @@ func readPlan(ctx context.Context, env *query.Env, p *plan.Plan, request Request
 		}
 	}
 	reader := read.New(env, request.Fields, p.Filter)
+	reader.CodedMembers = true
 	if err := reader.Check(ctx, p.Splits); err != nil {
 		return nil, err
 	}

@@ -53,10 +53,11 @@ func (r *Run) widen(batch column.Batch) column.Batch {
 }
 
 func widenRow(mem memory.Allocator, values arrow.Array, from, to *types.Type) arrow.Array {
-	flat := column.Flatten(mem, values)
 	if from == to {
-		return flat
+		values.Retain()
+		return values
 	}
+	flat := column.Flatten(mem, values)
 	defer flat.Release()
 	data := flat.Data()
 	members := make([]arrow.ArrayData, len(to.Fields))

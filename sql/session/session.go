@@ -134,10 +134,12 @@ type Call struct {
 	root       string       // the directory that it reads, if any
 }
 
+var everyFunction = sync.OnceValue(func() []functions.Function { return append(functions.All(), functions.ForCatalog()...) })
+
 // Bind checks a call's arguments and pins its snapshot. Calls with the same argument "transaction" see the same
 // snapshot and schema of each table.
 func (c *Connection) Bind(host Host, request BindRequest) (*Call, error) {
-	all := append(functions.All(), functions.ForCatalog()...)
+	all := everyFunction()
 	i := slices.IndexFunc(all, func(f functions.Function) bool { return f.Name == request.Function })
 	if i < 0 {
 		return nil, fault.Invalid("there is no function %s", request.Function)

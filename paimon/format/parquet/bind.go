@@ -34,7 +34,7 @@ type leafPlan struct {
 	convert    converter
 	levelsOnly bool
 	text       bool // its values must be UTF-8
-	top        bool // it is a whole column of the batch, stored as Arrow holds it, and so may stay a dictionary
+	top        bool // it is stored as Arrow holds it, and its place in the batch takes a dictionary
 }
 
 // binding is one column of the batch.
@@ -51,11 +51,21 @@ func (f *file) bind(wanted types.Field) (*binding, error) {
 	if b.root, err = b.member(f.footer.Root, wanted, scope{}); err != nil {
 		return nil, err
 	}
-	if kind := wanted.Type.Kind; len(b.leaves) == 1 && kind.IsScalar() {
-		l := &b.leaves[0]
+	b.allowDictionaries(b.root)
+	return b, nil
+}
+
+func (b *binding) allowDictionaries(f *field) {
+	switch kind := f.typ.Kind; {
+	case f.node == nil:
+	case kind == types.Row && b.file.coded:
+		for _, member := range f.children {
+			b.allowDictionaries(member)
+		}
+	case kind.IsScalar():
+		l := &b.leaves[f.leaf]
 		l.top = l.convert == nil && l.node.Physical != meta.Boolean && l.node.Physical != meta.FixedLenByteArray
 	}
-	return b, nil
 }
 
 func (b *binding) member(group *meta.Node, wanted types.Field, within scope) (*field, error) {

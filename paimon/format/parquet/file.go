@@ -40,13 +40,14 @@ type file struct {
 	source fileio.File
 	footer *meta.Footer
 	remote bool
+	coded  bool // see format.Options.CodedMembers
 	io     ioPlan
 	tail   []byte // the end of the file, if Open had to read it
 }
 
 // Open is a format.Opener.
 func Open(ctx context.Context, env *query.Env, source fileio.File, options format.Options) (format.File, error) {
-	f := &file{env: env, source: source, io: localIO}
+	f := &file{env: env, source: source, io: localIO, coded: options.CodedMembers}
 	if fileio.IsRemote(source.Path()) {
 		f.remote, f.io = true, remoteIO
 	}
