@@ -15,9 +15,9 @@ const (
 	keptBytes   = "SELECT cache_bytes + free_bytes FROM paimon_resources()"
 )
 
-func (c client) number(format string, args ...any) int {
+func (c client) number(sql string) int {
 	c.t.Helper()
-	n, err := strconv.Atoi(c.text(format, args...))
+	n, err := strconv.Atoi(c.text("%s", sql))
 	if err != nil {
 		c.t.Fatal(err)
 	}
