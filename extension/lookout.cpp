@@ -13,6 +13,9 @@ extern "C" {
 [[gnu::weak, gnu::visibility("default")]] void PyGILState_Release(int);
 [[gnu::weak, gnu::visibility("default")]] int PyErr_CheckSignals();
 [[gnu::weak, gnu::visibility("default")]] void PyErr_Clear();
+[[gnu::weak, gnu::visibility("default")]] int PyErr_ExceptionMatches(void *);
+[[gnu::weak, gnu::visibility("default")]] void PyErr_SetInterrupt();
+[[gnu::weak, gnu::visibility("default")]] extern void *PyExc_KeyboardInterrupt;
 }
 
 namespace duckdb::paimon {
@@ -30,7 +33,11 @@ bool PythonWantsToStop() {
 	auto lock = PyGILState_Ensure();
 	auto raised = PyErr_CheckSignals() != 0;
 	if (raised) {
+		auto is_ctrl_c = PyErr_ExceptionMatches(PyExc_KeyboardInterrupt);
 		PyErr_Clear();
+		if (is_ctrl_c) {
+			PyErr_SetInterrupt(); // or a loop that catches duckdb.Error would swallow it
+		}
 	}
 	PyGILState_Release(lock);
 	return raised;

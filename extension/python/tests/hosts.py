@@ -39,9 +39,12 @@ def in_fork(work):
 
 def interrupted(db, query):
     try:
-        db.execute(query).fetchall()
-    except (KeyboardInterrupt, RuntimeError, duckdb.Error) as error:
-        return "interrupt" in repr(error).lower() or repr(error)
+        try:
+            db.execute(query).fetchall()
+        except (RuntimeError, duckdb.Error) as error:
+            return "interrupt" in repr(error).lower() or repr(error)
+    except KeyboardInterrupt:
+        return True
     return False
 
 def ctrl_c():

@@ -63,6 +63,23 @@ def test_lateral_search_ends(root: Path, how: str, threads: int) -> None:
     assert printed(root, script) == [f"True {ORDERS}"]
 
 
+def test_ctrl_c_is_no_database_error(root: Path) -> None:
+    script = """
+        db = connect(1)
+        count(db)
+        threading.Timer(0.5, ctrl_c).start()
+        try:
+            try:
+                db.execute(ENDLESS).fetchall()
+            except duckdb.Error:
+                time.sleep(1)
+            print("swallowed")
+        except (KeyboardInterrupt, RuntimeError):
+            print("stopped")
+    """
+    assert printed(root, script) == ["stopped"]
+
+
 def test_ctrl_c_on_a_terminal_ends_the_query_and_not_the_cli(root: Path) -> None:
     terminal, other_end = pty.openpty()
     seen = b""
