@@ -45,7 +45,8 @@ QUERIES = {
     "diff": "SELECT count(*) FROM paimon_changes('{orders_one_bucket}', 3, 4, mode := 'diff')",
     "exact search": "SELECT id FROM paimon_vector_search('{vectors_pk}', 'embedding', {vector}, use_index := false)",
     "search, huge k": "SELECT max(id) FROM paimon_vector_search('{vectors_pk}', 'embedding', {vector}, 1000000)",
-    "search, all lists": "FROM paimon_vector_search('{vectors_de}', 'embedding', {vector}, 50000, nprobe := 4096)",
+    "search, all lists": "SELECT max(hash(embedding))"
+    " FROM paimon_vector_search('{vectors_de}', 'embedding', {vector}, 50000, nprobe := 4096)",
     "lateral searches": "FROM range(1000000) t(i), paimon_vector_search('{vectors_pk}', 'embedding', {varying})"
     " WHERE _distance < 0",
     "lateral exact searches": "FROM range(100000) t(i), paimon_vector_search('{vectors_pk}', 'embedding', {varying},"

@@ -109,7 +109,7 @@ func (l *leaf) begin(rows int) {
 }
 
 // shouldKeep asks for a dictionary that is small beside the batch, because the host may convert it anew for each.
-// One of numbers must be smaller still: the host then works on its entries, which takes a tenth off TPC-H Q1.
+// One of numbers must be smaller still: beyond a few hundred entries, the host's look-ups cost more than our copying.
 func (l *leaf) shouldKeep(rows int) bool {
 	const fewNumbers = 256
 	d := l.dictionary
