@@ -11,6 +11,7 @@ namespace {
 constexpr auto USE_INDEXES = "paimon_use_indexes";
 constexpr auto APPROXIMATE_ORDER_BY = "paimon_approximate_order_by";
 constexpr auto CACHE_SIZE = "paimon_cache_size";
+constexpr auto EXTERNAL_PATHS = "paimon_external_paths";
 
 Value Setting(ClientContext &context, const char *name) {
 	Value value;
@@ -32,6 +33,15 @@ void RejectNull(ClientContext &, SetScope, Value &value) {
 void CheckCacheSize(ClientContext &context, SetScope scope, Value &value) {
 	RejectNull(context, scope, value);
 	CacheBytes(value);
+}
+
+void CheckExternalPaths(ClientContext &context, SetScope scope, Value &value) {
+	RejectNull(context, scope, value);
+	for (auto &prefix : ListValue::GetChildren(value)) {
+		if (prefix.IsNull() || StringValue::Get(prefix).empty()) {
+			throw InvalidInputException("%s takes directories and URLs, not NULL or ''", EXTERNAL_PATHS);
+		}
+	}
 }
 
 // Changes whenever a file may have become forbidden. The allowed paths are fixed once external access is off.
@@ -56,6 +66,9 @@ void RegisterSettings(DBConfig &config) {
 	                          LogicalType::BOOLEAN, Value::BOOLEAN(false), RejectNull);
 	config.AddExtensionOption(CACHE_SIZE, "The most memory that this database keeps of Paimon metadata and indexes",
 	                          LogicalType::VARCHAR, Value("256MB"), CheckCacheSize, SetScope::GLOBAL);
+	config.AddExtensionOption(EXTERNAL_PATHS, "Prefixes outside its warehouse that a Paimon table may send readers to",
+	                          LogicalType::LIST(LogicalType::VARCHAR), Value::LIST(LogicalType::VARCHAR, {}),
+	                          CheckExternalPaths);
 }
 
 bool UsesIndexes(ClientContext &context) {
@@ -69,7 +82,12 @@ void AddSettings(ClientContext &context, Wire &request) {
 	request.Count(MinValue(CacheBytes(Setting(context, CACHE_SIZE)), share_of_limit));
 	request.Count(NumericCast<idx_t>(TaskScheduler::GetScheduler(context).NumberOfThreads()));
 	request.Count(buffers.GetMaxMemory()).Text(buffers.GetTemporaryDirectory());
-	request.Count(DBConfig::GetConfig(context).options.maximum_swap_space).Text(AccessRules(context)).Close();
+	request.Count(DBConfig::GetConfig(context).options.maximum_swap_space).Text(AccessRules(context)).Open();
+	auto prefixes = Setting(context, EXTERNAL_PATHS);
+	for (auto &prefix : ListValue::GetChildren(prefixes)) {
+		request.Text(StringValue::Get(prefix));
+	}
+	request.Close().Close();
 }
 
 } // namespace duckdb::paimon

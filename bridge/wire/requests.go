@@ -54,7 +54,7 @@ func parse[T any](data []byte, read func(*reader) T) (T, error) {
 }
 
 // BindRequest decodes (function lateral (name value ...) settings), where settings is
-// (use_indexes approximate_order_by cache_bytes threads memory_limit temp_directory temp_limit access_rules).
+// (use_indexes approximate_order_by cache_bytes threads memory_limit temp_directory temp_limit access_rules (external_path ...)).
 func BindRequest(data []byte) (session.BindRequest, error) {
 	return parse(data, func(r *reader) session.BindRequest {
 		request := session.BindRequest{Function: next[string](r)}
@@ -68,7 +68,7 @@ func BindRequest(data []byte) (session.BindRequest, error) {
 		request.CacheBytes, request.Threads = next[int64](settings), settings.int()
 		request.MemoryLimit = next[int64](settings)
 		request.TempDirectory, request.TempLimit = next[string](settings), next[int64](settings)
-		request.AccessRules = next[string](settings)
+		request.AccessRules, request.ExternalPaths = next[string](settings), each(settings.list(), next[string])
 		return request
 	})
 }

@@ -46,3 +46,18 @@ func IsAbsolute(path string) bool {
 	first, _, found := strings.Cut(path, "/")
 	return found && (first == "" || strings.HasSuffix(first, ":"))
 }
+
+// CutQuery splits a URL before its "?". Only in a web address does every "?" start a query. Elsewhere it may be part of
+// a name, unless httpfs's parameters follow.
+func CutQuery(path string) (base, query string) {
+	at := strings.IndexByte(path, '?')
+	if at < 0 || !IsRemote(path[:at]) || !IsWeb(path) && !strings.Contains(path[at:], "s3_") {
+		return path, ""
+	}
+	return path[:at], path[at:]
+}
+
+// IsWeb reports whether a normalized path is an http or https address.
+func IsWeb(path string) bool {
+	return strings.HasPrefix(path, "http://") || strings.HasPrefix(path, "https://")
+}

@@ -5,6 +5,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/external"
 	"duckdb-paimon-go/paimon/fileio"
 )
 
@@ -20,6 +21,8 @@ type Env struct {
 	Threads int
 	Crew    *Crew
 	Stats   *Stats
+	// External is asked before a path that a table names is used, even if the cache has its content.
+	External *external.Rules
 
 	ahead  *cache.Cache // see Buffered
 	ration *cache.Ration
@@ -30,7 +33,7 @@ func NewEnv(fsys fileio.FS, c *cache.Cache, mem memory.Allocator, threads int) *
 	stats := &Stats{}
 	return &Env{
 		FS: countingFS{fsys, stats}, Cache: c, Mem: mem, Threads: max(threads, 1), Stats: stats,
-		ahead: c.Annex(AheadBytes), ration: &cache.Ration{},
+		External: external.NewRules(nil, fileio.Local{}), ahead: c.Annex(AheadBytes), ration: &cache.Ration{},
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/external"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
@@ -122,6 +123,8 @@ type BindRequest struct {
 	Threads    int
 	// AccessRules differs whenever the files that the host may read do.
 	AccessRules string
+	// ExternalPaths is the prefixes of paimon_external_paths.
+	ExternalPaths []string
 }
 
 // Call is a bound function.
@@ -152,12 +155,18 @@ func (c *Connection) Bind(host Host, request BindRequest) (*Call, error) {
 	}
 	env := query.NewEnv(host.FS, shared, host.Mem, request.Threads)
 	defer env.Close()
+	env.External = external.NewRules(request.ExternalPaths, host.Writer)
 	env.Crew = query.NewCrew(request.Threads)
 	env.Crew.Enter(ctx, 0)
 	request.History = c.scanned()
 	bound, err := all[i].Bind(ctx, env, request.Input)
 	if err != nil {
 		return nil, err
+	}
+	start := bound.Start
+	bound.Start = func(ctx context.Context, env *query.Env, needed functions.Request) (*functions.Source, error) {
+		env.External = external.NewRules(request.ExternalPaths, needed.Writer) // each run has a host of its own
+		return start(ctx, env, needed)
 	}
 	return &Call{bound, c, shared, request.Threads, env.Stats.Report(), rootOf(request.Args)}, nil
 }
