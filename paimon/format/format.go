@@ -26,6 +26,8 @@ type Options struct {
 	LegacyLocalZone bool
 	// CodedMembers lets the members of a ROW outside any list be dictionaries, which package column's kernels do not take.
 	CodedMembers bool
+	// Naming says how fields are found.
+	Naming Naming
 }
 
 // Opener reads as little of f as it must, and keeps in env.Cache what is worth keeping of its metadata.
@@ -34,8 +36,9 @@ type Opener func(ctx context.Context, env *query.Env, f fileio.File, options Opt
 
 // File is an open data file, for one goroutine at a time. Rows are numbered from 0 through the whole file.
 //
-// Fields are found by name, also within a ROW, and have the types of the schema that the file was written with, except
-// that a ROW may list only some of its members. A field or member that the file lacks reads as NULL.
+// Fields are found as Options.Naming says, and have the types of the schema that the file was written with, except
+// that a ROW may list only some of its members. A field or member that the file lacks reads as NULL. One that it stores
+// as another type is converted, or refused with fault.ErrUnsupported.
 type File interface {
 	// Rows returns the number of rows.
 	Rows() int64

@@ -13,6 +13,7 @@ import (
 	"duckdb-paimon-go/paimon/format/parquet"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/schema"
+	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -43,6 +44,22 @@ func openerOf(f *plan.File, options schema.Options) (format.Opener, error) {
 	default:
 		return nil, fault.Unsupported("the file format %q of %s is not supported; parquet, orc, avro and blob are", name, f.Path)
 	}
+}
+
+// namingOf returns how the table's options find the columns of a file.
+func namingOf(t *table.Table, f *plan.File, written *schema.Schema) (naming format.Naming, err error) {
+	options, isORC := t.Schema.Options, formatOf(f.Name) == "orc"
+	naming.IgnoreCase = !options.Bool("case-sensitive", !isORC || options.Bool("orc.schema.evolution.case.sensitive", true))
+	if !isORC || t.HasPrimaryKey() || f.WriteCols != nil {
+		return naming, nil
+	}
+	naming.Columns, naming.PartitionKeys = written.Fields, written.PartitionKeys
+	if options.Bool("orc.force.positional.evolution", false) {
+		var levels int64
+		levels, err = options.Int("orc.force.positional.evolution.level", 1)
+		naming.PositionalLevels = int(levels)
+	}
+	return naming, err
 }
 
 // checkWriteCols refuses a file of which we cannot tell what whole columns it holds.

@@ -27,6 +27,7 @@ type source struct {
 	fields  []types.Field
 	mapping *mapping.Mapping
 	opener  format.Opener
+	naming  format.Naming
 	coded   bool // see format.Options.CodedMembers
 
 	path   string // the spelling under which the file was found
@@ -43,6 +44,9 @@ func (r *Reader) sourceOf(ctx context.Context, s *plan.Split, f *plan.File, fiel
 	}
 	src := &source{env: r.env, split: s, file: f, fields: fields, path: f.Path}
 	if src.opener, err = openerOf(f, s.Table.Schema.Options); err != nil {
+		return nil, err
+	}
+	if src.naming, err = namingOf(s.Table, f, written); err != nil {
 		return nil, err
 	}
 	if err := checkWriteCols(f, written); err != nil {
@@ -87,7 +91,7 @@ func (s *source) openAt(ctx context.Context, path string) error {
 	s.bytes = s.env.Buffered(path, s.file.Size, fileio.IsRemote(path) && s.isLookup())
 	data, err := s.opener(ctx, s.env, s.bytes, format.Options{
 		Rows: s.file.Rows, Zone: t.Zone, LegacyLocalZone: t.Schema.Options.Bool("orc.timestamp-ltz.legacy.type", true),
-		CodedMembers: s.coded,
+		CodedMembers: s.coded, Naming: s.naming,
 	})
 	if err != nil {
 		return err
