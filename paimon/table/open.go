@@ -30,7 +30,7 @@ type request struct {
 func newRequest(path string, options map[string]string, zone *time.Location) (request, error) {
 	r := request{
 		root: fileio.Normalize(path), branch: cmp.Or(strings.TrimSpace(options["branch"]), snapshot.Main),
-		options: options, zone: cmp.Or(zone, time.UTC),
+		options: withCurrentKeys(options), zone: cmp.Or(zone, time.UTC),
 	}
 	if r.root == "" {
 		return r, fault.Invalid("the path is empty; expected a Paimon table's directory, such as warehouse/default.db/orders")
@@ -76,13 +76,16 @@ func (r request) open(ctx context.Context, env *query.Env) (*Table, error) {
 	}
 	t.schemas.Store(latest.ID, latest)
 	t.Schema = latest
-	if selected, err := selectSnapshot(ctx, t.History(env), options, r.zone); err != nil {
-		return nil, err
-	} else if selected != nil {
+	selected, err := selectSnapshot(ctx, t.History(env), options, r.zone)
+	switch {
+	case selected != nil:
 		t.Snapshot = selected
-		if t.Schema, err = t.FileSchema(ctx, env, selected.SchemaID); err != nil {
-			return nil, err
-		}
+		t.Schema, err = t.FileSchema(ctx, env, selected.SchemaID)
+	case err == nil && options.Word("scan.mode", "") == "compacted-full":
+		t.Snapshot, err = lastCompaction(ctx, t.History(env), t.Snapshot, options)
+	}
+	if err != nil {
+		return nil, err
 	}
 	inForce := *t.Schema
 	inForce.Options = options

@@ -72,6 +72,11 @@ func TestOptions(t *testing.T) {
 		{"scan.ignore-lost-files=true", "scan.ignore-lost-files=false", "snapshot 3"},
 		{"fields.a.default-value=1", "fields.a.default-value=", "snapshot 3"},
 		{"scan.fallback-branch=gone", "", "snapshot 3"},
+		{"scan.ignore-lost-files=true; scan.ignore-corrupt-files=true; fields.a.default-value=1", "", "snapshot 3"},
+		{"log.scan=from-timestamp; log.scan.timestamp-millis=2500", "", "snapshot 2"},
+		{"log.scan.timestamp-millis=2500; scan.timestamp-millis=1500", "", "snapshot 1"},
+		{"log.scan.timestamp-millis=2500", "scan.timestamp-millis=", "snapshot 3"},
+		{"", "log.scan.timestamp-millis=1500", "snapshot 1"},
 
 		{"", "scan.snapshot-id=4", "its snapshots are 1 to 3"},
 		{"", "scan.snapshot-id=x", "must be a whole number"},
@@ -97,15 +102,40 @@ func TestOptions(t *testing.T) {
 func TestStoredOptionsAreRefusedByName(t *testing.T) {
 	for _, stored := range []string{
 		"query-auth.enabled=true", "type=format-table", "merge-engine=magic", "chain-table.enabled=true", "batch-scan-mode=compact",
-		"scan.mode=compacted-full", "scan.file-creation-time-millis=1", "scan.creation-time-millis=1", "incremental-to-auto-tag=x",
-		"scan.ignore-corrupt-files=true", "fields.a.default-value=1", "data-evolution.nested-field.enabled=true",
+		"scan.mode=latest-delta", "scan.file-creation-time-millis=1", "scan.creation-time-millis=1", "incremental-to-auto-tag=x",
+		"data-evolution.nested-field.enabled=true",
 		"data-evolution.write-cols-optimization.enabled=true", "data-file.path-directory=a/../..",
 	} {
 		w := manifesttest.New(t, manifesttest.Definition{Columns: "a INT", Options: options(stored)})
 		key, _, _ := strings.Cut(stored, "=")
 		if _, err := table.Open(t.Context(), paimontest.Env(t), w.Dir, nil, nil); !errors.Is(err, fault.ErrUnsupported) || !strings.Contains(err.Error(), key) {
 			t.Errorf("%s: got %v", stored, err)
+		} else if strings.Contains(err.Error(), "set it to") {
+			t.Errorf("%s: reading without it gives other rows, but we advise it: %v", stored, err)
 		}
+	}
+}
+
+func TestCompactedFull(t *testing.T) {
+	const mode = "scan.mode=compacted-full"
+	for _, c := range []struct{ stored, commits, given, want string }{
+		{mode, "AACACAAAAAAAAA", "", "snapshot 5 with 2 columns"},
+		{"log.scan=compacted-full", "ACA", "", "snapshot 2"},
+		{"", "ACA", mode, "snapshot 2"},
+		{mode, "ACA", "scan.mode=latest", "snapshot 3"},
+		{mode, "ACA", "scan.snapshot-id=1", "snapshot 1"},
+		{mode, "AAA", "", "snapshot 3"},
+		{mode, "", "", "empty"},
+		{mode + "; full-compaction.delta-commits=4", "ACACACA", "", "snapshot 4"},
+		{mode + "; full-compaction.delta-commits=0", "AC", "", "must be at least 1"},
+	} {
+		w := manifesttest.New(t, manifesttest.Definition{Columns: "a INT"})
+		for _, kind := range c.commits {
+			w.Snapshot.CommitIdentifier++
+			w.Commit(map[rune]string{'A': snapshot.Append, 'C': "COMPACT"}[kind])
+		}
+		w.Alter(manifesttest.Definition{Columns: "a INT, b INT", Options: options(c.stored)})
+		expect(t, fmt.Sprint(c), describe(table.Open(t.Context(), paimontest.Env(t), w.Dir, options(c.given), nil)), c.want)
 	}
 }
 

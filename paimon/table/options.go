@@ -18,6 +18,8 @@ var (
 		"blob-as-descriptor", "deduplicate.ignore-delete", "deletion-vectors.merge-on-read", "file-index.read.enabled",
 		"first-row.ignore-delete", "global-index.enabled", "ignore-delete", "incremental-between-tag-to-snapshot",
 		"orc.timestamp-ltz.legacy.type", "partial-update.ignore-delete", "partition.legacy-name", "postpone.merge-on-read",
+		// These two change nothing while every file is whole, and a file that is not is an error all the same.
+		"scan.ignore-corrupt-files", "scan.ignore-lost-files",
 	}
 	readSettings = []string{
 		"batch-scan-mode", "branch", "file.format", "incremental-between-scan-mode", "manifest.format",
@@ -28,7 +30,7 @@ var (
 
 // Options that ask for another kind of read than we offer.
 var (
-	unsupportedSwitches = []string{"chain-table.enabled", "scan.ignore-corrupt-files", "scan.ignore-lost-files"}
+	unsupportedSwitches = []string{"chain-table.enabled"}
 	unsupportedSettings = []string{"incremental-to-auto-tag", "scan.creation-time-millis", "scan.file-creation-time-millis"}
 )
 
@@ -38,14 +40,26 @@ func isReadOption(key string) bool {
 		slices.ContainsFunc(lists, func(list []string) bool { return slices.Contains(list, key) })
 }
 
-// isDefaultValue knows the option by which Java up to 1.2 replaced NULLs as it read.
+// isDefaultValue knows the option by which Java up to 1.2 replaced NULLs as it read. Later releases ignore it, as we do.
 func isDefaultValue(key string) bool {
 	return strings.HasPrefix(key, "fields.") && strings.HasSuffix(key, ".default-value")
 }
 
+// withCurrentKeys renames the options that choose a snapshot under their former names. The current name wins, as in Java.
+func withCurrentKeys(options schema.Options) schema.Options {
+	for _, keys := range [][2]string{{"log.scan", "scan.mode"}, {"log.scan.timestamp-millis", "scan.timestamp-millis"}} {
+		if value, ok := options[keys[0]]; ok {
+			options = maps.Clone(options)
+			delete(options, keys[0])
+			options[keys[1]] = options.Get(keys[1], value)
+		}
+	}
+	return options
+}
+
 // overlay returns the options in force. What the caller asks to read replaces what the table's options ask to read.
 func overlay(stored, given schema.Options) (schema.Options, error) {
-	if len(given) == 0 {
+	if stored = withCurrentKeys(stored); len(given) == 0 {
 		return stored, nil
 	}
 	options := maps.Clone(stored)
@@ -98,10 +112,12 @@ func checkOptions(options schema.Options) error {
 	if options.Bool("query-auth.enabled", false) {
 		return fault.Unsupported("option 'query-auth.enabled' is set: only the table's catalog can say which rows may be read")
 	}
-	for key, value := range options {
-		if slices.Contains(unsupportedSwitches, key) && options.Bool(key, false) ||
-			slices.Contains(unsupportedSettings, key) || isDefaultValue(key) {
-			return fault.Unsupported("option '%s' = '%s' is not supported; to read without it, set it to ''", key, value)
+	if options.Bool("chain-table.enabled", false) {
+		return fault.Unsupported("option 'chain-table.enabled' is set: chain tables, whose rows are merged from several branches, are not supported")
+	}
+	for _, key := range unsupportedSettings {
+		if value, ok := options[key]; ok {
+			return fault.Unsupported("option '%s' = '%s', which asks for only the newer rows, is not supported", key, value)
 		}
 	}
 	_, bucketErr := options.Int("bucket", 0)
@@ -141,5 +157,5 @@ func checkScan(options schema.Options) error {
 	if len(selectorsIn(options)) > 0 {
 		return checkChoice(options, "scan.mode", "default", "from-snapshot", "from-snapshot-full", "from-timestamp")
 	}
-	return checkChoice(options, "scan.mode", "default", "latest-full", "latest", "full")
+	return checkChoice(options, "scan.mode", "default", "latest-full", "latest", "full", "compacted-full")
 }

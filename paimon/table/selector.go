@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -77,6 +78,25 @@ func byVersion(ctx context.Context, h snapshot.History, version string) (*snapsh
 	default:
 		return h.ByID(ctx, n)
 	}
+}
+
+// lastCompaction returns the snapshot that scan.mode = compacted-full reads: the last compaction's, or else the latest.
+// Where full compactions follow every so many checkpoints, only those count.
+func lastCompaction(ctx context.Context, h snapshot.History, latest *snapshot.Snapshot, options schema.Options) (*snapshot.Snapshot, error) {
+	const key = "full-compaction.delta-commits"
+	every, err := options.Int(key, 1)
+	if err == nil && every < 1 {
+		err = fault.Invalid("option '%s' must be at least 1, not %d", key, every)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for s, err := range h.Backwards(ctx, latest) {
+		if err != nil || s.CommitKind == "COMPACT" && (s.CommitIdentifier%every == 0 || s.CommitIdentifier == math.MaxInt64) {
+			return s, err
+		}
+	}
+	return latest, nil
 }
 
 // parseTime returns the milliseconds since 1970 of an option's date or time, which is in zone unless it has an offset.
