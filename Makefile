@@ -36,7 +36,6 @@ GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 LINTERS := $(CACHE)/linters-$(firstword $(shell cksum < scripts/lint-requirements.txt))
 VENV := $(CACHE)/test-venv
 WEED ?= $(CACHE)/seaweedfs-$(SEAWEEDFS_VERSION)/bin/weed
-NOTEBOOK_VENV := $(CACHE)/notebook-venv-$(firstword $(shell cksum < scripts/notebook-requirements.txt))
 FETCHED_CMAKE := $(if $(shell command -v cmake),,$(CACHE)/cmake/bin/cmake)
 CMAKE := $(or $(FETCHED_CMAKE),cmake)
 DUCKDB := build/duckdb -unsigned -cmd "LOAD '$(EXTENSION)'"
@@ -83,8 +82,8 @@ test-s3: $(WEED) all build/python
 	WEED='$(abspath $(WEED))' build/python -m pytest extension/python/tests/s3_tables.py
 
 # The notebook, which needs its model's hub, and tables that PyPaimon and paimon-rust write.
-test-notebook: all $(NOTEBOOK_VENV)/installed
-	PYTHONPATH='$(CURDIR)/extension/python' '$(NOTEBOOK_VENV)/bin/python' -m pytest extension/python/tests/notebook
+test-notebook: all
+	$(PYTHON) scripts/notebook.py
 
 # The shell under AddressSanitizer and UBSan, in hosts that were built without. Python would report leaks of its own.
 test-asan: SANITIZED = env ASAN_OPTIONS=detect_leaks=0:handle_segv=0 \
@@ -189,12 +188,6 @@ $(CACHE)/seaweedfs-$(SEAWEEDFS_VERSION)/bin/weed:
 
 $(GOLANGCI):
 	$(PIE) GOBIN='$(@D)' $(GO) install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
-
-$(NOTEBOOK_VENV)/installed:
-	$(PYTHON) -m venv --clear --without-pip '$(@D)'
-	$(PYTHON) -m pip --python '$(@D)' install --quiet --disable-pip-version-check --no-compile --no-deps \
-		-r scripts/notebook-requirements.txt
-	@touch '$@'
 
 $(LINTERS)/installed:
 	$(PYTHON) -m venv --clear '$(@D)'
