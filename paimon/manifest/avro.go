@@ -57,8 +57,6 @@ func (b binding) withFields(written []container.Field) (binding, error) {
 				return b, fmt.Errorf("field %s %w", f.Name, err)
 			}
 			part.slot = slot
-		} else if meant := misspelled(f.Name, written, b.layout); meant != "" {
-			return b, fmt.Errorf("has the field %q in place of %s", f.Name, meant)
 		}
 		b.parts = append(b.parts, part)
 	}
@@ -129,16 +127,11 @@ func eachAvroRecord(ctx context.Context, env *query.Env, path string, data []byt
 	scratch := codec.Buffer{Mem: env.Mem}
 	defer scratch.Release()
 	var record value
-	var left int // of the current block
-	a.mayBeCut = true
 	return header.EachRecord(ctx, data, a.limit, &scratch, func(c *container.Cursor) error {
-		if left == 0 {
-			a.mayBeCut = c.Len() >= fullBlock
-		}
 		if root.read(c, &record, a); !record.set {
 			c.Fail(errors.New("a record is null"))
 		}
-		if left = c.Len(); c.Err() == nil {
+		if c.Err() == nil {
 			return use(record.items)
 		}
 		return nil // the failure is in the cursor

@@ -113,6 +113,8 @@ func (x *IndexFile) decode(f fields, a *arena) error {
 	}
 	if deleted {
 		err = fmt.Errorf("it deletes %s, though an index manifest lists only live files", x.Name)
+	} else if x.Type == DeletionVectors && x.Rows > 0 && x.Deletions == nil {
+		err = fmt.Errorf("it does not say where the %d deletion vectors of %s are", x.Rows, x.Name)
 	}
 	return cmp.Or(err, checkFile(x.Name, x.ExternalPath, x.Size))
 }

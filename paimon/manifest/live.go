@@ -11,15 +11,13 @@ import (
 
 // OfSnapshot returns the manifests that make up a snapshot of the table at root, oldest first.
 func OfSnapshot(ctx context.Context, env *query.Env, root string, s *snapshot.Snapshot) ([]*Meta, error) {
-	names := [...]string{s.BaseManifestList, s.DeltaManifestList}
-	sizes := [...]*int64{s.BaseManifestListSize, s.DeltaManifestListSize}
-	rows := [...]*int64{nil, s.DeltaRecordCount}
-	if total, delta := s.TotalRecordCount, s.DeltaRecordCount; total != nil && delta != nil && *total >= *delta {
-		rows[0] = new(*total - *delta)
-	}
 	var lists [2]File[Meta]
 	err := env.Fetch(ctx, root, len(lists), func(ctx context.Context, i int) (err error) {
-		lists[i], err = ReadCountedList(ctx, env, root, names[i], sizes[i], rows[i])
+		if i == 0 {
+			lists[i], err = ReadList(ctx, env, root, s.BaseManifestList, s.BaseManifestListSize)
+		} else {
+			lists[i], err = ReadDelta(ctx, env, root, s)
+		}
 		return err
 	})
 	return pointers(lists[:]), err

@@ -11,6 +11,7 @@ import (
 	"duckdb-paimon-go/paimon/format/orc"
 	"duckdb-paimon-go/paimon/format/parquet"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/snapshot"
 )
 
 // maxFileSize is 64 times the size at which Java starts a new manifest.
@@ -33,8 +34,6 @@ type File[T any] struct {
 	Records []T
 	// Bytes is the memory that stays in use while anything points into Records.
 	Bytes int64
-	// MayBeCut says that it is an Avro file that ends where a longer one would go on: after its header or a full block.
-	MayBeCut bool
 }
 
 // Path returns where the table at root keeps the manifest, manifest list or index manifest of this name.
@@ -47,6 +46,32 @@ func ReadList(ctx context.Context, env *query.Env, root, name string, size *int6
 		s.size = *size
 	}
 	return read(ctx, env, s, (*Meta).decode)
+}
+
+// ReadDelta returns the list of the manifests that a commit wrote for its data.
+func ReadDelta(ctx context.Context, env *query.Env, root string, s *snapshot.Snapshot) (File[Meta], error) {
+	return readCommitted(ctx, env, root, s.DeltaManifestList, s.DeltaManifestListSize, s.DeltaRecordCount)
+}
+
+// ReadChangelog returns the list of the manifests of a commit's changelog, which is empty if it has none.
+func ReadChangelog(ctx context.Context, env *query.Env, root string, s *snapshot.Snapshot) (File[Meta], error) {
+	if s.ChangelogManifestList != "" {
+		return readCommitted(ctx, env, root, s.ChangelogManifestList, s.ChangelogManifestListSize, s.ChangelogRecordCount)
+	}
+	if rows := s.ChangelogRecordCount; rows != nil && *rows > 0 {
+		return File[Meta]{}, fault.Corrupt(root, "snapshot-%d counts %d changelog records, but has no changelogManifestList", s.ID, *rows)
+	}
+	return File[Meta]{}, nil
+}
+
+// readCommitted notices a list of unrecorded size that has lost all but its header. Releases have counted a commit's
+// records in different ways, but none counts any without a manifest.
+func readCommitted(ctx context.Context, env *query.Env, root, name string, size, rows *int64) (File[Meta], error) {
+	list, err := ReadList(ctx, env, root, name, size)
+	if err == nil && len(list.Records) == 0 && (size == nil || *size <= 0) && rows != nil && *rows != 0 {
+		err = fault.Corrupt(Path(root, name), "it is empty, but its snapshot counts %d records in it", *rows)
+	}
+	return list, err
 }
 
 // Read returns the entries of a manifest of the table at root.
@@ -112,7 +137,7 @@ func decodeFile[T any](ctx context.Context, env *query.Env, s source, data []byt
 	case s.records != Unknown && int64(len(records)) != s.records:
 		return File[T]{}, fault.Corrupt(s.path, "it has %d entries, but its manifest list says %d", len(records), s.records)
 	}
-	return File[T]{records, a.size + sizeOf(records), a.mayBeCut}, nil
+	return File[T]{records, a.size + sizeOf(records)}, nil
 }
 
 func eachRecord(ctx context.Context, env *query.Env, s source, data []byte, a *arena, use func(fields) error) error {

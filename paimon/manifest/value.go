@@ -80,8 +80,6 @@ type arena struct {
 	chunk   strings.Builder
 	numbers []int64
 	names   []string // the list made last
-
-	mayBeCut bool // see File
 }
 
 // nextChunk grows with what is held, so that a small file wastes little.

@@ -61,11 +61,11 @@ func readCommits(ctx context.Context, env *query.Env, c *table.Changes, wanted f
 	}
 	var budget manifest.Budget
 	err = env.Fetch(ctx, t.Path, len(commits), func(ctx context.Context, i int) error {
-		name, size, rows := commits[i].DeltaManifestList, commits[i].DeltaManifestListSize, commits[i].DeltaRecordCount
+		readList := manifest.ReadDelta
 		if c.Mode == table.Changelog {
-			name, size, rows = commits[i].ChangelogManifestList, commits[i].ChangelogManifestListSize, commits[i].ChangelogRecordCount
+			readList = manifest.ReadChangelog
 		}
-		list, err := manifest.ReadCountedList(ctx, env, t.Path, name, size, rows)
+		list, err := readList(ctx, env, t.Path, commits[i].Snapshot)
 		for j := 0; j < len(list.Records) && err == nil; j++ {
 			var entries manifest.File[manifest.Entry]
 			entries, err = budget.Read(ctx, env, t.Path, &list.Records[j])
@@ -79,7 +79,7 @@ func readCommits(ctx context.Context, env *query.Env, c *table.Changes, wanted f
 func (p *pruner) committed(ctx context.Context, c *table.Changes) ([]Split, error) {
 	commits, err := readCommits(ctx, p.env, c, func(s *snapshot.Snapshot) bool {
 		if c.Mode == table.Changelog {
-			return s.CommitKind != snapshot.Overwrite && s.ChangelogManifestList != ""
+			return s.CommitKind != snapshot.Overwrite
 		}
 		return s.CommitKind == snapshot.Append
 	})

@@ -64,8 +64,10 @@ func loadInventory(ctx context.Context, env *query.Env, t *table.Table, s *snaps
 		indexes, indexErr = manifest.ReadIndexes(ctx, env, t.Path, s.IndexManifest)
 		return nil
 	}, func(ctx context.Context) (err error) {
-		manifests, err = manifest.OfSnapshot(ctx, env, t.Path, s)
-		return err
+		if manifests, err = manifest.OfSnapshot(ctx, env, t.Path, s); err != nil {
+			return err
+		}
+		return checkBase(ctx, env, t, s)
 	}, func(ctx context.Context) error {
 		t.FetchSchemas(ctx, env)
 		return nil
@@ -92,11 +94,7 @@ func loadInventory(ctx context.Context, env *query.Env, t *table.Table, s *snaps
 		filter = nil
 	}
 	return cache.Load(ctx, env.Cache, key, func() (*inventory, int64, error) {
-		inv, size, err := makeInventory(ctx, env, t, manifests, indexes, filter)
-		if err == nil {
-			err = checkDeletionsKept(ctx, env, t, s, indexes, inv.buckets)
-		}
-		return inv, size, err
+		return makeInventory(ctx, env, t, manifests, indexes, filter)
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"duckdb-paimon-go/paimon/binaryrow"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/rowset"
@@ -19,6 +20,9 @@ func makeSplits(t *table.Table, b *Bucket, files []*File) ([]Split, error) {
 		return nil, nil
 	case t.EvolvesData():
 		return columnSplits(t, b, files)
+	case !t.HasPrimaryKey() && slices.ContainsFunc(files, countsValues):
+		return nil, fault.Unsupported("the files of %s were written under 'write-mode' = 'change-log' without a primary key, "+
+			"which is not supported; Paimon 0.5 is the last release that reads them", b.Dir)
 	case !t.HasPrimaryKey():
 		// Only with fixed buckets or row tracking do sequence numbers go on from one commit to the next.
 		if files[0].TotalBuckets > 0 || t.TracksRows() {
@@ -34,6 +38,16 @@ func makeSplits(t *table.Table, b *Bucket, files []*File) ([]Split, error) {
 		return clusteredSplits(b, files)
 	}
 	return mergeSplits(t, b, files)
+}
+
+// countsValues reports whether a file of a table without a primary key has keys all the same: whole rows, each with a count.
+// The option cannot tell, since that mode was the default up to 0.3, and releases from 0.6 on store it but ignore it.
+func countsValues(f *File) bool {
+	if f.Source != manifest.SourceUnknown {
+		return false
+	}
+	fields, err := binaryrow.Count(f.MinKey)
+	return err == nil && fields > 0
 }
 
 func isSortedByKey(t *table.Table) bool {

@@ -6,8 +6,10 @@
 package snapshot
 
 import (
-	"bytes"
+	"encoding/json"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -18,6 +20,7 @@ import (
 const (
 	Append    = "APPEND"
 	Overwrite = "OVERWRITE"
+	Compact   = "COMPACT"
 )
 
 // Snapshot is one commit of a table. Pointer fields are nil where the file has none.
@@ -50,7 +53,7 @@ type Snapshot struct {
 
 // HasKnownKind reports whether we can tell if the commit changed any rows.
 func (s *Snapshot) HasKnownKind() bool {
-	return slices.Contains([]string{Append, Overwrite, "COMPACT", "ANALYZE"}, s.CommitKind)
+	return slices.Contains([]string{Append, Overwrite, Compact, "ANALYZE"}, s.CommitKind)
 }
 
 // Parse decodes the snapshot or tag file at path.
@@ -67,25 +70,25 @@ func Parse(path string, data []byte) (*Snapshot, error) {
 			return nil, fault.Corrupt(path, "%q is not the name of a file in the manifest directory", name)
 		}
 	}
-	for _, key := range []string{"indexManifest", "changelogManifestList"} {
-		if err := checkSpelling(path, data, key); err != nil {
-			return nil, err
-		}
+	if err := checkKeys(path, data); err != nil {
+		return nil, err
 	}
 	return s, nil
 }
 
-// checkSpelling fails if a damaged byte has turned an optional key into an unknown one.
-func checkSpelling(path string, data []byte, key string) error {
-	if bytes.Contains(data, []byte(`"`+key+`"`)) {
+// checkKeys refuses a key that is not UTF-8, which would pass for an unknown one and leave its field out.
+func checkKeys(path string, data []byte) error {
+	if utf8.Valid(data) {
 		return nil
 	}
-	for text := range bytes.SplitSeq(data, []byte(`"`)) {
-		if len(text) == len(key) && fault.OneByteOff(string(text), key) {
-			return fault.Corrupt(path, "it has %q in place of %s", text, key)
+	var fields map[string]json.RawMessage
+	err := unmarshal(path, data, &fields)
+	for key := range fields {
+		if strings.ContainsRune(key, utf8.RuneError) {
+			return fault.Corrupt(path, "its key %.40q is not UTF-8", key)
 		}
 	}
-	return nil
+	return err
 }
 
 func unmarshal(path string, data []byte, into any) error {

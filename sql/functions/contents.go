@@ -148,10 +148,10 @@ func manifestsOf(t *table.Table) *Call {
 			return nil, nil
 		}
 		ofData, err := manifest.OfSnapshot(ctx, env, t.Path, s)
-		if err != nil || s.ChangelogManifestList == "" {
-			return ofData, err
+		if err != nil {
+			return nil, err
 		}
-		ofChangelog, err := manifest.ReadCountedList(ctx, env, t.Path, s.ChangelogManifestList, s.ChangelogManifestListSize, s.ChangelogRecordCount)
+		ofChangelog, err := manifest.ReadChangelog(ctx, env, t.Path, s)
 		return slices.Concat(ofData, ofChangelog.Pointers()), err
 	})
 }

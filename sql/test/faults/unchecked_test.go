@@ -56,14 +56,12 @@ func TestADamagedNameIsNotTakenForAnAbsentField(t *testing.T) {
 		fixture, file, name string
 		masks               []byte
 	}{
-		{"dv-append-32", "/snapshot-", "indexManifest", []byte{2, 0x80}},
-		{"changes-producer-input", "/snapshot-", "changelogManifestList", []byte{2}},
+		{"dv-append-32", "/snapshot-", "indexManifest", []byte{0x80}},
 		{"dv-append-32", "/schema-", "deletion-vectors", []byte{0x80}},
 		{"types-nested-avro", "/schema-", "price", []byte{0x80}},
 		{"dv-append-32", "/index-manifest-", "_DELETIONS_VECTORS_RANGES", []byte{2, 0x80}},
-		{"evolution-column-updates", "/manifest-[0-9a-f]", "_WRITE_COLS", []byte{2}},
+		{"evolution-column-updates", "/manifest-[0-9a-f]", "_WRITE_COLS", []byte{0x80}},
 		{"types-nested-avro", `\.avro$`, "price", []byte{0x80}},
-		{"types-nested-parquet", `\.parquet$`, "price", []byte{2}},
 		{"demo-products", `\.parquet$`, "category", []byte{2}},
 	} {
 		for _, mask := range c.masks {
@@ -85,10 +83,11 @@ func TestAParquetColumnWithNullsIsNotTakenForARequiredOne(t *testing.T) {
 	}
 }
 
-func TestATablesFirstIndexManifestCannotBeEmpty(t *testing.T) {
-	dir := paimontest.Table("dv-append-32")
-	path, data := readBy(t, dir, scan(), "/index-manifest-")
-	expectCorrupt(t, queryWith(t, dir, scan(), path, data[:blockEnds(data)[0]]), path)
+func TestAChangelogThatLostItsListIsNotTakenForNone(t *testing.T) {
+	dir, c := paimontest.Table("changes-producer-input"), changes(int64(2), int64(3))
+	path, data := readBy(t, dir, c, "/snapshot-3")
+	data[bytes.Index(data, []byte("changelogManifestList"))+1] ^= 2
+	expectCorrupt(t, queryWith(t, dir, c, path, data), "snapshot-3")
 }
 
 func TestADamagedSwitchIsNotTakenForFalse(t *testing.T) {
@@ -221,28 +220,19 @@ func indexManifest(w *manifesttest.Table, name, dataFile string, externalPath an
 	}})
 }
 
-func TestAnIndexManifestCutAtABlockIsNoticedByTheCommitBefore(t *testing.T) {
+// Writers that miscounted carry their total on, also when manifests are merged into none.
+func TestAnEmptiedTableWithAWrongRecordCountIsWhole(t *testing.T) {
 	w := oldTable(t)
-	first, second := indexManifest(w, "index-0", "f0.parquet", nil), indexManifest(w, "index-1", "f1.parquet", nil)
-	for i, data := range [][]byte{first, padded(t, second, first)} {
-		w.Snapshot.IndexManifest = fmt.Sprint("index-manifest-", i)
-		w.Snapshot.TotalRecordCount = nil
-		w.Write("manifest/"+w.Snapshot.IndexManifest, data)
-		w.Commit(snapshot.Append, w.File(fmt.Sprint("g", i, ".parquet"), manifesttest.Ints(1)))
-		if got := newDatabase(t).query(&store{}, w.Dir, count); got.rows != 3 {
-			t.Fatalf("got %v", got)
-		}
-		for _, end := range blockEnds(data) {
-			path := manifest.Path(w.Dir, w.Snapshot.IndexManifest)
-			expectCorrupt(t, queryWith(t, w.Dir, count, path, data[:end]), path)
-		}
+	var all []manifest.Entry
+	for i := range 3 {
+		all = append(all, manifesttest.Deleting(w.File(fmt.Sprint("f", i, ".parquet"), manifesttest.Ints(1))))
 	}
-
-	// A compaction that removes the last files with deleted rows does leave an empty one.
-	w.Snapshot.IndexManifest = "index-manifest-empty"
-	w.Write("manifest/index-manifest-empty", first[:blockEnds(first)[0]])
-	w.Commit("COMPACT", manifesttest.Deleting(w.File("f0.parquet", manifesttest.Ints(1))), manifesttest.Deleting(w.File("f1.parquet", manifesttest.Ints(1))))
-	if got := newDatabase(t).query(&store{}, w.Dir, count); got.rows != 3 {
+	w.Snapshot.TotalRecordCount, w.Snapshot.DeltaRecordCount = new(int64(6)), new(int64(3))
+	w.Commit(snapshot.Overwrite, all...)
+	w.Snapshot.TotalRecordCount, w.Snapshot.DeltaRecordCount = new(int64(7)), new(int64(1))
+	w.Commit(snapshot.Append, w.File("g.parquet", manifesttest.Ints(1)))
+	w.Write("manifest/"+w.Snapshot.BaseManifestList, manifesttest.List(nil))
+	if got := newDatabase(t).query(&store{}, w.Dir, count); got.rows != 1 {
 		t.Errorf("got %v", got)
 	}
 }

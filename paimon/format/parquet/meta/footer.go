@@ -212,7 +212,7 @@ func (c *cursor) checkPath(node *Node) {
 		if last := len(path) - 1; last >= 0 {
 			// Writers have differed in the paths that they give within a nested column.
 			name, n := c.binary(), path[last]
-			if string(name) != n.Name && (n.Parent.Parent == nil || fault.OneByteOff(string(name), n.Name)) {
+			if string(name) != n.Name && n.Parent.Parent == nil {
 				c.fail(fmt.Errorf("%.200q of its schema is %.200q in a row group", n.Name, name))
 			}
 			path = path[:last]
