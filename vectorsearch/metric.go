@@ -24,47 +24,73 @@ import (
 	"duckdb-paimon-go/vectorsearch/metric"
 )
 
-// chooseMetric returns the metric that was asked for, or else the index's, or else the table's, or else l2.
+// ChooseMetric returns the metric that was asked for, or else the index's, or else the table's, or else l2.
 // The choice depends on neither the filter nor whether the index is used.
-func chooseMetric(ctx context.Context, env *query.Env, t *table.Table, o Options) (metric.Metric, error) {
+func ChooseMetric(ctx context.Context, env *query.Env, t *table.Table, o Options) (metric.Metric, error) {
 	if o.Metric != "" {
 		return metric.Parse(o.Metric)
 	}
+	m, _, err := recordedMetric(ctx, env, t, o.Column, "")
+	return m, err
+}
+
+// IndexMetric names the metric of a column's vector index of some type. It is empty if nothing readable records it.
+func IndexMetric(ctx context.Context, env *query.Env, t *table.Table, field types.Field, indexType string) (string, error) {
+	m, found, err := recordedMetric(ctx, env, t, field, indexType)
+	switch {
+	case fault.Fatal(err):
+		return "", err
+	case err != nil || !found:
+		return "", nil //nolint:nilerr // What is wrong with an index is among its notes.
+	}
+	return m.String(), nil
+}
+
+// recordedMetric returns the metric of a column's indexes, of one type unless that is empty, or else the table's.
+func recordedMetric(ctx context.Context, env *query.Env, t *table.Table, field types.Field, indexType string) (_ metric.Metric, found bool, _ error) {
 	// A primary-key table defines its index in its options, also before there is a file.
-	options, name := t.Schema.Options, o.Column.Name
+	options, name := t.Schema.Options, field.Name
 	key := "fields." + name + ".pk-vector.distance.metric"
 	if _, set := options[key]; set || slices.Contains(options.List("pk-vector.index.columns"), name) {
-		return metric.Parse(options.Get(key, metric.InnerProduct.String()))
+		m, err := metric.Parse(options.Get(key, metric.InnerProduct.String()))
+		return m, true, err
 	}
-	buckets, failure := plan.IndexedBuckets(ctx, env, t)
+	var buckets []*plan.Bucket
+	var failure error
+	if t.Snapshot != nil && t.Snapshot.IndexManifest != "" {
+		buckets, failure = plan.IndexedBuckets(ctx, env, t)
+	}
 	if failure != nil && (buckets == nil || !isLost(failure)) {
-		return 0, failure
+		return 0, false, failure
 	}
-	for ix, err := range indexFiles(ctx, env, t, buckets, o.Column) {
+	for ix, err := range indexFiles(ctx, env, t, buckets, field) {
 		if err != nil {
-			return 0, err
+			return 0, false, err
+		}
+		if indexType != "" && ix.Type != indexType {
+			continue
 		}
 		if openerOf(ix.Type) != nil && ix.Size > 0 {
 			var m metric.Metric
 			if m, failure = headerMetric(ctx, env, ix); !isLost(failure) {
-				return m, failure
+				return m, true, failure
 			}
 		}
 		// Some writers record the build options in the manifest.
 		var built schema.Options
 		if json.Unmarshal(ix.Global.Meta, &built) == nil {
 			if m, found := configuredMetric(built, name); found {
-				return m, nil
+				return m, true, nil
 			}
 		}
 	}
 	m, found := configuredMetric(options, name)
 	if !found && failure != nil {
 		// Guessing would let the damage change the answer.
-		return 0, fault.Invalid("the metric of column %q is recorded only in its index, which cannot be read; "+
+		return 0, false, fault.Invalid("the metric of column %q is recorded only in its index, which cannot be read; "+
 			"name it with metric := 'l2', 'cosine' or 'inner_product': %w", name, failure)
 	}
-	return m, nil
+	return m, found, nil
 }
 
 // isLost tells a file that is damaged or gone from one that could be read at another try.

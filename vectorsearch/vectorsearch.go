@@ -78,9 +78,10 @@ func New(ctx context.Context, env *query.Env, t *table.Table, o Options) (*Searc
 	}
 	s := &Searcher{env: env, options: o, budget: env.Cache.Capacity() / 4 * 3}
 	var err error
-	if s.metric, err = chooseMetric(ctx, env, t, o); err != nil {
+	if s.metric, err = ChooseMetric(ctx, env, t, o); err != nil {
 		return nil, err
 	}
+	env.Stats.UsedMetric(s.metric.String())
 	p, err := scan.Plan(ctx, env, t, scan.Options{
 		Filter: o.Filter, NoIndexes: o.NoScalarIndexes, Fast: o.Fast, Shard: o.Shard, Shards: o.Shards,
 	})

@@ -23,6 +23,7 @@ import (
 type IndexInfo struct {
 	Type                   string
 	Columns                []string
+	Scalar                 bool
 	Files, Bytes           int64
 	RowsCovered, RowsTotal int64
 	// Reasons say why rows are not covered, and why files of the index are not used.
@@ -57,7 +58,7 @@ func Coverage(ctx context.Context, env *query.Env, t *table.Table) ([]IndexInfo,
 	}
 	infos := make([]IndexInfo, len(definitions))
 	for i, d := range definitions {
-		s := survey{IndexInfo{Type: d.Type, Columns: d.Columns}, env, t, &d.Definition, d.Problem}
+		s := survey{IndexInfo{Type: d.Type, Columns: d.Columns, Scalar: d.IsScalar()}, env, t, &d.Definition, d.Problem}
 		if d.IsScalar() && !t.Schema.Options.Bool("global-index.enabled", true) {
 			s.problem = cmp.Or(s.problem, "global-index.enabled is false")
 		}

@@ -18,12 +18,14 @@ type Stats struct {
 	files          map[string]struct{}
 	indexes, notes []string
 	suspects       []string
+	metric         string
 }
 
 // Report is Stats at one moment.
 type Report struct {
 	FilesRead, RowsRead, BytesRead, Requests int64
 	Indexes, Notes                           []string
+	Metric                                   string // empty unless vectors were searched
 }
 
 // OpenedFile records a data file. Opening it again counts for nothing.
@@ -41,6 +43,13 @@ func (s *Stats) ReadRows(n int64) { s.rows.Add(n) }
 
 // UsedIndex records an index that answered, such as "btree(a, b)".
 func (s *Stats) UsedIndex(name string) { s.addOnce(&s.indexes, name) }
+
+// UsedMetric records the metric of a vector search.
+func (s *Stats) UsedMetric(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.metric = name
+}
 
 // Note records something that the user may want to know, such as why an index was passed over. Repeats are dropped.
 // A file that an error among args blames becomes a suspect.
@@ -85,7 +94,7 @@ func (s *Stats) Report() Report {
 	defer s.mu.Unlock()
 	return Report{
 		FilesRead: int64(len(s.files)), RowsRead: s.rows.Load(), BytesRead: s.bytes.Load(), Requests: s.requests.Load(),
-		Indexes: slices.Sorted(slices.Values(s.indexes)), Notes: slices.Sorted(slices.Values(s.notes)),
+		Indexes: slices.Sorted(slices.Values(s.indexes)), Notes: slices.Sorted(slices.Values(s.notes)), Metric: s.metric,
 	}
 }
 

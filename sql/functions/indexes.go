@@ -5,6 +5,9 @@ import (
 
 	"duckdb-paimon-go/index/scan"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/table"
+	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/vectorsearch"
 )
 
 func indexesFunction() Function {
@@ -23,7 +26,7 @@ func bindIndexes(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	type index = scan.IndexInfo
+	type index = listedIndex
 	return listing[index]{
 		text("type", func(i index) string { return i.Type }),
 		texts("columns", func(i index) []string { return i.Columns }),
@@ -32,5 +35,34 @@ func bindIndexes(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 		bigint("rows_covered", func(i index) int64 { return i.RowsCovered }),
 		bigint("rows_total", func(i index) int64 { return i.RowsTotal }),
 		texts("notes", func(i index) []string { return i.Reasons }),
-	}.call(func(ctx context.Context, env *query.Env) ([]index, error) { return scan.Coverage(ctx, env, t) }), nil
+		textOrNull("metric", func(i index) string { return i.metric }),
+		text("scope", func(index) string { return "table" }),
+	}.call(func(ctx context.Context, env *query.Env) ([]index, error) { return listIndexes(ctx, env, t) }), nil
+}
+
+type listedIndex struct {
+	scan.IndexInfo
+	metric string // of a vector index
+}
+
+func listIndexes(ctx context.Context, env *query.Env, t *table.Table) ([]listedIndex, error) {
+	infos, err := scan.Coverage(ctx, env, t)
+	if err != nil {
+		return nil, err
+	}
+	indexes := make([]listedIndex, len(infos))
+	for i, info := range infos {
+		indexes[i].IndexInfo = info
+		if info.Scalar || len(info.Columns) == 0 {
+			continue
+		}
+		at := types.IndexOfName(t.Schema.Fields, info.Columns[0])
+		if at < 0 || vectorsearch.CheckColumn(t.Schema.Fields[at]) != nil {
+			continue
+		}
+		if indexes[i].metric, err = vectorsearch.IndexMetric(ctx, env, t, t.Schema.Fields[at], info.Type); err != nil {
+			return nil, err
+		}
+	}
+	return indexes, nil
 }

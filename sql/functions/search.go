@@ -68,14 +68,21 @@ func bindSearch(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	if err != nil {
 		return nil, err
 	}
+	facts := append(tableFacts(s.table), Fact{"Search", fmt.Sprintf("%d nearest by %s", s.k, s.options.Column.Name)})
+	// Damage is left for the run to report, which also has the cache forget the table.
+	if chosen, err := vectorsearch.ChooseMetric(ctx, env, s.table, s.options); err == nil {
+		s.options.Metric = chosen.String()
+		facts = append(facts, Fact{"Metric", s.options.Metric})
+	} else if fault.Fatal(err) {
+		return nil, err
+	}
 	columns := withVirtual(visible(append(slices.Clone(s.table.Schema.Fields), distanceField)...), rowFields(s.table)...)
 	for i := range columns {
 		columns[i].Prefilter = columns[i].ID != distanceField.ID && optional(in.Args, "prefilter", true)
 	}
 	return &Call{
 		Columns: withVirtual(columns, scoreField), EstimatedRows: min(int64(s.k), estimatedRows(s.table)), Table: s.table,
-		Facts: append(tableFacts(s.table), Fact{"Search", fmt.Sprintf("%d nearest by %s", s.k, s.options.Column.Name)}),
-		Start: s.start,
+		Facts: facts, Start: s.start,
 	}, nil
 }
 

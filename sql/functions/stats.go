@@ -57,5 +57,6 @@ func bindStats(_ context.Context, _ *query.Env, in Input) (*Call, error) {
 		bigint("requests", func(s Scanned) int64 { return s.Requests }),
 		texts("indexes", func(s Scanned) []string { return s.Indexes }),
 		texts("notes", func(s Scanned) []string { return s.Notes }),
+		textOrNull("metric", func(s Scanned) string { return s.Metric }),
 	}.call(func(context.Context, *query.Env) ([]Scanned, error) { return in.History, nil }), nil
 }
