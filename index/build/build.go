@@ -103,7 +103,7 @@ func create(ctx context.Context, env *query.Env, host Host, r Request) (Result, 
 		return Result{}, err
 	}
 	w, err := planWork(ctx, env, t, d)
-	if err != nil || len(w.jobs) == 0 {
+	if err != nil || len(w.jobs) == 0 && len(w.found) == 0 {
 		return unchanged(t), err
 	}
 	x := commit.Begin(env, host.Writer, t, r.Exclusive)
@@ -112,6 +112,9 @@ func create(ctx context.Context, env *query.Env, host Host, r Request) (Result, 
 	if err := b.runAll(ctx, env, host.room(), w.jobs); err != nil {
 		return Result{}, err
 	}
+	if err := x.SetOptions(ctx, searchInFull); err != nil || len(w.jobs) == 0 {
+		return unchanged(t), err
+	}
 	result := Result{Rows: w.rows()}
 	result.Snapshot, err = x.Commit(ctx, func(latest *table.Table) (commit.Change, error) {
 		change := w.change(latest)
@@ -119,6 +122,18 @@ func create(ctx context.Context, env *query.Env, host Host, r Request) (Result, 
 		return change, w.verify(ctx, env, latest)
 	})
 	return result, err
+}
+
+// searchInFull returns the option without which Java and PyPaimon would leave out the rows that are appended after a
+// build, unless the table's owner has chosen a mode. They apply none to the scalar indexes of a primary-key table.
+func searchInFull(t *table.Table) schema.Options {
+	const scalarMode = "scalar-index.search-mode"
+	_, chosen := t.Schema.Options[scalarMode]
+	_, chosenForAll := t.Schema.Options["global-index.search-mode"]
+	if chosen || chosenForAll || t.HasPrimaryKey() {
+		return nil
+	}
+	return schema.Options{scalarMode: "full"}
 }
 
 func (h Host) room() extsort.Room {

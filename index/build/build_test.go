@@ -129,7 +129,7 @@ func TestIndexesAColumnRightAfterItsTypeChanged(t *testing.T) {
 	must(0, os.WriteFile(f.dir+"/schema/schema-1", must(os.ReadFile(f.dir+"/schema/schema-0")), 0o600))
 	f.edit("schema/schema-1", `"id" : 0`, `"id" : 1`)
 	f.edit("schema/schema-1", "\"k\",\n    \"type\" : \"INT\"", `"k", "type" : "BIGINT"`)
-	if result := f.create("btree k"); result != (Result{5, 1, 9000}) || f.covered("btree k") != 9000 || f.open().Snapshot.SchemaID != 1 {
+	if result := f.create("btree k"); result != (Result{5, 1, 9000}) || f.covered("btree k") != 9000 || f.open().Snapshot.SchemaID != f.open().Schema.ID {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -165,6 +165,7 @@ func TestExternalPath(t *testing.T) {
 
 func TestCarriesTheSnapshotsFields(t *testing.T) {
 	f := copyOf(t, "btree-file-versions")
+	f.setOption(`"scalar-index.search-mode": "full"`) // statistics hold for one schema
 	const carried = `"watermark": -9223372036854775807, "statistics": "stat-1", "properties": {"a": "b"}, "future": [1, {"x": null}]`
 	f.edit("snapshot/snapshot-4", "{", `{"operation": "UPDATE", "changelogManifestList": "list", "changelogRecordCount": 3, `+carried+",")
 	f.create("bitmap k")

@@ -58,7 +58,7 @@ func TestEachWriteFails(t *testing.T) {
 				mayLeaveFiles := err == nil || mishap == "kill" || strings.Contains(err.Error(), "not known")
 				for _, path := range f.files() {
 					if !slices.Contains(files, path) {
-						if must(0, os.Remove(path)); !mayLeaveFiles {
+						if must(0, os.Remove(path)); !mayLeaveFiles && !strings.HasSuffix(path, "/schema/schema-1") {
 							t.Errorf("operation %d left %s", n, path)
 						}
 					}
@@ -108,6 +108,7 @@ func TestLosingARace(t *testing.T) {
 	} {
 		t.Run(c.rival, func(t *testing.T) {
 			f := copyOf(t, c.table)
+			f.setOption(`"scalar-index.search-mode": "full"`)
 			f.rewind(c.from + 1)
 			rows, entries, files := f.rows(), len(f.entries()), len(f.files())
 			result, written := f.overtake(c.index, f.rewind(c.from))

@@ -1,4 +1,4 @@
-// Package commit adds a snapshot that changes a table's index files and nothing else.
+// Package commit adds a snapshot that changes a table's index files and nothing else, or a schema that changes only options.
 //
 // New files get names that nobody else uses, and are made durable first. The snapshot then appears whole, and only if its
 // id is free; the hint comes last. So whatever fails or is killed, the table is as it was or has the whole change. Only a
@@ -6,12 +6,10 @@
 package commit
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	mathrand "math/rand/v2"
 	"path"
 	"strconv"
@@ -26,12 +24,12 @@ import (
 )
 
 const (
-	mostAttempts    = 100
-	longestWait     = 100 * time.Millisecond
-	maxSnapshotSize = 64 << 20
+	mostAttempts = 100
+	longestWait  = 100 * time.Millisecond
+	maxJSONSize  = 64 << 20
 )
 
-// errOvertaken says that the snapshot on which an attempt built is no longer the latest.
+// errOvertaken says that the snapshot or schema on which an attempt built is no longer the latest.
 var errOvertaken = errors.New("another writer committed first")
 
 // Change is what a commit does to the index manifest.
@@ -107,43 +105,45 @@ func (x *Transaction) syncNames(first int) error {
 	return nil
 }
 
-// errReplaced is a lost race in which our snapshot stood for an instant. Another writer may have built on it, so its files
-// are no longer ours to delete.
-var errReplaced = errors.New("another writer replaced the snapshot")
-
 // Commit publishes a change on top of the latest snapshot, and returns the new one's id. prepare is given the table as it
 // is before each attempt, and must fail if its change no longer holds there.
 func (x *Transaction) Commit(ctx context.Context, prepare func(latest *table.Table) (Change, error)) (int64, error) {
 	if err := x.syncNames(0); err != nil {
 		return 0, err
 	}
-	shared := len(x.own)
-	for attempt := range mostAttempts {
-		id, err := x.attempt(ctx, prepare)
-		switch {
-		case errors.Is(err, errReplaced):
-			shared = 0
-		case !errors.Is(err, errOvertaken):
-			return id, err
-		}
-		x.removeFrom(shared)
-		select {
-		case <-ctx.Done():
-			return 0, ctx.Err()
-		case <-time.After(mathrand.N(min(time.Duration(attempt+1)*time.Millisecond, longestWait))):
-		}
-	}
-	return 0, fault.Mark(fault.ErrIO, fmt.Errorf("nothing was committed to %s: %w, %d times in a row", x.table.Path, errOvertaken, mostAttempts))
+	var id int64
+	err := x.retry(ctx, func(latest *table.Table) (err error) {
+		id, err = x.attempt(ctx, latest, prepare)
+		return err
+	})
+	return id, err
 }
 
-func (x *Transaction) attempt(ctx context.Context, prepare func(*table.Table) (Change, error)) (int64, error) {
-	t, err := table.OpenLatest(ctx, x.env, x.table.Path, x.table.Branch, x.table.Zone)
-	if err == nil {
-		err = Check(x.env, t, x.exclusive)
+// retry gives attempt the table as it is, until no other writer gets in first.
+func (x *Transaction) retry(ctx context.Context, attempt func(latest *table.Table) error) error {
+	for n := range mostAttempts {
+		latest, err := table.OpenLatest(ctx, x.env, x.table.Path, x.table.Branch, x.table.Zone)
+		if err == nil {
+			err = Check(x.env, latest, x.exclusive)
+		}
+		if err != nil {
+			return err
+		}
+		shared := len(x.own)
+		if err := attempt(latest); !errors.Is(err, errOvertaken) {
+			return err
+		}
+		x.removeFrom(min(shared, len(x.own)))
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(mathrand.N(min(time.Duration(n+1)*time.Millisecond, longestWait))):
+		}
 	}
-	if err != nil {
-		return 0, err
-	}
+	return fault.Mark(fault.ErrIO, fmt.Errorf("nothing was committed to %s: %w, %d times in a row", x.table.Path, errOvertaken, mostAttempts))
+}
+
+func (x *Transaction) attempt(ctx context.Context, t *table.Table, prepare func(*table.Table) (Change, error)) (int64, error) {
 	if t.Snapshot == nil {
 		return 0, fault.Invalid("%s no longer has a snapshot", t.Path)
 	}
@@ -206,27 +206,13 @@ func (x *Transaction) draft(ctx context.Context, t *table.Table, prepare func(*t
 	return nextSnapshot(x.env, t, next)
 }
 
-// temporary returns a name beside target that listings of snapshots pass over.
-func temporary(target string) string {
-	dir, name := path.Split(target)
-	return dir + "." + name + "." + UUID() + ".tmp"
-}
-
 // publish creates the snapshot's file. It returns nil if and only if the commit is known to have happened.
 func (x *Transaction) publish(ctx context.Context, target string, data []byte) (failure error) {
-	create := func() error { return fileio.WriteAll(x.writer, target, data) }
-	if fileio.IsLocal(target) {
-		staged := temporary(target)
-		defer x.writer.Remove(staged) //nolint:errcheck // An orphan does no harm.
-		if err := fileio.WriteAll(x.writer, staged, data); err != nil {
-			return err
-		}
-		create = func() error { return fileio.Link(x.writer, staged, target) }
-	} else if taken, err := x.env.FS.Exists(target); err != nil {
+	p, err := x.stage(target, data)
+	if err != nil {
 		return err
-	} else if taken {
-		return errOvertaken
 	}
+	defer p.close()
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -240,37 +226,11 @@ func (x *Transaction) publish(ctx context.Context, target string, data []byte) (
 			}
 		}()
 	}
-
-	// From here on the files are kept unless the outcome is known, and an interruption comes too late.
-	own := x.own
-	x.own = nil
-	createErr := create()
-	_ = fileio.SyncName(x.writer, target) // readers may have seen the snapshot, so there is no way back
-	// A failure may be reported for what did happen. And Java, on a local disk, checks that a name is free and then
-	// renames over it, so a success may have been undone.
-	found, readErr := fileio.ReadAll(x.env.FS, target, fileio.UnknownSize, maxSnapshotSize)
-	switch isLocal := fileio.IsLocal(target); {
-	case readErr == nil && bytes.Equal(found, data), readErr != nil && createErr == nil:
-		return nil
-	case readErr == nil && !isLocal && bytes.HasPrefix(data, found):
-		// Where writes are not atomic, a failed one may leave a part of the file, on which every reader would fail.
-		if x.writer.Remove(target) == nil {
-			x.own = own
-			return fault.Mark(fault.ErrIO, errors.Join(createErr, fmt.Errorf("%s could not be written whole", target)))
-		}
-	case readErr == nil && createErr == nil:
-		return errReplaced
-	case readErr == nil:
-		x.own = own
-		return errOvertaken
-	case errors.Is(readErr, fs.ErrNotExist) && isLocal:
-		if x.own = own; errors.Is(createErr, fs.ErrExist) {
-			return errOvertaken
-		}
-		return createErr
+	seen, err := p.create()
+	if seen {
+		x.own = nil
 	}
-	return fault.Mark(fault.ErrIO, fmt.Errorf("it is not known whether %s was committed; the call may be repeated: %w",
-		target, errors.Join(createErr, readErr)))
+	return err
 }
 
 // writeHint may fail, since readers check the hint and can do without.

@@ -1,15 +1,11 @@
 package commit
 
 import (
-	"bytes"
-	"encoding/json"
 	"maps"
 	"math"
 	"strings"
 	"time"
 
-	"duckdb-paimon-go/paimon/fault"
-	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/snapshot"
 	"duckdb-paimon-go/paimon/table"
@@ -25,16 +21,10 @@ type manifests struct{ base, delta, index file }
 // nextSnapshot returns the JSON of the snapshot after t's. It has every field of that one, known to us or not, but for
 // those that describe a commit rather than the table.
 func nextSnapshot(env *query.Env, t *table.Table, m manifests) ([]byte, error) {
-	previous, path := t.Snapshot, t.History(env).Path(t.Snapshot.ID)
-	data, err := fileio.ReadAll(env.FS, path, fileio.UnknownSize, maxSnapshotSize)
+	previous := t.Snapshot
+	fields, err := readObject(env, t.History(env).Path(previous.ID))
 	if err != nil {
 		return nil, err
-	}
-	fields := map[string]any{}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
-	decoder.UseNumber()
-	if err := decoder.Decode(&fields); err != nil {
-		return nil, fault.Corrupt(path, "%w", err)
 	}
 	for _, name := range []string{"changelogManifestList", "changelogManifestListSize", "changelogRecordCount", "operation"} {
 		delete(fields, name)
@@ -56,5 +46,5 @@ func nextSnapshot(env *query.Env, t *table.Table, m manifests) ([]byte, error) {
 		// Time travel searches by time, which must not run backwards if clocks differ.
 		"timeMillis": max(time.Now().UnixMilli(), previous.TimeMillis),
 	})
-	return json.MarshalIndent(fields, "", "  ")
+	return encodeObject(fields)
 }

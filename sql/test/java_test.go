@@ -132,6 +132,7 @@ const evolving = " options row-tracking.enabled=true data-evolution.enabled=true
 func TestJava(t *testing.T) {
 	o := startOracle(t)
 	t.Run("data evolution", o.testDataEvolution)
+	t.Run("search mode", o.testSearchMode)
 	t.Run("primary key", o.testPrimaryKey)
 	t.Run("same bytes", o.testSameBytes)
 	t.Run("concurrent writer", o.testConcurrentWriter)
@@ -173,6 +174,32 @@ func (o oracle) testDataEvolution(t *testing.T) {
 	j.build(indexes...)
 	j.agree(true, indexes...)
 	j.expectText("6554 6554", "SELECT count(*), count(DISTINCT _ROW_ID) FROM paimon_scan(%s)", j.path())
+}
+
+// testSearchMode has Java read with nothing but the table's options, while the index lacks some rows.
+func (o oracle) testSearchMode(t *testing.T) {
+	index := javaIndex{"btree", "serial", "", "serial BETWEEN 5000 AND 5050"}
+	for _, builtByJava := range []bool{false, true} {
+		j := o.create(t, eventColumns+evolving)
+		if j.java(writeEvents(0, 6000)); builtByJava {
+			j.java("index btree serial")
+		}
+		if files := j.build(index); (files == 0) != builtByJava {
+			t.Errorf("%d files were built", files)
+		}
+		j.java(writeEvents(6000, 7000))
+		j.agree(true, index)
+		j.java("alter add extra INT", "alter drop extra", "alter set owner=me", writeEvents(7000, 8000))
+		j.agree(true, index)
+
+		j.java("alter set scalar-index.search-mode=fast")
+		j.build(index)
+		j.java(writeEvents(8000, 10000))
+		_, fast, _ := strings.Cut(j.java("query "+index.condition), " ")
+		if _, all, _ := strings.Cut(j.java("scan "+index.condition), " "); len(fast) >= len(all) {
+			t.Errorf("the owner's mode, which leaves out new rows, gives %s of %s", fast, all)
+		}
+	}
 }
 
 func (o oracle) testPrimaryKey(t *testing.T) {

@@ -39,7 +39,7 @@ final class StepsCommand {
             return "";
         }
         FileStoreTable table = Tables.open(directory.resolve("table"), Map.of(
-                "global-index.enabled", String.valueOf(step[0].equals("query")), "global-index.search-mode", "full"));
+                "global-index.enabled", String.valueOf(step[0].equals("query"))));
         List<String> first = table.rowType().getFieldNames().subList(0, 1);
         Query.Result result = new Query(table, first, step[1], null).run(Integer.MAX_VALUE);
         return result.plannedRows() + " "
