@@ -65,11 +65,12 @@ func (l Loader) validate(ctx context.Context, ix *Index, g *Group, all rowRanges
 		return nil
 	}
 	for i, file := range g.Files {
+		// A group's files are committed together.
 		if g.Problem != "" || i > 0 && bytes.Equal(file.Global.SourceMeta, g.Files[i-1].Global.SourceMeta) {
 			continue
 		}
 		var err error
-		if g.Problem, err = source.StaleAmong(ctx, l.env, l.table, files, file.Index); err != nil {
+		if g.Problem, err = source.Stale(ctx, l.env, l.table, files, file.Index); err != nil {
 			return err
 		}
 	}

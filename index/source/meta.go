@@ -1,7 +1,7 @@
 // Package source says what an index file was built from, and whether that still describes the table.
 //
 // A primary-key payload lists the data files whose rows it numbers (Decode). A data-evolution entry names the snapshot
-// that was indexed, which later updates and schema changes can leave behind (Stale).
+// that was indexed, or else the table's history shows it; later updates and schema changes can leave that behind (Stale).
 package source
 
 import (
@@ -112,7 +112,7 @@ const unknown = -1
 // build is when a data-evolution index was made.
 type build struct{ snapshot, schema int64 }
 
-// decodeBuild reads the _SOURCE_META of a data-evolution entry, which Paimon 2.0 leaves out.
+// decodeBuild reads the _SOURCE_META of a data-evolution entry, which Java 2.0 and PyPaimon leave out.
 //
 //	"DEIX" | i32be version 1 or 2 | i64be snapshot id | in version 2: i64be schema id
 func decodeBuild(meta []byte) (build, error) {

@@ -93,7 +93,6 @@ func TestStale(t *testing.T) {
 		name, types string
 		meta        []byte
 		files       []file
-		ignore      bool
 		want        string
 	}{
 		{name: "another column updated", meta: at5, files: []file{first, update("other")}},
@@ -103,10 +102,8 @@ func TestStale(t *testing.T) {
 		{name: "compacted with another's update", meta: at5, files: []file{compacted(6, 1)}},
 		{name: "compacted with its update", meta: at5, files: []file{compacted(1, 6)}, want: "k was updated after"},
 		{name: "compacted with some update", meta: at5, files: []file{compacted()}, want: "k was updated after"},
-		{name: "undated", files: []file{first, update("other")}, ignore: true},
-		{name: "undated and updated", files: []file{first, update("k")}, want: "may be stale"},
-		{name: "undated and compacted", files: []file{compacted()}},
-		{name: "undated and compacted, updates allowed", files: []file{compacted()}, ignore: true, want: "may be stale"},
+		{name: "undated", files: []file{first, update("other")}},
+		{name: "undated and compacted with another's update", files: []file{compacted(6, 1)}},
 		{name: "unknown metadata", meta: []byte("DEIX\x00\x00\x00\x03........"), want: "version 3"},
 		{name: "retyped", types: "INT BIGINT", meta: at5, files: []file{first}, want: "from INT to BIGINT"},
 		{name: "retyped and back", types: "INT TINYINT INT", meta: at5, files: []file{first}, want: "from TINYINT to INT"},
@@ -120,15 +117,12 @@ func TestStale(t *testing.T) {
 			test.types = "INT"
 		}
 		tbl, b := history(t, strings.Fields(test.types)...), &plan.Bucket{}
-		if test.ignore {
-			tbl.Schema.Options["global-index.column-update-action"] = "IGNORE"
-		}
 		for _, f := range test.files {
 			f.Rows = 100
 			b.Files = append(b.Files, &plan.File{DataFile: &f})
 		}
 		ix := &plan.Index{IndexFile: &manifest.IndexFile{Global: &manifest.GlobalIndex{LastRow: 99, Fields: []int{1}, SourceMeta: test.meta}}}
-		got, err := source.Stale(t.Context(), paimontest.Env(t), tbl, b, ix)
+		got, err := source.Stale(t.Context(), paimontest.Env(t), tbl, b.Files, ix)
 		if err != nil || (got == "") != (test.want == "") || !strings.Contains(got, test.want) {
 			t.Errorf("%s: got %q, %v; want %q", test.name, got, err, test.want)
 		}

@@ -6,24 +6,17 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
-	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
 
-// Stale says why a data-evolution index file of bucket b no longer describes its rows, or returns "" if it does.
-// The reason completes a sentence such as "btree(k) was passed over: ".
-func Stale(ctx context.Context, env *query.Env, t *table.Table, b *plan.Bucket, ix *plan.Index) (string, error) {
-	return StaleAmong(ctx, env, t, b.Files, ix)
-}
-
-// StaleAmong is Stale for a caller who has narrowed the bucket's files to a superset of those in the index's range.
-func StaleAmong(ctx context.Context, env *query.Env, t *table.Table, files []*plan.File, ix *plan.Index) (string, error) {
+// Stale says why a data-evolution index file no longer describes its rows, or returns "" if it does. files are at least
+// the data files in its range. The reason completes a sentence such as "btree(k) was passed over: ".
+func Stale(ctx context.Context, env *query.Env, t *table.Table, files []*plan.File, ix *plan.Index) (string, error) {
 	if ix.Global == nil {
 		return "it has no row range", nil
 	}
@@ -42,7 +35,7 @@ func StaleAmong(ctx context.Context, env *query.Env, t *table.Table, files []*pl
 		if at < 0 {
 			return "one of its columns was dropped", nil
 		}
-		c := column{env, t, t.Schema.Fields[at], built, inRange}
+		c := column{history{env, t}, ix, t.Schema.Fields[at], built, inRange}
 		for _, check := range []func(context.Context) (string, error){c.updated, c.retyped} {
 			if reason, err := check(ctx); reason != "" || err != nil {
 				return reason, err
@@ -54,8 +47,8 @@ func StaleAmong(ctx context.Context, env *query.Env, t *table.Table, files []*pl
 
 // column is one column of an index, with the data files of the index's range.
 type column struct {
-	env   *query.Env
-	table *table.Table
+	history
+	index *plan.Index
 	field types.Field
 	built build
 	files []*plan.File
@@ -63,7 +56,7 @@ type column struct {
 
 func (c column) updated(ctx context.Context) (string, error) {
 	if c.built.snapshot == unknown {
-		return c.possiblyUpdated(ctx)
+		return c.updatedSinceListed(ctx)
 	}
 	for _, f := range c.files {
 		if f.MaxSequence <= c.built.snapshot {
@@ -74,35 +67,14 @@ func (c column) updated(ctx context.Context) (string, error) {
 			return "", err
 		}
 		if written > c.built.snapshot {
-			return fmt.Sprintf("it is stale: %s was updated after it was built", c.field.Name), nil
+			return c.updatedAfterBuild(), nil
 		}
 	}
 	return "", nil
 }
 
-// possiblyUpdated judges an index that names no snapshot. Two versions of the column count against it. Where a
-// compaction or a late first write hides the history, it relies on writers refusing updates unless told to ignore them.
-func (c column) possiblyUpdated(ctx context.Context) (string, error) {
-	ignored := strings.EqualFold(c.table.Schema.Options.Get("global-index.column-update-action", ""), "IGNORE")
-	var held rowset.Set
-	for _, f := range c.files {
-		written, err := c.writtenBy(ctx, f)
-		if err != nil {
-			return "", err
-		}
-		if written == unknown {
-			continue
-		}
-		start, end := f.FirstRowID, f.FirstRowID+f.Rows
-		older := func(o *plan.File) bool {
-			return o.MinSequence < written && o.FirstRowID < end && o.FirstRowID+o.Rows > start
-		}
-		if held.Overlaps(start, end) || ignored && slices.ContainsFunc(c.files, older) {
-			return fmt.Sprintf("it may be stale: %s was updated, and it does not record when it was built", c.field.Name), nil
-		}
-		held = rowset.Union(held, rowset.Span(start, end))
-	}
-	return "", nil
+func (c column) updatedAfterBuild() string {
+	return fmt.Sprintf("it is stale: %s was updated after it was built", c.field.Name)
 }
 
 // writtenBy returns the last snapshot whose values of the column are in f, or unknown if f does not hold it.
@@ -133,15 +105,28 @@ func (c column) retyped(ctx context.Context) (string, error) {
 		}
 	}
 	reason, err := Retyped(ctx, c.env, c.table, c.field, since)
-	if reason == "" || c.built.schema != unknown || c.built.snapshot == unknown {
+	if reason == "" || c.built.schema != unknown {
 		return reason, err
 	}
 	// The index may have been built again after the change, with no data written since.
-	indexed, err := c.table.History(c.env).Find(ctx, c.built.snapshot)
-	if indexed == nil || indexed.SchemaID <= since {
+	indexed, err := c.indexedSchema(ctx)
+	if indexed <= since {
 		return reason, err
 	}
-	return Retyped(ctx, c.env, c.table, c.field, indexed.SchemaID)
+	return Retyped(ctx, c.env, c.table, c.field, indexed)
+}
+
+// indexedSchema returns the schema of the snapshot that was indexed, or unknown.
+func (c column) indexedSchema(ctx context.Context) (int64, error) {
+	if c.built.snapshot == unknown {
+		listed, err := c.listingOf(ctx, c.index)
+		return listed.before.schema, err
+	}
+	indexed, err := c.table.History(c.env).Find(ctx, c.built.snapshot)
+	if indexed == nil {
+		return unknown, err
+	}
+	return indexed.SchemaID, err
 }
 
 // Retyped says why keys of a field, written under the schema since or any later one, may not be of its present type.
