@@ -20,8 +20,10 @@ const UnknownRows = -1
 type Options struct {
 	// Rows is the manifest's row count, or UnknownRows. A file that turns out to have another is corrupt.
 	Rows int64
-	// Zone is the writer's time zone. It is never nil.
-	Zone *time.Location
+	// Zone is the writer's time zone as the user gave it. If it is nil, values that depend on that zone take the one that
+	// the file names, or else call TableZone.
+	Zone      *time.Location
+	TableZone func() (*time.Location, error)
 	// LegacyLocalZone is the table option orc.timestamp-ltz.legacy.type.
 	LegacyLocalZone bool
 	// CodedMembers lets the members of a ROW outside any list be dictionaries, which package column's kernels do not take.

@@ -23,6 +23,8 @@ type Env struct {
 	Stats   *Stats
 	// External is asked before a path that a table names is used, even if the cache has its content.
 	External *external.Rules
+	// TimeZone names the zone of the host's session, or is empty.
+	TimeZone string
 
 	ahead  *cache.Cache // see Buffered
 	ration *cache.Ration

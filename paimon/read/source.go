@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"time"
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
@@ -52,7 +53,7 @@ func (r *Reader) sourceOf(ctx context.Context, s *plan.Split, f *plan.File, fiel
 	if err := checkWriteCols(f, written); err != nil {
 		return nil, err
 	}
-	layout := mapping.Layout{Table: s.Table.Schema, Held: f.HeldFields(written), Zone: s.Table.Zone}
+	layout := mapping.Layout{Table: s.Table.Schema, Held: f.HeldFields(written), Zone: src.writerZone(ctx)}
 	if slices.ContainsFunc(fields, types.Field.IsSystem) {
 		layout.System, fields = storedSystemFields(s.Table, f), withValueKind(fields)
 	}
@@ -69,6 +70,10 @@ func (r *Reader) sourceOf(ctx context.Context, s *plan.Split, f *plan.File, fiel
 	return src, nil
 }
 
+func (s *source) writerZone(ctx context.Context) func() (*time.Location, error) {
+	return func() (*time.Location, error) { return s.split.Table.WriterZone(ctx, s.env) }
+}
+
 // needsFile reports whether some field's values are in the file.
 func (s *source) needsFile() bool { return len(s.mapping.Stored) > 0 }
 
@@ -82,6 +87,10 @@ func (s *source) open(ctx context.Context) error {
 			err = other
 		}
 	}
+	if t := s.split.Table; errors.Is(err, fs.ErrNotExist) && s.file.ExternalPath == "" && t.HasZonedFolders() {
+		return fmt.Errorf("a data file is missing: either its partition's directory spells the time in another zone than %v, "+
+			"which local_time_zone can name, or the snapshot that was being read has expired: %w", t.Zone, err)
+	}
 	return explain(err)
 }
 
@@ -90,8 +99,9 @@ func (s *source) openAt(ctx context.Context, path string) error {
 	t := s.split.Table
 	s.bytes = s.env.Buffered(path, s.file.Size, fileio.IsRemote(path) && s.isLookup())
 	data, err := s.opener(ctx, s.env, s.bytes, format.Options{
-		Rows: s.file.Rows, Zone: t.Zone, LegacyLocalZone: t.Schema.Options.Bool("orc.timestamp-ltz.legacy.type", true),
-		CodedMembers: s.coded, Naming: s.naming,
+		Rows: s.file.Rows, Zone: t.GivenZone, TableZone: s.writerZone(ctx),
+		LegacyLocalZone: t.Schema.Options.Bool("orc.timestamp-ltz.legacy.type", true),
+		CodedMembers:    s.coded, Naming: s.naming,
 	})
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ func OpenLatest(ctx context.Context, env *query.Env, path, branch string, zone *
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{Path: r.root, Branch: r.branch, Zone: r.zone}
+	t := &Table{Path: r.root, Branch: r.branch, GivenZone: r.zone}
 	latest, err := r.openLatest(ctx, env, t)
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func OpenLatest(ctx context.Context, env *query.Env, path, branch string, zone *
 	}
 	t.schemas.Store(latest.ID, latest)
 	t.Schema = &inForce
-	return t, nil
+	return t, t.findFolderZone(ctx, env)
 }
 
 // ChoosesSnapshot reports whether an option asks for another snapshot than the latest.

@@ -24,13 +24,13 @@ type request struct {
 	root    string
 	branch  string
 	options schema.Options
-	zone    *time.Location
+	zone    *time.Location // or nil
 }
 
 func newRequest(path string, options map[string]string, zone *time.Location) (request, error) {
 	r := request{
 		root: fileio.Normalize(path), branch: cmp.Or(strings.TrimSpace(options["branch"]), snapshot.Main),
-		options: withCurrentKeys(options), zone: cmp.Or(zone, time.UTC),
+		options: withCurrentKeys(options), zone: zone,
 	}
 	if r.root == "" {
 		return r, fault.Invalid("the path is empty; expected a Paimon table's directory, such as warehouse/default.db/orders")
@@ -39,7 +39,7 @@ func newRequest(path string, options map[string]string, zone *time.Location) (re
 }
 
 // Open pins the table at path for a scan. options are Paimon's read options, such as branch and scan.snapshot-id;
-// one that is not honoured is an error, and an empty value unsets the table's own. A nil zone is UTC.
+// one that is not honoured is an error, and an empty value unsets the table's own. zone may be nil.
 func Open(ctx context.Context, env *query.Env, path string, options map[string]string, zone *time.Location) (*Table, error) {
 	r, err := newRequest(path, options, zone)
 	if err != nil {
@@ -62,7 +62,7 @@ func Open(ctx context.Context, env *query.Env, path string, options map[string]s
 
 // open opens one branch.
 func (r request) open(ctx context.Context, env *query.Env) (*Table, error) {
-	t := &Table{Path: r.root, Branch: r.branch, Zone: r.zone}
+	t := &Table{Path: r.root, Branch: r.branch, GivenZone: r.zone}
 	latest, err := r.openLatest(ctx, env, t)
 	if err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func (r request) open(ctx context.Context, env *query.Env) (*Table, error) {
 	}
 	t.schemas.Store(latest.ID, latest)
 	t.Schema = latest
-	selected, err := selectSnapshot(ctx, t.History(env), options, r.zone)
+	selected, err := selectSnapshot(ctx, t.History(env), options, cmp.Or(r.zone, time.UTC))
 	switch {
 	case selected != nil:
 		t.Snapshot = selected
@@ -90,7 +90,7 @@ func (r request) open(ctx context.Context, env *query.Env) (*Table, error) {
 	inForce := *t.Schema
 	inForce.Options = options
 	t.Schema = &inForce
-	return t, nil
+	return t, t.findFolderZone(ctx, env)
 }
 
 // openLatest returns the latest schema, and sets the latest snapshot unless the caller selects another.

@@ -27,7 +27,9 @@ type Table struct {
 	Schema *schema.Schema
 	// Snapshot is nil if nothing was ever committed.
 	Snapshot *snapshot.Snapshot
-	// Zone is the time zone of the table's writers. It is never nil.
+	// GivenZone is the time zone of the table's writers, if the caller named it. See WriterZone.
+	GivenZone *time.Location
+	// Zone spells the instants in the names of partitions' directories. It is never nil.
 	Zone *time.Location
 	// Other is the branch named by scan.fallback-branch or scan.primary-branch, or nil. Its columns have the same ids
 	// and types. See Sources.

@@ -23,7 +23,13 @@ func contentsFunctions() []Function {
 	}
 }
 
-func contentsFunction(name, description string, call func(*table.Table) *Call) Function {
+// contents is a table whose snapshot is being listed.
+type contents struct {
+	*table.Table
+	clock *time.Location // see Table.Clock
+}
+
+func contentsFunction(name, description string, call func(contents) *Call) Function {
 	f := metadataFunction(name, description)
 	f.Named = snapshotParams
 	f.Bind = func(ctx context.Context, env *query.Env, in Input) (*Call, error) {
@@ -31,7 +37,11 @@ func contentsFunction(name, description string, call func(*table.Table) *Call) F
 		if err != nil {
 			return nil, err
 		}
-		bound := call(t)
+		clock, err := t.Clock(ctx, env)
+		if err != nil {
+			return nil, err
+		}
+		bound := call(contents{t, clock})
 		bound.Facts = tableFacts(t)
 		return bound, nil
 	}
@@ -62,7 +72,7 @@ func (u *usage) add(b *plan.Bucket) {
 	}
 }
 
-func usageColumns(t *table.Table) listing[*usage] {
+func usageColumns(t contents) listing[*usage] {
 	return listing[*usage]{
 		bigint("record_count", func(u *usage) int64 { return u.rows }),
 		bigint("file_size_in_bytes", func(u *usage) int64 { return u.bytes }),
@@ -71,11 +81,11 @@ func usageColumns(t *table.Table) listing[*usage] {
 	}
 }
 
-func creationTime(t *table.Table, f *plan.File) time.Time {
-	return onWallClock(timeUnlessUnknown(f.CreationMillis), t.Zone)
+func creationTime(t contents, f *plan.File) time.Time {
+	return onWallClock(timeUnlessUnknown(f.CreationMillis), t.clock)
 }
 
-func partitionsOf(t *table.Table) *Call {
+func partitionsOf(t contents) *Call {
 	varchar := types.Of(types.Varchar)
 	return slices.Concat(
 		listing[*usage]{text("partition", func(u *usage) string { return partitionSpec(t, u.first.Partition) })},
@@ -108,12 +118,12 @@ func partitionsOf(t *table.Table) *Call {
 	})
 }
 
-func bucketsOf(t *table.Table) *Call {
+func bucketsOf(t contents) *Call {
 	return append(listing[*usage]{
 		text("partition", func(u *usage) string { return partitionRow(t, u.first.Partition) }),
 		integer("bucket", func(u *usage) int { return u.first.Number }),
 	}, usageColumns(t)...).call(func(ctx context.Context, env *query.Env) ([]*usage, error) {
-		buckets, err := plan.Buckets(ctx, env, t)
+		buckets, err := plan.Buckets(ctx, env, t.Table)
 		usages := make([]*usage, len(buckets))
 		for i, b := range buckets {
 			usages[i] = &usage{first: b}
@@ -123,7 +133,7 @@ func bucketsOf(t *table.Table) *Call {
 	})
 }
 
-func manifestsOf(t *table.Table) *Call {
+func manifestsOf(t contents) *Call {
 	type meta = *manifest.Meta
 	bound := func(row string) string {
 		values, err := binaryrow.Decode(row, t.Schema.PartitionKeys)

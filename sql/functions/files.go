@@ -12,7 +12,6 @@ import (
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
-	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -23,7 +22,7 @@ type liveFile struct {
 	written *schema.Schema
 }
 
-func filesOf(t *table.Table) *Call {
+func filesOf(t contents) *Call {
 	varchar := types.Of(types.Varchar)
 	sources := map[manifest.Source]string{manifest.SourceAppend: "APPEND", manifest.SourceCompaction: "COMPACT"}
 	return listing[liveFile]{
@@ -48,7 +47,7 @@ func filesOf(t *table.Table) *Call {
 		bigintIfKnown("first_row_id", func(f liveFile) int64 { return f.FirstRowID }),
 		list(text("write_cols", itself[string]), func(f liveFile) ([]string, bool) { return f.WriteCols, f.WriteCols != nil }),
 	}.call(func(ctx context.Context, env *query.Env) (files []liveFile, err error) {
-		buckets, err := plan.Buckets(ctx, env, t)
+		buckets, err := plan.Buckets(ctx, env, t.Table)
 		if err != nil {
 			return nil, err
 		}
@@ -89,7 +88,7 @@ func keyColumn(name string, row func(liveFile) string) attribute[liveFile] {
 }
 
 // statsColumn maps the name that each column has in t to one of its statistics.
-func statsColumn(t *table.Table, name string, typ *types.Type, get func(plan.RecordedStats) types.Value) attribute[liveFile] {
+func statsColumn(t contents, name string, typ *types.Type, get func(plan.RecordedStats) types.Value) attribute[liveFile] {
 	type entry struct {
 		column string
 		value  types.Value

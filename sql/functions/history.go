@@ -152,9 +152,22 @@ func bindTags(_ context.Context, history snapshot.History, target target) (*Call
 		bigint("schema_id", func(t tag) int64 { return t.SchemaID }),
 		instant("commit_time", func(t tag) time.Time { return time.UnixMilli(t.TimeMillis) }),
 		bigintOrNull("record_count", func(t tag) *int64 { return t.TotalRecordCount }),
-		instant("create_time", func(t tag) time.Time { return onWallClock(t.Created, target.zone) }),
+		instant("create_time", func(t tag) time.Time { return t.Created }),
 		textOrNull("time_retained", func(t tag) string { return isoDuration(t.Retained) }),
-	}.call(fromHistory(history, snapshot.History.Tags)), nil
+	}.call(fromHistory(history, func(h snapshot.History, ctx context.Context) ([]tag, error) {
+		tags, err := h.Tags(ctx)
+		clock := target.zone
+		if err == nil && clock == nil && slices.ContainsFunc(tags, func(t tag) bool { return !t.Created.IsZero() }) {
+			var latest *snapshot.Snapshot
+			if latest, err = h.Latest(ctx); err == nil {
+				clock, err = table.ClockAt(ctx, fileio.Normalize(target.path), h, latest)
+			}
+		}
+		for _, t := range tags {
+			t.Created = onWallClock(t.Created, clock)
+		}
+		return tags, err
+	})), nil
 }
 
 func bindBranches(_ context.Context, _ snapshot.History, t target) (*Call, error) {

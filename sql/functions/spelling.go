@@ -1,13 +1,13 @@
 package functions
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
 	"duckdb-paimon-go/paimon/javatext"
-	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -20,9 +20,10 @@ func timeUnlessUnknown(millis int64) time.Time {
 }
 
 // onWallClock returns when the clocks of zone showed what t shows in UTC. Java records some times that way.
+// Without a zone the time is unknown.
 func onWallClock(t time.Time, zone *time.Location) time.Time {
-	if t = t.UTC(); t.IsZero() {
-		return t
+	if t = t.UTC(); t.IsZero() || zone == nil {
+		return time.Time{}
 	}
 	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
 }
@@ -64,12 +65,12 @@ func castableText(t *types.Type, v types.Value) types.Value {
 }
 
 // partitionRow spells a partition as Java's $files does: {north, 2024-01-31}.
-func partitionRow(t *table.Table, values []types.Value) string {
+func partitionRow(t contents, values []types.Value) string {
 	return "{" + strings.Join(partitionTexts(t, values, "null"), ", ") + "}"
 }
 
 // partitionSpec spells a partition as Java's $partitions does: region=north/day=2024-01-31.
-func partitionSpec(t *table.Table, values []types.Value) string {
+func partitionSpec(t contents, values []types.Value) string {
 	parts := partitionTexts(t, values, t.Schema.Options.Get("partition.default-name", "__DEFAULT_PARTITION__"))
 	for i, key := range t.Schema.PartitionKeys {
 		parts[i] = key.Name + "=" + parts[i]
@@ -77,11 +78,11 @@ func partitionSpec(t *table.Table, values []types.Value) string {
 	return strings.Join(parts, "/")
 }
 
-func partitionTexts(t *table.Table, values []types.Value, null string) []string {
+func partitionTexts(t contents, values []types.Value, null string) []string {
 	parts := make([]string, len(values))
 	for i, v := range values {
 		if parts[i] = null; !v.IsNull() {
-			parts[i] = string(javatext.Append(nil, t.Schema.PartitionKeys[i].Type, v, t.Zone))
+			parts[i] = string(javatext.Append(nil, t.Schema.PartitionKeys[i].Type, v, cmp.Or(t.clock, time.UTC)))
 		}
 	}
 	return parts

@@ -35,7 +35,7 @@ var (
 type target struct {
 	path    string
 	options map[string]string
-	zone    *time.Location
+	zone    *time.Location // or nil
 }
 
 func parseTarget(args Args) (t target, err error) {
@@ -45,8 +45,10 @@ func parseTarget(args Args) (t target, err error) {
 	if t.options, err = args.options("options"); err != nil {
 		return t, err
 	}
-	if t.zone, err = zone.Load(optional(args, "local_time_zone", "UTC")); err != nil {
-		return t, fault.Mark(fault.ErrInvalid, fmt.Errorf("local_time_zone: %w", err))
+	if name, ok := args["local_time_zone"].(string); ok {
+		if t.zone, err = zone.Load(name); err != nil {
+			return t, fmt.Errorf("local_time_zone: %w", err)
+		}
 	}
 	selectors := 0
 	for _, p := range []struct{ name, option string }{

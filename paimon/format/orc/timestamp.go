@@ -2,6 +2,7 @@ package orc
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
@@ -28,26 +29,53 @@ type clock struct {
 }
 
 func (r *columnReader) newClock() (c clock, err error) {
-	f := r.cursor.scan.file
+	f, named := r.cursor.scan.file, r.cursor.layout.Zone
 	const year = 2015
-	if r.stored.Kind == footer.Instant {
-		c.epoch = time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC).Unix()
-		if f.wantsWallClock(r.node) {
-			c.toWall = zone.OffsetsOf(f.options.Zone)
-		}
-		return c, nil
+	isInstant, wantsWallClock := r.stored.Kind == footer.Instant, f.wantsWallClock(r.node)
+	writer, reader := time.UTC, time.UTC
+	switch {
+	case !isInstant && named != "":
+		writer, err = f.loadZone(named)
+	case !isInstant:
+		writer, err = f.processZone(named)
 	}
-	writer := f.options.Zone
-	if name := r.cursor.layout.Zone; name != "" {
-		if writer, err = zone.Load(name); err != nil {
-			return c, f.unsupported("column %s was written in the unknown time zone %q", r.name, name)
-		}
+	if err == nil && isInstant == wantsWallClock {
+		reader, err = f.processZone(named)
 	}
-	c.epoch, c.toWall = time.Date(year, 1, 1, 0, 0, 0, 0, writer).Unix(), zone.OffsetsOf(writer)
-	if !f.wantsWallClock(r.node) {
-		c.toUTC = zone.OffsetsOf(f.options.Zone)
+	if err != nil {
+		return c, fmt.Errorf("cannot read column %s of %s: %w", r.name, f.in.Path(), err)
+	}
+	c.epoch = time.Date(year, 1, 1, 0, 0, 0, 0, writer).Unix()
+	switch {
+	case isInstant && wantsWallClock:
+		c.toWall = zone.OffsetsOf(reader)
+	case wantsWallClock:
+		c.toWall = zone.OffsetsOf(writer)
+	case !isInstant:
+		c.toWall, c.toUTC = zone.OffsetsOf(writer), zone.OffsetsOf(reader)
 	}
 	return c, nil
+}
+
+// processZone returns the zone in which Java must run to read back what was written to a stripe that names this one, or none.
+func (f *file) processZone(named string) (*time.Location, error) {
+	switch {
+	case f.options.Zone != nil:
+		return f.options.Zone, nil
+	case !f.ByJava: // only Java Paimon shifts instants; PyPaimon, for one, stores them as they are
+		return time.UTC, nil
+	case named != "":
+		return f.loadZone(named)
+	}
+	return f.options.TableZone()
+}
+
+func (f *file) loadZone(name string) (*time.Location, error) {
+	location, err := zone.Load(name)
+	if err != nil {
+		return nil, fault.Unsupported("it was written in the unknown time zone %q", name)
+	}
+	return location, nil
 }
 
 // timestamps decodes seconds and nanoseconds. The lowest three bits of the latter, unless 0, are one less than the

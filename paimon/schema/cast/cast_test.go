@@ -71,6 +71,10 @@ func TestCastsGiveWhatJavaGives(t *testing.T) {
 		if got != part[4] {
 			t.Errorf("%s, but got %s", line, got)
 		}
+		from, to := must(types.Parse(part[0])), must(types.Parse(part[1]))
+		if elsewhere := outcome(t, mem, from, to, must(zone.Load("Asia/Kathmandu")), part[3]); elsewhere != got && !cast.DependsOnZone(from, to) {
+			t.Errorf("%s is said not to depend on the zone, but gives %s in another", line, elsewhere)
+		}
 	}
 }
 

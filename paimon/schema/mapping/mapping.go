@@ -21,8 +21,11 @@ type Layout struct {
 	Table  *schema.Schema // the schema that is read
 	Held   []types.Field  // the table's columns in the files, under their names and types of the time
 	System []types.Field  // the system fields that the files may hold as well
-	Zone   *time.Location // of the writers, for casts
+	Zone   Zone           // the same for every layout of one Table
 }
+
+// Zone finds the time zone of a table's writers. Only the casts that depend on it ask.
+type Zone func() (*time.Location, error)
 
 // Source says where a column's values are.
 type Source uint8
@@ -57,13 +60,12 @@ type Builder struct {
 
 type shape struct {
 	table        *schema.Schema
-	zone         *time.Location
 	held, fields int
 }
 
 // Map returns the mapping of fields to a layout, or refuses a change of type that Java has no cast for.
 func (b *Builder) Map(fields []types.Field, layout Layout) (*Mapping, error) {
-	key := shape{layout.Table, layout.Zone, len(layout.Held), len(fields)}
+	key := shape{layout.Table, len(layout.Held), len(fields)}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, m := range b.made[key] {

@@ -45,7 +45,7 @@ func columns(sql string) []types.Field {
 }
 
 func layout(table, file string) mapping.Layout {
-	return mapping.Layout{Table: &schema.Schema{Fields: columns(table)}, Held: columns(file), Zone: time.UTC}
+	return mapping.Layout{Table: &schema.Schema{Fields: columns(table)}, Held: columns(file), Zone: func() (*time.Location, error) { return time.UTC, nil }}
 }
 
 func TestFieldsAreStoredAbsentOrOfThePartition(t *testing.T) {

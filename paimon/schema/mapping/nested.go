@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -93,7 +94,7 @@ func typesWithID(fields []types.Field, id int) []*types.Type {
 }
 
 // converter returns what turns arrays of one type into arrays of another, or nil if nothing need be done.
-func converter(from, to *types.Type, zone *time.Location) (cast.Func, error) {
+func converter(from, to *types.Type, zone Zone) (cast.Func, error) {
 	switch {
 	case from.Same(to):
 		return nil, nil
@@ -107,14 +108,21 @@ func converter(from, to *types.Type, zone *time.Location) (cast.Func, error) {
 		entries, err := structConverter(t.Elem(), entryMembers(from), entryMembers(to), zone)
 		return listConverter(t, entries), err
 	}
-	return cast.New(from, to, zone)
+	if !cast.DependsOnZone(from, to) {
+		return cast.New(from, to, time.UTC)
+	}
+	location, err := zone()
+	if err != nil {
+		return nil, fmt.Errorf("its type has changed from %v to %v: %w", from, to, err)
+	}
+	return cast.New(from, to, location)
 }
 
 func entryMembers(t *types.Type) []types.Field {
 	return []types.Field{{ID: 0, Type: t.Key}, {ID: 1, Type: t.Elem}}
 }
 
-func structConverter(t arrow.DataType, from, to []types.Field, zone *time.Location) (cast.Func, error) {
+func structConverter(t arrow.DataType, from, to []types.Field, zone Zone) (cast.Func, error) {
 	members := make([]Column, len(to))
 	for i, member := range to {
 		if at := types.IndexOf(from, member.ID); at >= 0 {

@@ -1,0 +1,117 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"time"
+
+	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/manifest"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/snapshot"
+	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/paimon/zone"
+)
+
+// WriterZone returns the time zone of the table's writers, for values that depend on it: the caller's, or else the host's or
+// UTC if the table's commits bear that out.
+func (t *Table) WriterZone(ctx context.Context, env *query.Env) (*time.Location, error) {
+	if t.GivenZone != nil {
+		return t.GivenZone, nil
+	}
+	readings, err := clockReadings(ctx, t.Path, t.History(env), t.Snapshot)
+	if err != nil {
+		return nil, err
+	}
+	return readings.Zone(hostZone(env))
+}
+
+// Clock returns a zone that places the times which writers took from their own clocks, or nil if none is known.
+func (t *Table) Clock(ctx context.Context, env *query.Env) (*time.Location, error) {
+	if t.GivenZone != nil {
+		return t.GivenZone, nil
+	}
+	return ClockAt(ctx, t.Path, t.History(env), t.Snapshot)
+}
+
+// ClockAt is Table.Clock for a snapshot of the table at root.
+func ClockAt(ctx context.Context, root string, h snapshot.History, s *snapshot.Snapshot) (*time.Location, error) {
+	readings, err := clockReadings(ctx, root, h, s)
+	return readings.Clock(hostZone(h.Env)), err
+}
+
+// HasZonedFolders reports whether the names of partitions' directories depend on the writers' zone.
+func (t *Table) HasZonedFolders() bool {
+	return !t.Schema.Options.Bool("partition.legacy-name", true) &&
+		slices.ContainsFunc(t.Schema.PartitionKeys, func(key types.Field) bool { return key.Type.Kind == types.TimestampLTZ })
+}
+
+// findFolderZone sets Zone. A guess does no harm there, since a file that is found under it is the right one.
+func (t *Table) findFolderZone(ctx context.Context, env *query.Env) (err error) {
+	if t.Zone = t.GivenZone; t.HasZonedFolders() {
+		t.Zone, err = t.Clock(ctx, env)
+	}
+	t.Zone = cmp.Or(t.Zone, time.UTC)
+	return err
+}
+
+// hostZone returns nil if we do not know the host's zone by its name.
+func hostZone(env *query.Env) *time.Location {
+	location, _ := zone.Load(env.TimeZone)
+	return location
+}
+
+// clockReadings samples the commits up to a snapshot: the last ones that wrote files, and the earliest, which would show
+// that the writers have moved.
+func clockReadings(ctx context.Context, root string, h snapshot.History, s *snapshot.Snapshot) (zone.Readings, error) {
+	const perRound, mostCommits, bytesEach = 16, 1024, 64
+	if s == nil {
+		return nil, nil
+	}
+	key := cache.Key{Path: h.Dir + "\x00" + s.DeltaManifestList}
+	return cache.Load(ctx, h.Env.Cache, key, func() (readings zone.Readings, _ int64, err error) {
+		var commits []*snapshot.Snapshot
+		for commit, err := range h.Backwards(ctx, s) {
+			if err != nil {
+				return nil, 0, err
+			}
+			if commits = append(commits, commit); len(commits) < perRound {
+				continue
+			}
+			if readings, err = readClocks(ctx, h.Env, root, commits); err != nil {
+				return nil, 0, err
+			}
+			if commits = nil; len(readings) > 0 || s.ID-commit.ID > mostCommits {
+				break
+			}
+		}
+		earliest, err := h.Earliest(ctx)
+		if err != nil {
+			return nil, 0, err
+		}
+		if earliest != nil && earliest.ID < s.ID {
+			commits = append(commits, earliest)
+		}
+		rest, err := readClocks(ctx, h.Env, root, commits)
+		readings = append(readings, rest...)
+		return readings, int64(len(readings) * bytesEach), err
+	})
+}
+
+func readClocks(ctx context.Context, env *query.Env, root string, commits []*snapshot.Snapshot) (zone.Readings, error) {
+	readings := make(zone.Readings, len(commits))
+	err := env.Fetch(ctx, root, len(commits), func(ctx context.Context, i int) error {
+		created, err := manifest.LastCreated(ctx, env, root, commits[i])
+		if created > 0 {
+			readings[i] = zone.Reading{Committed: time.UnixMilli(commits[i].TimeMillis), Created: time.UnixMilli(created)}
+		}
+		if errors.Is(err, fs.ErrNotExist) { // the commit is expiring
+			return nil
+		}
+		return err
+	})
+	return slices.DeleteFunc(readings, func(r zone.Reading) bool { return r.Created.IsZero() }), err
+}
