@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"duckdb-paimon-go/index/key"
+	"duckdb-paimon-go/index/probe"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -32,6 +34,8 @@ func isBound(p *predicate.P) bool {
 func conditionOf(group []*predicate.P, keys keyType) condition {
 	leaf := group[0]
 	switch {
+	case slices.ContainsFunc(group, func(p *predicate.P) bool { return len(p.MalformedAfter) > 0 }):
+		return condition{spans: spansOf(probe.ForKey([]int{leaf.Field}, group).Intervals)}
 	case isBound(leaf):
 		return condition{spans: []span{between(group, keys)}}
 	case leaf.Op == predicate.IsNull:
@@ -76,6 +80,17 @@ func between(bounds []*predicate.P, keys keyType) span {
 			return slices.ContainsFunc(upper, func(test func(types.Value) bool) bool { return test(key) })
 		},
 	}
+}
+
+func spansOf(intervals []key.Interval) []span {
+	from := func(b key.Bound) func(types.Value) bool {
+		return func(v types.Value) bool { return key.Compare(key.Before(v), b) >= 0 }
+	}
+	spans := make([]span, len(intervals))
+	for i, interval := range intervals {
+		spans[i] = span{from(interval.Low), from(interval.High)}
+	}
+	return spans
 }
 
 func atLeast(v types.Value) func(types.Value) bool {

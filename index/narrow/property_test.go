@@ -10,6 +10,7 @@ import (
 	"duckdb-paimon-go/index/catalog"
 	"duckdb-paimon-go/index/narrow"
 	"duckdb-paimon-go/index/probe"
+	"duckdb-paimon-go/paimon/javatext"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/rowset"
@@ -26,7 +27,7 @@ func (r random) value(field int) types.Value {
 	case types.Float:
 		return types.FloatValue(pick(r, math.Inf(-1), -1.5, math.Copysign(0, -1), 0, 0.25, math.Inf(1), math.NaN()))
 	case types.Varchar:
-		return types.BytesValue(pick(r, "", "a", "a\xff", "ab", "b", "é", "\xff"))
+		return types.BytesValue(pick(r, "", "a", "a\xff", "ab", "b", "é", "\xff", "\xa3", "\xe4\xb8", "中", "中\x80", "中文", "\uFFFD", "😀"))
 	default:
 		return types.IntValue(pick[int64](r, -128, -1, 0, 1, 2, 3, 127))
 	}
@@ -135,6 +136,49 @@ func (x *fixture) matching(filter *predicate.P) (rows rowset.Set) {
 	return rows
 }
 
+// asRead returns a stored value as a query sees it.
+func asRead(v types.Value) types.Value {
+	if v.Bytes() == "" {
+		return v
+	}
+	return types.BytesValue(string(javatext.AppendUTF8(nil, []byte(v.Bytes()))))
+}
+
+// overText rebuilds the leaves on text with test, as a query would have them.
+func overText(filter *predicate.P, test func(predicate.Op, int, ...types.Value) *predicate.P) *predicate.P {
+	return filter.Rewrite(func(leaf *predicate.P) *predicate.P {
+		if fields[leaf.Field].Type.Kind != types.Varchar {
+			return leaf
+		}
+		var values []types.Value
+		for _, v := range leaf.Values {
+			values = append(values, asRead(v))
+		}
+		return test(leaf.Op, leaf.Field, values...)
+	})
+}
+
+func TestFiltersKeepTextThatMatchesAsItIsRead(t *testing.T) {
+	for seed := range uint64(10) {
+		r := random{rand.New(rand.NewPCG(seed, 2))}
+		x := r.table(true)
+		env, read := paimontest.EnvOver(t, x), *x
+		read.values = func(row int64, field int) []types.Value {
+			if values := x.values(row, field); field == tags {
+				return values
+			}
+			return []types.Value{asRead(x.values(row, field)[0])}
+		}
+		for range 100 {
+			filter, splits := r.filter(2), x.splits()
+			err := narrow.ByFilter(t.Context(), env, x.table, splits, overText(filter, predicate.Text))
+			if got, want := rowsOf(splits), read.matching(overText(filter, predicate.Leaf)); err != nil || len(rowset.Subtract(want, got)) > 0 {
+				t.Fatalf("seed %d, %v: got %v, %v; want %v", seed, filter, got, err, want)
+			}
+		}
+	}
+}
+
 // Sound indexes name exactly the matching rows, and others lose none of them.
 func TestFiltersKeepEveryMatchingRow(t *testing.T) {
 	for seed := range uint64(30) {
@@ -165,9 +209,10 @@ func TestWalksKeepTheFirstRowsAndTheirTies(t *testing.T) {
 				for filter == nil || !probe.IsOn(filter, top.Field) {
 					filter = r.filter(1)
 				}
-				unwanted := r.value(top.Field)
+				unwanted, condition := r.value(top.Field), overText(filter, predicate.Leaf)
+				filter = overText(filter, predicate.Text)
 				passes = func(v types.Value) bool {
-					return v != unwanted && filter.Matches(func(int) (types.Value, bool) { return v, true })
+					return v != unwanted && condition.Matches(func(int) (types.Value, bool) { return v, true })
 				}
 				top.Limit = 1 + top.Limit/4
 				top.AllPass = func(_ context.Context, keys []types.Value) (bool, error) {
@@ -187,7 +232,7 @@ func TestWalksKeepTheFirstRowsAndTheirTies(t *testing.T) {
 			}
 			var column, passing []types.Value
 			for row := range int64(files * fileRows) {
-				v := x.values(row, top.Field)[0]
+				v := asRead(x.values(row, top.Field)[0])
 				if column = append(column, v); passes(v) {
 					passing = append(passing, v)
 				}
@@ -201,7 +246,7 @@ func TestWalksKeepTheFirstRowsAndTheirTies(t *testing.T) {
 			}
 			env, splits := paimontest.EnvOver(t, x), x.splits()
 			narrowed, err := narrow.ByTop(t.Context(), env, x.table, splits, filter, top)
-			got, exact := rowsOf(splits), seed%2 == 0 && narrowed
+			got, exact := rowsOf(splits), seed%2 == 0 && narrowed && fields[top.Field].Type.Kind != types.Varchar
 			if err != nil || len(rowset.Subtract(want, got)) > 0 || exact && !slices.Equal(got, want) {
 				t.Fatalf("seed %d, %+v where %v: got %v, %v; want %v", seed, top, filter, got, err, want)
 			}

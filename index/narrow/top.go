@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"sort"
+	"unicode/utf8"
 
 	"duckdb-paimon-go/index/btree"
 	"duckdb-paimon-go/index/catalog"
@@ -69,7 +71,7 @@ func ByTop(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Sp
 		return false, err
 	}
 	s.place(splits)
-	w := walk{space: s, Top: top, index: s.indexes[0], intervals: intervals}
+	w := walk{space: s, Top: top, index: s.indexes[0], filter: filter, intervals: intervals}
 	rows, err := w.run(ctx)
 	switch {
 	case fault.Fatal(err):
@@ -89,11 +91,14 @@ type walk struct {
 	*space
 	Top
 	index     *index
+	filter    *predicate.P
 	intervals []key.Interval
 	left      int64 // how many more postings may be decoded
 	// best holds the best keys so far, in order. Once full, it has Limit rows, and no worse key need be looked at.
 	best []ranked
 	full bool
+	// skipped says that the walk has met text that is not UTF-8, whose place in the order its key does not tell.
+	skipped bool
 }
 
 type ranked struct {
@@ -127,7 +132,8 @@ func (w *walk) run(ctx context.Context) (rowset.Set, error) {
 	if w.Limit >= covered.Count() {
 		return w.rows, nil
 	}
-	if w.left = w.allow(group{covers: covered}, w.rows, 1, 1).hits; w.Limit > w.left {
+	allowed := w.allow(group{covers: covered}, w.rows, 1, 1)
+	if w.left = allowed.hits; w.Limit > w.left {
 		return nil, posting.ErrTooMany
 	}
 	slices.SortStableFunc(starts, func(a, b start) int { return w.compare(a.key, b.key) })
@@ -157,7 +163,40 @@ func (w *walk) run(ctx context.Context) (rowset.Set, error) {
 			return w.rows, err
 		}
 	}
-	return rowset.Union(rowset.Subtract(w.rows, covered), winners), nil
+	malformed, err := w.malformed(ctx, groups, allowed)
+	return rowset.Union(rowset.Subtract(w.rows, covered), rowset.Union(winners, malformed)), err
+}
+
+// malformed returns at least the rows whose text is not UTF-8, and is read as no worse than the last of the best keys.
+func (w *walk) malformed(ctx context.Context, groups []group, allowed allowance) (rowset.Set, error) {
+	fields, last := w.table.Schema.Fields, w.best[len(w.best)-1].key
+	if !fields[types.IndexOf(fields, w.Field)].Type.Kind.IsString() {
+		return nil, nil
+	}
+	var noWorse *predicate.P
+	switch {
+	case last.IsNull() && w.NullsFirst:
+		return nil, nil
+	case last.IsNull():
+		noWorse = predicate.Leaf(predicate.NotNull, w.Field)
+	case w.Descending:
+		noWorse = predicate.Text(predicate.GreaterEq, w.Field, last)
+	default:
+		noWorse = predicate.Text(predicate.LessEq, w.Field, last)
+	}
+	if !w.skipped && noWorse.IsLeaf() && len(noWorse.MalformedAfter) == 0 {
+		return nil, nil
+	}
+	l := lookup{probe.ForKey([]int{w.Field}, predicate.And(w.filter, noWorse).Conjuncts()), w.index}
+	var ranges []rowset.Range
+	for _, g := range groups {
+		rows, err := l.search(ctx, w.env, g, allowed, budget{bytes: math.MaxInt64})
+		if err != nil {
+			return nil, err
+		}
+		ranges = append(ranges, rows...)
+	}
+	return rowset.Intersect(posting.Normalize(ranges), w.rows), nil
 }
 
 func (w *walk) isBeaten(value types.Value) bool {
@@ -202,6 +241,14 @@ func (w *walk) file(ctx context.Context, g group, file catalog.File) error {
 		return err
 	}
 	if err := reader.Walk(ctx, intervals, w.Descending, func(tuple []types.Value, rows btree.Rows) (bool, error) {
+		if v := tuple[0]; !utf8.ValidString(v.Bytes()) && !w.isBeaten(v) {
+			if w.skipped, w.left = true, w.left-1; w.left < 0 {
+				return false, posting.ErrTooMany
+			}
+			return true, nil
+		} else if !w.filter.Matches(func(int) (types.Value, bool) { return v, true }) {
+			return true, nil // the intervals for malformed text have some valid keys
+		}
 		return visit(tuple[0], rows)
 	}); err != nil {
 		return err

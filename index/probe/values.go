@@ -76,6 +76,9 @@ func (c *column) valuesOfLeaf(p *predicate.P) []key.Interval {
 		default:
 			values.Low = before
 		}
+		if len(p.MalformedAfter) > 0 {
+			return key.Normalize(append(malformed(p), values))
+		}
 	default:
 		c.loose, c.compared = true, true
 	}

@@ -57,6 +57,9 @@ func (p *P) Accepts(v types.Value) bool {
 	if v.IsNull() || p.Op == IsNull {
 		return v.IsNull() && p.Op == IsNull
 	}
+	if len(p.MalformedAfter) > 0 && p.acceptsMalformed(v.Bytes()) {
+		return true
+	}
 	switch p.Op {
 	case In, NotIn:
 		_, found := slices.BinarySearchFunc(p.Values, v, types.Compare)
@@ -91,19 +94,24 @@ func (p *P) mightMatch(s Stats) bool {
 	case s.Min.IsFloat() && p.Accepts(types.FloatValue(math.NaN())):
 		return true
 	}
+	low, high := p.asStored(s.Min, s.Max)
+	return p.mightMatchBetween(low, high) || p.mightHoldMalformed(low.Bytes(), high.Bytes())
+}
+
+func (p *P) mightMatchBetween(low, high types.Value) bool {
 	switch p.Op {
 	case In:
-		i, _ := slices.BinarySearchFunc(p.Values, s.Min, types.Compare)
-		return i < len(p.Values) && types.Compare(p.Values[i], s.Max) <= 0
+		i, _ := slices.BinarySearchFunc(p.Values, low, types.Compare)
+		return i < len(p.Values) && types.Compare(p.Values[i], high) <= 0
 	case NotIn:
-		return types.Compare(s.Min, s.Max) != 0 || p.Accepts(s.Min)
+		return types.Compare(low, high) != 0 || p.Accepts(low)
 	case Less, LessEq:
-		return p.Accepts(s.Min)
+		return p.Accepts(low)
 	case Greater, GreaterEq:
-		return p.Accepts(s.Max)
+		return p.Accepts(high)
 	case StartsWith:
-		prefix, low := p.Values[0].Bytes(), s.Min.Bytes()
-		return s.Max.Bytes() >= prefix && low[:min(len(low), len(prefix))] <= prefix
+		prefix, least := p.Values[0].Bytes(), low.Bytes()
+		return high.Bytes() >= prefix && least[:min(len(least), len(prefix))] <= prefix
 	default:
 		return true
 	}

@@ -55,6 +55,9 @@ type P struct {
 	// Values are never NULL. Those of a list operator ascend strictly. They are of the column's class and decimal
 	// scale, but need not fit its width or precision.
 	Values []types.Value
+	// MalformedAfter are prefixes of a bound on text, shortest first. Stored bytes that stop being UTF-8 right after one of
+	// them pass too, since what they are read as may. See Text.
+	MalformedAfter []string
 }
 
 // False is true for no row.
@@ -87,6 +90,7 @@ func And(parts ...*P) *P {
 		}
 		children = append(children, p.Conjuncts()...)
 	}
+	dropExcluded(children)
 	return join(OpAnd, children, nil)
 }
 

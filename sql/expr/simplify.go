@@ -74,5 +74,5 @@ func sameSubject(a, b *predicate.P) bool {
 
 func equal(a, b *predicate.P) bool {
 	return a.Op == b.Op && a.Field == b.Field && a.MapKey == b.MapKey && slices.Equal(a.Values, b.Values) &&
-		slices.EqualFunc(a.Children, b.Children, equal)
+		slices.Equal(a.MalformedAfter, b.MalformedAfter) && slices.EqualFunc(a.Children, b.Children, equal)
 }

@@ -1,9 +1,7 @@
 package expr
 
 import (
-	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/types"
@@ -39,7 +37,7 @@ func (s subject) entry(key Expr) subject {
 	if !ok || s.Type == nil || s.Type.Kind != types.Map || !s.mapKey.IsNull() {
 		return subject{}
 	}
-	if l, ok := toLiteral(constant.Value, s.Type.Key); ok && l.isPoint() && !hasReplacement(l.low) {
+	if l, ok := toLiteral(constant.Value, s.Type.Key); ok && l.isPoint() && !predicate.HasReplacement(l.low) {
 		return subject{types.Field{ID: s.ID, Type: s.Type.Elem}, l.low}
 	}
 	return subject{}
@@ -50,23 +48,15 @@ func (s subject) leaf(op predicate.Op, values ...types.Value) *predicate.P {
 	if s.Type == nil || s.Type.Kind == types.Variant || s.Type.Kind == types.Blob {
 		return nil
 	}
-	if isMendable(s.Type) && slices.ContainsFunc(values, hasReplacement) {
-		op, values = predicate.NotNull, nil
+	test := predicate.Leaf
+	if s.Type.Kind.IsString() || s.Type.Kind == types.Array && s.Type.Elem.Kind.IsString() {
+		test = predicate.Text
 	}
-	p := predicate.Leaf(op, s.ID, values...)
-	if p.IsLeaf() {
-		p.MapKey = s.mapKey
-	}
-	return p
+	return test(op, s.ID, values...).Rewrite(func(leaf *predicate.P) *predicate.P {
+		leaf.MapKey = s.mapKey
+		return leaf
+	})
 }
-
-func isMendable(t *types.Type) bool {
-	return t.Kind.IsString() || t.Kind == types.Array && t.Elem.Kind.IsString()
-}
-
-// hasReplacement reports whether text has U+FFFD, as which bytes that are not UTF-8 are read. Statistics, bucket hashes
-// and indexes know such values only by their stored bytes.
-func hasReplacement(v types.Value) bool { return strings.ContainsRune(v.Bytes(), utf8.RuneError) }
 
 // member is IN, or NOT IN.
 func (s subject) member(in bool, constants []any) *predicate.P {

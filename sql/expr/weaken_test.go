@@ -92,8 +92,9 @@ func TestWeaken(t *testing.T) {
 		{call("<>", instant, noon), "#4 IS NOT NULL"},
 
 		{call("~~", s, "ab_d%"), `#1 STARTS WITH "ab"`},
-		{call("in", s, "a", "b\uFFFD"), "#1 IS NOT NULL"},
-		{call("~~", s, "a\uFFFD%"), "#1 IS NOT NULL"},
+		{call("in", s, "a", "b\uFFFD"), "(#1 IN \"a\" OR (#1 >= \"b\uFFFD\" AND #1 < \"b\\ufffe\"))"},
+		{call("~~", s, "a\uFFFD%"), "(#1 >= \"a\uFFFD\" AND #1 < \"a\\ufffe\")"},
+		{call("suffix", s, "a\uFFFD"), "#1 IS NOT NULL"},
 		{call("=", call("map_extract_value", attributes, "\uFFFD"), "v"), "TRUE"},
 		{call("not", call("prefix", s, "ab")), "TRUE"},
 		{call("contains", []any{int64(2), int64(1)}, n), "#0 IN 1, 2"},

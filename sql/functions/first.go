@@ -2,8 +2,6 @@ package functions
 
 import (
 	"context"
-	"slices"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -33,9 +31,6 @@ func (s *scanCall) firstRows(env *query.Env, request Request) *scan.Top {
 		return nil
 	}
 	top.AllPass = func(ctx context.Context, keys []types.Value) (bool, error) {
-		if field.Type.Kind.IsString() && slices.ContainsFunc(keys, func(v types.Value) bool { return !utf8.ValidString(v.Bytes()) }) {
-			return false, nil // the rows are read as other text than their keys
-		}
 		batch := column.Batch{Rows: len(keys), Columns: []arrow.Array{column.FromValues(env.Mem, field.Type, keys)}}
 		defer batch.Release()
 		passing, err := exact.Select(ctx, batch)
