@@ -62,6 +62,7 @@ func (b *builder) run(ctx context.Context, env *query.Env, room extsort.Room, j 
 
 func (b *builder) readKeys(ctx context.Context, env *query.Env, j *job, sorter *extsort.Sorter) error {
 	reader := read.New(env, append(slices.Clone(b.columns), types.Position), nil)
+	reader.StoredText = true
 	if err := reader.Check(ctx, j.splits); err != nil {
 		return err
 	}

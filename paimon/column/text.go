@@ -2,25 +2,70 @@ package column
 
 import (
 	"encoding/binary"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"duckdb-paimon-go/paimon/javatext"
 )
 
-// MendText returns a flat array of strings with what is not UTF-8 replaced, as Java does when it decodes them.
+// MendText returns any array with what is not UTF-8 in its strings replaced, as Java does when it decodes them.
 // It retains and returns an array that is all UTF-8.
-func MendText(mem memory.Allocator, text arrow.Array) arrow.Array {
-	data, offsets := view[byte](text.Data().Buffers()[2]), Raw[int32](text.Data())
-	if len(offsets) == 0 || ValidText(data, offsets) {
-		text.Retain()
-		return text
+func MendText(mem memory.Allocator, values arrow.Array) arrow.Array {
+	data := mended(mem, values.Data())
+	if data == nil {
+		values.Retain()
+		return values
 	}
-	return FillBytes(mem, text.DataType(), text, func(dst []byte, row int) []byte {
-		return javatext.AppendUTF8(dst, data[offsets[row]:offsets[row+1]])
+	defer data.Release()
+	return array.MakeFromData(data)
+}
+
+// mended returns nil if there is nothing to replace.
+func mended(mem memory.Allocator, data arrow.ArrayData) arrow.ArrayData {
+	switch data.DataType().ID() {
+	case arrow.STRING:
+		return mendedStrings(mem, data)
+	case arrow.DICTIONARY:
+		dictionary := mended(mem, data.Dictionary())
+		if dictionary == nil {
+			return nil
+		}
+		defer dictionary.Release()
+		return array.NewDataWithDictionary(data.DataType(), data.Len(), data.Buffers(), data.NullN(), data.Offset(), dictionary.(*array.Data))
+	}
+	var children []arrow.ArrayData
+	for i, child := range data.Children() {
+		if child = mended(mem, child); child != nil {
+			defer child.Release()
+			if children == nil {
+				children = slices.Clone(data.Children())
+			}
+			children[i] = child
+		}
+	}
+	if children == nil {
+		return nil
+	}
+	return array.NewData(data.DataType(), data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
+}
+
+func mendedStrings(mem memory.Allocator, data arrow.ArrayData) arrow.ArrayData {
+	bytes, offsets := view[byte](data.Buffers()[2]), Raw[int32](data)
+	if len(offsets) == 0 || ValidText(bytes, offsets) {
+		return nil
+	}
+	stored := array.MakeFromData(data)
+	defer stored.Release()
+	text := FillBytes(mem, data.DataType(), stored, func(dst []byte, row int) []byte {
+		return javatext.AppendUTF8(dst, bytes[offsets[row]:offsets[row+1]])
 	})
+	defer text.Release()
+	text.Data().Retain()
+	return text.Data()
 }
 
 // ValidText reports whether the strings between some offsets, of which there is at least one, are UTF-8.

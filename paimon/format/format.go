@@ -28,6 +28,8 @@ type Options struct {
 	LegacyLocalZone bool
 	// CodedMembers lets the members of a ROW outside any list be dictionaries, which package column's kernels do not take.
 	CodedMembers bool
+	// StoredText leaves strings as they are stored. Otherwise what is not UTF-8 is replaced by U+FFFD.
+	StoredText bool
 	// Naming says how fields are found.
 	Naming Naming
 }

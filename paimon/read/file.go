@@ -9,8 +9,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"duckdb-paimon-go/paimon/binaryrow"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/schema/mapping"
 	"duckdb-paimon-go/paimon/types"
@@ -34,6 +36,9 @@ func (s *fileStream) Next(ctx context.Context) (column.Batch, error) {
 	out, err := fillBatch(in.Rows, len(s.fields), func(i int) (arrow.Array, error) { return s.column(i, in) })
 	s.rest.skip(int64(in.Rows))
 	s.left -= int64(in.Rows)
+	if err == nil && s.text == mendedAfterCasts {
+		return mend(s.env.Mem, out)
+	}
 	return out, err
 }
 
@@ -66,7 +71,7 @@ func (s *fileStream) column(i int, in column.Batch) (arrow.Array, error) {
 	case field.IsSystem():
 		return s.systemColumn(i, nil, in.Rows)
 	case from.Source == mapping.Partition:
-		return s.partitionColumn(i, s.split.Bucket.Partition[from.Index], in.Rows)
+		return s.partitionColumn(i, from.Index, in.Rows)
 	case from.Source == mapping.Absent:
 		return s.constant(i, types.Value{}, in.Rows), nil
 	}
@@ -77,11 +82,16 @@ func (s *fileStream) column(i int, in column.Batch) (arrow.Array, error) {
 	return values, nil
 }
 
-func (s *fileStream) partitionColumn(i int, v types.Value, n int) (arrow.Array, error) {
-	if field := s.fields[i]; field.Type.Kind.IsTimestamp() {
-		if _, err := column.Ticks(column.UnitOf(field.Type.Arrow()), v); err != nil {
-			return nil, fmt.Errorf("%s: partition column %q: %w", s.path, field.Name, err)
-		}
+func (s *fileStream) partitionColumn(i, key, n int) (_ arrow.Array, err error) {
+	field, v := s.fields[i], s.split.Bucket.Partition[key]
+	switch {
+	case field.Type.Kind.IsTimestamp():
+		_, err = column.Ticks(column.UnitOf(field.Type.Arrow()), v)
+	case s.text == storedText && field.Type.Kind.IsString() && predicate.HasReplacement(v):
+		v, err = binaryrow.Field(s.split.Bucket.PartitionRow, key, field.Type)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: partition column %q: %w", s.path, field.Name, err)
 	}
 	return s.constant(i, v, n), nil
 }

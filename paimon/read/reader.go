@@ -27,6 +27,8 @@ type Reader struct {
 	sifter   sifter
 	// CodedMembers is as in format.Options. It suits a caller that passes the batches on untouched.
 	CodedMembers bool
+	// StoredText is as in format.Options. It suits a caller that makes keys, as Java would of the same rows.
+	StoredText bool
 }
 
 // New returns a reader of fields, in that order. They are the table's, of which a ROW may have only some members, or
@@ -60,12 +62,14 @@ func (r *Reader) checkSplit(ctx context.Context, s *plan.Split) error {
 
 // Open streams the rows of a unit.
 func (r *Reader) Open(ctx context.Context, u Unit) (column.Stream, error) {
-	switch u.Split.Kind {
-	case plan.Raw, plan.Columns:
+	if u.Split.Kind == plan.Raw || u.Split.Kind == plan.Columns {
 		return r.openGroup(ctx, u)
-	default:
-		return r.openMerged(ctx, u)
 	}
+	stream, err := r.openMerged(ctx, u)
+	if err != nil || r.StoredText || !comparesRows(u.Split) {
+		return stream, err
+	}
+	return mendedStream{stream, r.env.Mem}, nil
 }
 
 // Live returns the selected rows of a Raw or Columns split that are not deleted.

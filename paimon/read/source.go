@@ -30,6 +30,7 @@ type source struct {
 	opener  format.Opener
 	naming  format.Naming
 	coded   bool // see format.Options.CodedMembers
+	text    textMode
 
 	path   string // the spelling under which the file was found
 	bytes  fileio.File
@@ -65,8 +66,13 @@ func (r *Reader) sourceOf(ctx context.Context, s *plan.Split, f *plan.File, fiel
 			return nil, err
 		}
 	}
-	src.coded = r.CodedMembers && (s.Kind == plan.Raw || s.Kind == plan.Columns) && !slices.ContainsFunc(fields, holdsBlobs) &&
-		!slices.ContainsFunc(src.mapping.Columns, func(c mapping.Column) bool { return c.Cast != nil })
+	casts := slices.ContainsFunc(src.mapping.Columns, func(c mapping.Column) bool { return c.Cast != nil })
+	src.coded = r.CodedMembers && (s.Kind == plan.Raw || s.Kind == plan.Columns) && !slices.ContainsFunc(fields, holdsBlobs) && !casts
+	if r.StoredText || comparesRows(s) {
+		src.text = storedText
+	} else if casts {
+		src.text = mendedAfterCasts
+	}
 	return src, nil
 }
 
@@ -101,7 +107,7 @@ func (s *source) openAt(ctx context.Context, path string) error {
 	data, err := s.opener(ctx, s.env, s.bytes, format.Options{
 		Rows: s.file.Rows, Zone: t.GivenZone, TableZone: s.writerZone(ctx),
 		LegacyLocalZone: t.Schema.Options.Bool("orc.timestamp-ltz.legacy.type", true),
-		CodedMembers:    s.coded, Naming: s.naming,
+		CodedMembers:    s.coded, StoredText: s.text != mendedByFormat, Naming: s.naming,
 	})
 	if err != nil {
 		return err

@@ -37,6 +37,9 @@ func (r *columnReader) readStrings(b *builder, s slots, lengths *lengthReader, i
 	if padded := r.stored.Kind == footer.Char || r.wanted.Kind == types.Char; size > 0 && padded || r.wanted.Length < size {
 		trim(data, column.Raw[int32](strings), r.wanted.Length, padded)
 	}
+	if r.cursor.scan.options.StoredText {
+		return strings, nil
+	}
 	text := array.MakeFromData(strings)
 	defer text.Release()
 	return b.hold(column.MendText(b.mem, text)), nil

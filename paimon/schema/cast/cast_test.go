@@ -13,6 +13,7 @@ import (
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/javatext"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/schema/cast"
 	"duckdb-paimon-go/paimon/types"
@@ -57,7 +58,7 @@ func outcome(t *testing.T, mem memory.Allocator, from, to *types.Type, in *time.
 	if spelled.IsNull(1) {
 		return "NULL"
 	}
-	return "'" + spelled.ValueStr(1) + "'"
+	return "'" + string(javatext.AppendUTF8(nil, []byte(spelled.ValueStr(1)))) + "'" // as Java prints it
 }
 
 func TestCastsGiveWhatJavaGives(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 type speller func(dst []byte, values arrow.Array, row int) []byte
 
 // toText returns the cast to CHAR or VARCHAR, or nil. Java fits neither bytes nor nested values to the length.
+// Bytes stay as they are, UTF-8 or not.
 func toText(from, to *types.Type, zone *time.Location) Func {
 	spell := spellerOf(from, zone)
 	switch {
@@ -87,12 +88,8 @@ func appendRaw(dst []byte, values arrow.Array, row int) []byte {
 // spellerOf returns nil for a type that Java cannot spell.
 func spellerOf(t *types.Type, zone *time.Location) speller {
 	switch {
-	case t.Kind.IsString():
+	case t.Kind.IsString() || t.Kind.IsBinary():
 		return appendRaw
-	case t.Kind.IsBinary():
-		return func(dst []byte, values arrow.Array, row int) []byte {
-			return javatext.AppendUTF8(dst, values.(*array.Binary).Value(row))
-		}
 	case t.Kind.IsScalar():
 		return func(dst []byte, values arrow.Array, row int) []byte {
 			return javatext.Append(dst, t, column.ValueAt(values, row), zone)
