@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -19,10 +18,19 @@ import (
 	"duckdb-paimon-go/paimon/query"
 )
 
+// A test starts in its package's directory. The path of this source would not do: -trimpath leaves it out.
+var start, _ = os.Getwd()
+
 // Root returns the repository's root directory.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	dir := start
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
 }
 
 // Table returns the directory of a case's table, such as Table("demo-orders").
