@@ -93,6 +93,15 @@ const (
 	Diff
 )
 
+// Side says which of two snapshots of a table without a primary key has the rows of a Raw or Columns split.
+type Side uint8
+
+// The sides. Outside a diff a split has none.
+const (
+	Removed Side = iota + 1
+	Added
+)
+
 // Split is files that must be read together.
 type Split struct {
 	Kind Kind
@@ -112,6 +121,9 @@ type Split struct {
 	Rows rowset.Set
 	// SnapshotID is the commit that made these changes, in a plan of changes.
 	SnapshotID int64
+	// Side is set in a plan of changes, where package rowdiff has yet to drop the rows that both sides have. The splits of
+	// one partition and SnapshotID are adjacent, the removed ones first.
+	Side Side
 	// KeepDeleted, under Merge, also returns the keys whose merged row is a retraction.
 	KeepDeleted bool
 }

@@ -140,21 +140,27 @@ func unmerged(t *table.Table, buckets []*Bucket) []*Bucket {
 
 // topLevel returns copies of buckets whose splits give the rows of the highest level that the options allow.
 func topLevel(t *table.Table, buckets []*Bucket) ([]*Bucket, error) {
-	const defaultTrigger = 5
-	trigger, triggerErr := t.Schema.Options.Int("num-sorted-run.compaction-trigger", defaultTrigger)
-	levels, levelsErr := t.Schema.Options.Int("num-levels", min(trigger+1, math.MaxInt32))
-	if err := cmp.Or(triggerErr, levelsErr); err != nil {
+	top, err := highestLevel(t)
+	if err != nil {
 		return nil, err
 	}
 	copies := make([]*Bucket, len(buckets))
 	for i, b := range buckets {
 		c := *b
 		c.Key, c.pending = b.Key+"#top", 0
-		c.Files = slices.DeleteFunc(slices.Clone(b.Files), func(f *File) bool { return int64(f.Level) != levels-1 })
+		c.Files = slices.DeleteFunc(slices.Clone(b.Files), func(f *File) bool { return int64(f.Level) != top })
 		c.splits, c.refusal = makeSplits(t, &c, c.visibleFiles(t))
 		copies[i] = &c
 	}
 	return copies, nil
+}
+
+// highestLevel returns the level that a full compaction writes.
+func highestLevel(t *table.Table) (int64, error) {
+	const defaultTrigger = 5
+	trigger, triggerErr := t.Schema.Options.Int("num-sorted-run.compaction-trigger", defaultTrigger)
+	levels, levelsErr := t.Schema.Options.Int("num-levels", min(trigger+1, math.MaxInt32))
+	return levels - 1, cmp.Or(triggerErr, levelsErr)
 }
 
 // storedSplits returns splits that give the records of a bucket's files without merging them.

@@ -17,7 +17,7 @@ import (
 
 // checkMerged is checkSplit for Merge and Diff splits.
 func (r *Reader) checkMerged(ctx context.Context, s *plan.Split) error {
-	fields := r.mergedFields()
+	fields := r.mergedFields(s)
 	stream, err := r.newMerge(s, merge.Request{Fields: fields})
 	if err != nil {
 		return err
@@ -45,7 +45,7 @@ func (r *Reader) openMerged(ctx context.Context, u Unit) (column.Stream, error) 
 	}
 	filter := predicate.And(r.filterBelowMerge(s), part.filter)
 	stream, err := r.newMerge(s, merge.Request{
-		Fields: r.mergedFields(), Low: part.low, High: part.high,
+		Fields: r.mergedFields(s), Low: part.low, High: part.high,
 		Open: func(ctx context.Context, f *plan.File, fields []types.Field) (column.Stream, error) {
 			rows := part.rowsOf(f)
 			if len(rows) == 0 {
@@ -57,7 +57,7 @@ func (r *Reader) openMerged(ctx context.Context, u Unit) (column.Stream, error) 
 	if err != nil {
 		return nil, err
 	}
-	return followDescriptors(r.env, s, s.Bucket.Dir, r.fields, &mergedStream{Stream: stream, reader: r, selected: s.Rows}), nil
+	return followDescriptors(r.env, s, s.Bucket.Dir, r.fields, &mergedStream{Stream: stream, reader: r, selected: s.Rows, isDiff: s.Kind == plan.Diff}), nil
 }
 
 func (r *Reader) newMerge(s *plan.Split, request merge.Request) (column.Stream, error) {
@@ -89,9 +89,14 @@ func (r *Reader) filterBelowMerge(s *plan.Split) *predicate.P {
 	})
 }
 
-// mergedFields returns the fields to ask of a merge: ValueKind stands for RowKind, and Position is left out.
-func (r *Reader) mergedFields() []types.Field {
-	return slices.DeleteFunc(slices.Clone(withValueKind(r.fields)), func(f types.Field) bool { return f.ID == types.Position.ID })
+// mergedFields returns the fields to ask of a merge: ValueKind stands for RowKind, in a diff also for SequenceNumber, and
+// Position is left out.
+func (r *Reader) mergedFields(s *plan.Split) []types.Field {
+	fields := slices.DeleteFunc(slices.Clone(withValueKind(r.fields)), func(f types.Field) bool { return f.ID == types.Position.ID })
+	if i := types.IndexOf(fields, types.SequenceNumber.ID); i >= 0 && s.Kind == plan.Diff {
+		fields[i] = types.ValueKind
+	}
+	return fields
 }
 
 // mergedStream numbers the rows of a merge, keeps the selected ones, and adds the fields that the merge does not know.
@@ -100,6 +105,7 @@ type mergedStream struct {
 	reader   *Reader
 	selected rowset.Set
 	position int64
+	isDiff   bool
 }
 
 func (s *mergedStream) Next(ctx context.Context) (column.Batch, error) {
@@ -139,6 +145,13 @@ func (s *mergedStream) complete(batch column.Batch, start int64, rows rowset.Set
 		values := merged[0]
 		if merged = merged[1:]; fields[i].ID == types.RowKind.ID {
 			return nameKinds(mem, column.Raw[uint8](values.Data())), nil
+		}
+		if s.isDiff && fields[i].ID == types.SequenceNumber.ID {
+			return column.Fill(mem, arrow.PrimitiveTypes.Int64, n, nil, func(out []int64) {
+				for row, kind := range column.Raw[uint8](values.Data()) {
+					out[row] = orderInDiff(kind == kindDelete)
+				}
+			}), nil
 		}
 		return head(values, n), nil
 	})

@@ -15,6 +15,9 @@ import (
 	"duckdb-paimon-go/paimon/types"
 )
 
+// kindDelete is the ValueKind of -D.
+const kindDelete = 3
+
 var (
 	versionFields  = []types.Field{types.ValueKind, types.SequenceNumber}
 	trackingFields = []types.Field{types.RowID, types.SequenceNumber}
@@ -69,6 +72,9 @@ func (s *fileStream) systemColumn(i int, stored arrow.Array, n int) (arrow.Array
 		}
 		return s.constant(i, types.Value{}, n), nil
 	case types.SequenceNumber.ID:
+		if side := s.split.Side; side != 0 {
+			return s.constant(i, types.IntValue(orderInDiff(side == plan.Removed)), n), nil
+		}
 		return s.sequenceNumbers(stored, n)
 	case types.ValueKind.ID, types.RowKind.ID:
 		return s.kinds(i, stored, n)
@@ -81,6 +87,14 @@ func (s *fileStream) systemColumn(i int, stored arrow.Array, n int) (arrow.Array
 	default:
 		return nil, fault.Invalid("data files have no column %q", field.Name)
 	}
+}
+
+// orderInDiff is the SequenceNumber of a diff's row. Stored numbers would not do: an overwrite starts them anew.
+func orderInDiff(isRemoved bool) int64 {
+	if isRemoved {
+		return 0
+	}
+	return 1
 }
 
 func (s *fileStream) sequenceNumbers(stored arrow.Array, n int) (arrow.Array, error) {
@@ -117,14 +131,18 @@ func (s *fileStream) completed(stored arrow.Array, n int, derive func(out []int6
 	})
 }
 
-// kinds returns ValueKind or RowKind. The files of append tables store neither, and hold only inserts.
+// kinds returns ValueKind or RowKind. The files of append tables store neither: their rows are inserts, unless a diff removes them.
 func (s *fileStream) kinds(i int, stored arrow.Array, n int) (arrow.Array, error) {
 	named := s.fields[i].ID == types.RowKind.ID
+	var ofSplit int64
+	if s.split.Side == plan.Removed {
+		ofSplit = kindDelete
+	}
 	switch {
 	case stored == nil && named:
-		return s.constant(i, types.BytesValue(rowKindNames[0]), n), nil
+		return s.constant(i, types.BytesValue(rowKindNames[ofSplit]), n), nil
 	case stored == nil:
-		return s.constant(i, types.IntValue(0), n), nil
+		return s.constant(i, types.IntValue(ofSplit), n), nil
 	}
 	flat := column.Flatten(s.env.Mem, stored)
 	defer flat.Release()

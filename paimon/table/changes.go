@@ -36,8 +36,17 @@ type Changes struct {
 	Mode  Mode
 	// After is the id of the snapshot at the start, whose own changes are left out. It is 0 before the first.
 	After int64
-	// Before, under Diff, is that snapshot, or nil for the empty table before the first.
+	// Before is that snapshot, or nil for the empty table before the first. Except under Diff, it may be nil all the same.
 	Before *snapshot.Snapshot
+	// Earliest, unless 0, is the oldest snapshot that is left, where the range starts at a time before it and others have expired.
+	Earliest int64
+
+	// The caller may ask for more than Java gives.
+
+	// Complete has every commit that changes rows give its changes, or fail the read.
+	Complete bool
+	// Removals has the diff of a table without a primary key give the removed rows as well as the added ones.
+	Removals bool
 }
 
 // IsDiff reports whether the two ends are compared, so that a change belongs to no one commit.
@@ -173,7 +182,7 @@ func (c *Changes) betweenTimes(ctx context.Context, h snapshot.History, start, e
 	if to < from {
 		return fault.Invalid("changes cannot start at %s and end at the earlier time %s", start, end)
 	}
-	if c.Table.Snapshot, err = h.FindAtTime(ctx, to); err != nil || c.Table.Snapshot == nil {
+	if c.Table.Snapshot, err = h.FindAtTime(ctx, to); err != nil {
 		return err
 	}
 	if c.Before, err = h.FindAtTime(ctx, from); err != nil {
@@ -191,9 +200,10 @@ func (c *Changes) fromEarliest(ctx context.Context, h snapshot.History) error {
 	if err != nil {
 		return err
 	}
-	if earliest = cmp.Or(earliest, c.Table.Snapshot); earliest.ID <= 1 {
+	if earliest = cmp.Or(earliest, c.Table.Snapshot); earliest == nil || earliest.ID <= 1 {
 		return nil
 	}
+	c.Earliest = earliest.ID
 	if c.After = earliest.ID - 1; c.IsDiff() {
 		c.After, c.Before = earliest.ID, earliest
 	}

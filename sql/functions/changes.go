@@ -8,6 +8,8 @@ import (
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowdiff"
+	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/sql/expr"
@@ -48,7 +50,11 @@ func bindChanges(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	columns := withVirtual(visible(append([]types.Field{types.RowKind}, changes.Table.Schema.Fields...)...), types.Filename)
+	// Paimon's own options give Java's rows.
+	_, hasRange := in.Args["start"]
+	changes.Removals = hasRange || in.Args.has("mode")
+	changes.Complete = hasRange && schema.Options(t.options).Word("incremental-between-scan-mode", "auto") == "auto"
+	columns := withVirtual(visible(append([]types.Field{types.RowKind}, changes.Table.Schema.Fields...)...), types.Filename, types.SequenceNumber)
 	if !changes.IsDiff() {
 		columns = withVirtual(columns, types.SnapshotID)
 	}
@@ -58,6 +64,12 @@ func bindChanges(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 			p, err := plan.Changes(ctx, env, changes, request.Filter)
 			if err != nil {
 				return nil, err
+			}
+			if p.Splits, err = rowdiff.Resolve(ctx, env, p, in.MemoryLimit); err != nil {
+				return nil, err
+			}
+			if !changes.Removals {
+				p.Splits = slices.DeleteFunc(p.Splits, func(s plan.Split) bool { return s.Side == plan.Removed })
 			}
 			return readPlan(ctx, env, p, request)
 		},

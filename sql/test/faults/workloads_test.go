@@ -60,6 +60,7 @@ func workloads(t *testing.T) []workload {
 			listing("tags"), listing("schemas"), listing("options"), listing("consumers")),
 		on("travel-fallback-branch", scan(), scanWith(args{"branch": "stream"}), listing("branches"), listing("partitions")),
 		on("changes-pk-delta-and-diff", changes(int64(1), int64(4)), changes("before", "after")),
+		on("changes-rewrites", changes(int64(1), int64(6)), changes("first", "third")),
 		on("changes-producer-input", changes(int64(0), int64(3))),
 		on("schema-nested-parquet", scan()),
 		on("types-nested-orc", scan()),
