@@ -21,43 +21,33 @@ type Naming struct {
 	PartitionKeys []types.Field
 }
 
-// Names finds fields among the columns of a file, or the members of one.
-type Names struct {
-	stored     []string
-	positions  map[string]int
-	twins      map[string]int // a second position, for names that differ only in case
-	ignoreCase bool
+// FoldedNames finds fields among the columns of a file, or the members of one, whatever their case.
+type FoldedNames struct {
+	stored    []string
+	positions map[string][]int
 }
 
-// Names indexes the stored names.
-func (n Naming) Names(stored []string) *Names {
-	x := &Names{stored: stored, positions: make(map[string]int, len(stored)), twins: map[string]int{}, ignoreCase: n.IgnoreCase}
+// FoldNames indexes the stored names.
+func FoldNames(stored []string) FoldedNames {
+	x := FoldedNames{stored, make(map[string][]int, len(stored))}
 	for i, name := range stored {
-		key := x.key(name)
-		if first, taken := x.positions[key]; taken && x.ignoreCase {
-			x.twins[key] = first
-		}
-		x.positions[key] = i
+		key := fold(name)
+		x.positions[key] = append(x.positions[key], i)
 	}
 	return x
 }
 
-func (x *Names) key(name string) string {
-	if x.ignoreCase {
-		return strings.ToLower(strings.ToUpper(name)) // as Java's equalsIgnoreCase compares
-	}
-	return name
-}
+// fold agrees with Java's equalsIgnoreCase.
+func fold(name string) string { return strings.ToLower(strings.ToUpper(name)) }
 
-// Find returns the position of a name, or -1. It fails if two stored names match.
-func (x *Names) Find(name string) (int, error) {
-	key := x.key(name)
-	at, found := x.positions[key]
-	if !found {
+// Find returns the position of a name, or -1. It fails if several match.
+func (x FoldedNames) Find(name string) (int, error) {
+	switch found := x.positions[fold(name)]; len(found) {
+	case 0:
 		return -1, nil
+	case 1:
+		return found[0], nil
+	default:
+		return -1, fmt.Errorf("the file has both %q and %q, and the table's options ignore case", x.stored[found[0]], x.stored[found[1]])
 	}
-	if twin, ambiguous := x.twins[key]; ambiguous {
-		return -1, fmt.Errorf("both %q and %q match %q, since the table's options ignore case", x.stored[twin], x.stored[at], name)
-	}
-	return at, nil
 }

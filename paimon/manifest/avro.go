@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/codec"
@@ -124,6 +125,7 @@ func eachAvroRecord(ctx context.Context, env *query.Env, path string, data []byt
 	if err != nil {
 		return err
 	}
+	a.byOthers = isByOthers(header.SchemaJSON)
 	scratch := codec.Buffer{Mem: env.Mem}
 	defer scratch.Release()
 	var record value
@@ -136,4 +138,11 @@ func eachAvroRecord(ctx context.Context, env *query.Env, path string, data []byt
 		}
 		return nil // the failure is in the cursor
 	})
+}
+
+// isByOthers knows a manifest's writer by how its schema starts. PyPaimon has its own name for the record, and
+// paimon-rust's Avro library puts the namespace before the name, where Java's puts it after.
+func isByOthers(schema string) bool {
+	start, _, _ := strings.Cut(schema, `"fields"`)
+	return strings.Contains(start, `"ManifestEntry"`) || strings.Contains(start, `"org.apache.paimon.avro.generated","name"`)
 }

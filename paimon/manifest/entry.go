@@ -50,6 +50,7 @@ type DataFile struct {
 	FirstRowID       int64    // or Unknown
 	WriteCols        []string // nil for all
 	WriteColSequence []int64  // per written column; nil if not recorded
+	ListedByOthers   bool     // PyPaimon or paimon-rust wrote the manifest, not Java
 }
 
 // IsSidecar reports whether the file holds blobs or vectors for the rows of other files, and maybe only for some.

@@ -78,6 +78,7 @@ func (d *DataFile) decode(f fields, a *arena) error {
 		ExtraFiles: a.texts(f.next()), CreationMillis: f.int64(), DeleteRows: f.int64(), EmbeddedIndex: f.bytes(),
 		Source: decodeSource(f.int()), ValueStatsCols: a.texts(f.next()), ExternalPath: f.text(),
 		FirstRowID: f.int64(), WriteCols: a.texts(f.next()), WriteColSequence: a.int64s(f.next()),
+		ListedByOthers: a.byOthers,
 	}
 	a.size += int64(len(d.EmbeddedIndex))
 	if i := slices.IndexFunc(d.ExtraFiles, func(name string) bool { return !fileio.IsName(name) }); i >= 0 {

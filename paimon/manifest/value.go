@@ -80,6 +80,8 @@ type arena struct {
 	chunk   strings.Builder
 	numbers []int64
 	names   []string // the list made last
+
+	byOthers bool // see DataFile.ListedByOthers
 }
 
 // nextChunk grows with what is held, so that a small file wastes little.

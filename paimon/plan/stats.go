@@ -58,7 +58,7 @@ func (c *storedColumn) stats(f *File) predicate.Stats {
 		return predicate.Stats{}
 	case !c.isIn(f):
 		return predicate.Stats{AllNulls: types.IndexOf(c.written.PartitionKeys, c.field) < 0}
-	case !c.unchanged || f.WriteCols != nil && f.IsSidecar():
+	case !c.unchanged || f.WriteCols != nil && f.IsSidecar() || mayBeAdopted(f, c.written):
 		return predicate.Stats{}
 	}
 	stored := &c.written.Fields[c.position]

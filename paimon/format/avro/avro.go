@@ -32,6 +32,8 @@ type file struct {
 	source fileio.File
 	rows   int64
 	blocks *directory // nil until needed
+
+	ignoreCase bool
 }
 
 // Open is a format.Opener.
@@ -47,7 +49,7 @@ func Open(ctx context.Context, env *query.Env, source fileio.File, options forma
 	if err != nil {
 		return nil, err
 	}
-	f := &file{head: h, env: env, source: source, rows: options.Rows}
+	f := &file{head: h, env: env, source: source, rows: options.Rows, ignoreCase: options.Naming.IgnoreCase}
 	if f.rows == format.UnknownRows {
 		if err := f.loadDirectory(ctx); err != nil {
 			return nil, err
@@ -77,7 +79,7 @@ func (f *file) Prune(_ context.Context, _ []types.Field, _ *predicate.P, rows ro
 }
 
 func (f *file) Read(ctx context.Context, fields []types.Field, rows rowset.Set) (column.Stream, error) {
-	root, err := compiler{f.Path, f.env.Mem}.compile("", f.schema, &types.Type{Kind: types.Row, Fields: fields})
+	root, err := compiler{f.Path, f.env.Mem, f.ignoreCase}.compile("", f.schema, &types.Type{Kind: types.Row, Fields: fields})
 	if err != nil {
 		return nil, err
 	}

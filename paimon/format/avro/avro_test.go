@@ -186,6 +186,10 @@ func TestSpellingsOfOtherWriters(t *testing.T) {
 		{`["long", "null"]`, long(1), "BIGINT", "NULL"},
 		{`"null"`, nil, "STRING", "NULL"},
 		{`{"type": "int"}`, long(-7), "BIGINT", "-7"},
+		{`"int"`, long(-7), "DOUBLE", "-7"},
+		{`"long"`, long(-7), "INT", "-7"},
+		{`{"type": "bytes", "logicalType": "decimal", "scale": 1}`, sized("\x0f"), "DECIMAL(5, 3)", "1500"},
+		{`{"type": "bytes", "logicalType": "decimal", "scale": 1}`, sized("\x0f"), "DECIMAL(20, 0)", "2"},
 		{`"float"`, le.AppendUint32(nil, math.Float32bits(1.5)), "DOUBLE", "1.5"},
 		{`{"type": "fixed", "name": "f", "size": 2}`, []byte("ab"), "BINARY(2)", `"ab"`},
 		{`{"type": "fixed", "name": "f", "size": 18, "logicalType": "decimal", "scale": 1}`, bytes.Repeat([]byte{0xFF}, 18), "DECIMAL(5, 1)", "-1"},
@@ -210,6 +214,36 @@ func TestACharacterSplitOverTwoValuesIsMended(t *testing.T) {
 	}
 }
 
+func TestOtherTypesAreUnsupported(t *testing.T) {
+	for _, c := range [][3]string{
+		{`"string"`, "INT", "string"},
+		{`"long"`, "INT", "long"},
+		{`"long"`, "DATE", "long"},
+		{`{"type": "int", "logicalType": "date"}`, "TIMESTAMP(3)", "int date"},
+		{`{"type": "long", "logicalType": "timestamp-millis"}`, "BIGINT", "long timestamp-millis"},
+		{`{"type": "bytes", "logicalType": "decimal", "scale": 1}`, "STRING", "bytes decimal"},
+	} {
+		err := readOne(t, c[0], long(1<<40), c[1], func(arrow.Array) {})
+		for _, part := range []string{localPath, `column "a" is stored as Avro's ` + c[2], c[1]} {
+			if !errors.Is(err, fault.ErrUnsupported) || !strings.Contains(err.Error(), part) {
+				t.Errorf("%s as %s: got %v, want %q", c[0], c[1], err, part)
+			}
+		}
+	}
+}
+
+func TestCaseCanBeIgnored(t *testing.T) {
+	data := fileOf(`{"type": "record", "name": "r", "fields": [{"name": "Id", "type": "int"}, {"name": "n", "type": "null"},
+		{"name": "N", "type": "null"}]}`, "null", [][]byte{long(7)}, 1)
+	f := must(Open(t.Context(), paimontest.Env(t), fileio.InMemory(localPath, data), format.Options{Rows: 1, Naming: format.Naming{IgnoreCase: true}}))
+	if rows, err := paimontest.Rows(t, must(f.Read(t.Context(), fieldsOf("id INT"), rowset.Everything()))); err != nil || rows[0][0] != "7" {
+		t.Errorf("got %v, %v", rows, err)
+	}
+	if _, err := f.Read(t.Context(), fieldsOf("n INT"), rowset.Everything()); !errors.Is(err, fault.ErrUnsupported) {
+		t.Errorf("two names that differ in case: got %v", err)
+	}
+}
+
 func TestBadValuesAreRefused(t *testing.T) {
 	const decimal = `{"type": "bytes", "logicalType": "decimal", "scale": 0}`
 	for _, c := range []struct {
@@ -217,7 +251,6 @@ func TestBadValuesAreRefused(t *testing.T) {
 		value            []byte
 		paimonType, want string
 	}{
-		{`"string"`, sized("1"), "INT", `column "a" is stored as Avro's string`},
 		{`["int", "long"]`, long(0), "INT", "Avro's union"},
 		{`"int"`, long(1 << 31), "INT", "out of range"},
 		{`"int"`, []byte{2, 2}, "INT", "bytes are left"},
@@ -229,9 +262,8 @@ func TestBadValuesAreRefused(t *testing.T) {
 		{`"bytes"`, long(-1), "BYTES", "past the end"},
 		{`{"type": "array", "items": "int"}`, long(1 << 40), "ARRAY<INT>", "past the end"},
 		{`{"type": "array", "items": "int"}`, []byte{2, 2, 0}, "VECTOR<INT, 2>", "vector's length"},
-		{decimal, sized("\x64"), "DECIMAL(2, 0)", "more digits"},
-		{decimal, sized("\x01" + strings.Repeat("\x00", 16)), "DECIMAL(38, 0)", "more digits"},
-		{decimal, sized("\x01"), "DECIMAL(4, 1)", "cannot be read as DECIMAL(4, 1)"},
+		{decimal, sized("\x64"), "DECIMAL(2, 0)", "does not fit its type DECIMAL(2, 0)"},
+		{decimal, sized("\x01" + strings.Repeat("\x00", 16)), "DECIMAL(38, 0)", "does not fit"},
 		{schemaOf(must(types.Parse("MAP<DATE, BIGINT NOT NULL> NOT NULL"))), []byte{2, 0, 2, 0}, "MAP<DATE, BIGINT>", "NULL key"},
 	} {
 		err := readOne(t, c.avroType, c.value, c.paimonType, func(arrow.Array) {})

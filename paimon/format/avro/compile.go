@@ -9,14 +9,16 @@ import (
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/format"
 	"duckdb-paimon-go/paimon/format/avro/container"
 	"duckdb-paimon-go/paimon/types"
 )
 
 // compiler pairs a file's schema with the wanted types. The schema bounds its recursion.
 type compiler struct {
-	path string
-	mem  memory.Allocator
+	path       string
+	mem        memory.Allocator
+	ignoreCase bool
 }
 
 // compile returns a decoder of t for the column of that name. Without a schema it gives only NULLs.
@@ -54,30 +56,39 @@ func (c compiler) compile(name string, s *container.Schema, t *types.Type) (*dec
 	default:
 		if d.op = scalarOp(d, s, t); d.op == opNull {
 			err = c.mismatch(name, s, t)
+		} else if d.op == opNarrow || d.op == opDecimal {
+			d.tooLarge = fault.Unsupported("column %q is stored as Avro's %s, and a value does not fit its type %v", name, describe(s), t)
 		}
 	}
 	return d, err
 }
 
 func (c compiler) mismatch(name string, s *container.Schema, t *types.Type) error {
-	return fault.Corrupt(c.path, "column %q is stored as Avro's %s, which cannot be read as %v",
-		name, strings.TrimSpace(s.Kind.String()+" "+s.Logical), t)
+	return fault.Unsupported("%s: column %q is stored as Avro's %s, which cannot be read as %v",
+		c.path, name, describe(s), t)
+}
+
+func describe(s *container.Schema) string {
+	return strings.TrimSpace(s.Kind.String() + " " + s.Logical)
 }
 
 func (c compiler) record(d *decoder, name string, s *container.Schema, fields []types.Field) error {
 	d.op, d.steps = opRecord, make([]step, len(s.Fields))
-	positions := make(map[string]int, len(s.Fields))
 	for i, stored := range s.Fields {
-		d.steps[i].schema, positions[stored.Name] = stored.Schema, i
+		d.steps[i].schema = stored.Schema
 	}
+	find := c.finder(s)
 	for i, field := range fields {
-		at, stored := positions[field.Name]
-		if !stored {
+		path := strings.TrimPrefix(name+"."+field.Name, ".")
+		at, err := find(field.Name)
+		if err != nil {
+			return fault.Unsupported("%s: column %q is ambiguous: %w", c.path, path, err)
+		} else if at < 0 {
 			d.absent = append(d.absent, d.children[i])
 			continue
 		}
 		step := &d.steps[at]
-		child, err := c.compile(strings.TrimPrefix(name+"."+field.Name, "."), step.schema, field.Type)
+		child, err := c.compile(path, step.schema, field.Type)
 		if err != nil {
 			return err
 		}
@@ -88,6 +99,22 @@ func (c compiler) record(d *decoder, name string, s *container.Schema, fields []
 		}
 	}
 	return nil
+}
+
+// finder returns what gives the position of a name in a record, or -1.
+func (c compiler) finder(s *container.Schema) func(name string) (int, error) {
+	if c.ignoreCase {
+		names := make([]string, len(s.Fields))
+		for i, stored := range s.Fields {
+			names[i] = stored.Name
+		}
+		return format.FoldNames(names).Find
+	}
+	numbers := make(map[string]int, len(s.Fields)) // from 1
+	for i, stored := range s.Fields {
+		numbers[stored.Name] = i + 1
+	}
+	return func(name string) (int, error) { return numbers[name] - 1, nil }
 }
 
 // entries reads a map as a list of records. Avro's own maps, whose keys are strings, are encoded just like one.
@@ -110,31 +137,37 @@ func (c compiler) entries(d *decoder, name string, s *container.Schema, t *types
 func scalarOp(d *decoder, s *container.Schema, t *types.Type) op {
 	integer := s.Kind == container.Int || s.Kind == container.Long
 	bytes := s.Kind == container.Bytes || s.Kind == container.String || s.Kind == container.Fixed
+	isTimestamp := strings.Contains(s.Logical, "timestamp-")
 	if d.fixed = -1; s.Kind == container.Fixed {
 		d.fixed = s.Size
 	}
 	switch k := t.Kind; {
 	case k == types.Boolean && s.Kind == container.Boolean:
 		return opBool
-	case k == types.BigInt && integer:
-		return opInt64
+	case k.IsTimestamp() && s.Kind == container.Long && (isTimestamp || s.Logical == ""):
+		return timestampOp(d, s, t)
 	case k == types.Time && integer && s.Logical == "time-micros":
 		d.factor = 1000
 		return opCoarser
-	case (k == types.Int || k == types.Date || k == types.Time) && integer:
+	case isTimestamp || s.Logical == "time-micros":
+	case k == types.BigInt && integer && s.Logical == "":
+		return opInt64
+	case k == types.Double && s.Kind == container.Int && s.Logical == "":
+		return opIntAsDouble
+	case (k == types.Int || k == types.Date || k == types.Time) && s.Kind == container.Int:
 		return opInt32
-	case k.IsInteger() && integer:
+	case k == types.Int && integer:
+		return opNarrow
+	case (k == types.TinyInt || k == types.SmallInt) && integer:
 		return opSmallInt
-	case k.IsTimestamp() && integer:
-		return timestampOp(d, s, t)
 	case k.IsFloat() && s.Kind == container.Float:
 		return opFloat
 	case k.IsFloat() && s.Kind == container.Double:
 		return opDouble
-	case k == types.Decimal && bytes && s.Logical == "decimal" && s.Scale == t.Scale:
-		d.limit = decimal128.GetScaleMultiplier(t.Precision)
+	case k == types.Decimal && bytes && s.Logical == "decimal":
+		d.limit, d.scale, d.decimal = decimal128.GetScaleMultiplier(t.Precision), s.Scale, t
 		return opDecimal
-	case (k.IsString() || k.IsBinary() || k == types.Blob) && bytes:
+	case (k.IsString() || k.IsBinary() || k == types.Blob) && bytes && s.Logical != "decimal":
 		return opBytes
 	}
 	return opNull

@@ -11,6 +11,7 @@ import (
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/format/avro/container"
+	"duckdb-paimon-go/paimon/schema/cast"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -22,11 +23,13 @@ const (
 	opBool
 	opSmallInt
 	opInt32
+	opNarrow // a long, as an INT
 	opInt64
 	opFiner   // a timestamp, checked and multiplied by factor
 	opCoarser // a time, divided by factor
 	opFloat
 	opDouble
+	opIntAsDouble
 	opDecimal
 	opBytes
 	opList
@@ -35,7 +38,6 @@ const (
 )
 
 var (
-	errDecimal = errors.New("a decimal has more digits than its column's precision")
 	errVector  = errors.New("a vector's length differs from its column's")
 	errNullKey = fault.Unsupported("a MAP has a NULL key, which DuckDB cannot hold")
 )
@@ -68,6 +70,12 @@ func (d *decoder) read(c *container.Cursor) {
 		d.put(c.Long())
 	case opInt32:
 		le.PutUint32(d.values.bytes[4*i:], uint32(c.Int()))
+	case opNarrow:
+		v := c.Long()
+		if v != int64(int32(v)) {
+			c.Fail(d.tooLarge)
+		}
+		d.put(v)
 	case opInt64:
 		le.PutUint64(d.values.bytes[8*i:], uint64(c.Long()))
 	case opFiner:
@@ -93,6 +101,8 @@ func (d *decoder) read(c *container.Cursor) {
 		} else {
 			le.PutUint32(d.values.bytes[4*i:], math.Float32bits(float32(v)))
 		}
+	case opIntAsDouble:
+		le.PutUint64(d.values.bytes[8*i:], math.Float64bits(float64(c.Int())))
 	case opDecimal:
 		d.readDecimal(c)
 	case opBytes:
@@ -140,13 +150,13 @@ func (d *decoder) readDecimal(c *container.Cursor) {
 	if len(stored) > 0 {
 		sign = int64(int8(stored[0])) >> 7
 	}
-	if d.width == 8 && len(stored) <= 8 {
+	if d.width == 8 && len(stored) <= 8 && d.scale == d.decimal.Scale {
 		v := sign
 		for _, b := range stored {
 			v = v<<8 | int64(b)
 		}
 		if limit := int64(d.limit.LowBits()); v >= limit || v <= -limit {
-			c.Fail(errDecimal)
+			c.Fail(d.tooLarge)
 		}
 		le.PutUint64(out, uint64(v))
 		return
@@ -154,15 +164,20 @@ func (d *decoder) readDecimal(c *container.Cursor) {
 	high, low := sign, uint64(sign)
 	for _, b := range stored {
 		if high>>55 != sign {
-			c.Fail(errDecimal)
+			c.Fail(d.tooLarge)
 		}
 		high, low = high<<8|int64(low>>56), low<<8|uint64(b)
 	}
-	if v := decimal128.New(high, low); !v.Less(d.limit) || !v.Greater(d.limit.Negate()) {
-		c.Fail(errDecimal)
+	v := decimal128.New(high, low)
+	fits := v.Less(d.limit) && v.Greater(d.limit.Negate())
+	if d.scale != d.decimal.Scale {
+		v, fits = cast.Rescale(v, d.scale, d.decimal)
 	}
-	if le.PutUint64(out, low); d.width == 16 {
-		le.PutUint64(out[8:], uint64(high))
+	if !fits {
+		c.Fail(d.tooLarge)
+	}
+	if le.PutUint64(out, v.LowBits()); d.width == 16 {
+		le.PutUint64(out[8:], uint64(v.HighBits()))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"duckdb-paimon-go/paimon/format/avro/container"
+	"duckdb-paimon-go/paimon/types"
 )
 
 // shape is an Arrow layout.
@@ -24,15 +25,18 @@ const (
 
 // decoder turns stored values into the buffers of one Arrow array after another.
 type decoder struct {
-	op      op
-	present byte              // the encoded index of the union's branch that is not NULL
-	union   *container.Schema // nil if the value is not in a union
-	fixed   int               // the size of an Avro fixed, or -1
-	factor  int64
-	most    int64          // the largest time that can be multiplied by factor
-	limit   decimal128.Num // ten to the precision
-	steps   []step
-	absent  []*decoder // children that no step fills
+	op       op
+	present  byte              // the encoded index of the union's branch that is not NULL
+	union    *container.Schema // nil if the value is not in a union
+	fixed    int               // the size of an Avro fixed, or -1
+	factor   int64
+	most     int64          // the largest time that can be multiplied by factor
+	limit    decimal128.Num // ten to the precision
+	scale    int            // of a stored decimal
+	decimal  *types.Type    // what it is read as
+	tooLarge error          // for a number that its type cannot hold
+	steps    []step
+	absent   []*decoder // children that no step fills
 
 	arrowType arrow.DataType
 	shape     shape

@@ -2,6 +2,7 @@ package orc
 
 import (
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/format/orc/footer"
@@ -88,7 +89,21 @@ func (r *columnReader) read(b *builder, spans []stream.Span, n int, parent *slot
 		}
 		s.spans = r.spans
 	}
-	return r.decode(b, s)
+	data, err := r.decode(b, s)
+	if err != nil || r.convert == nil {
+		return data, err
+	}
+	return r.converted(b, data)
+}
+
+func (r *columnReader) converted(b *builder, data arrow.ArrayData) (arrow.ArrayData, error) {
+	decoded := array.MakeFromData(data)
+	defer decoded.Release()
+	values, err := r.convert.Apply(b.mem, decoded)
+	if err != nil {
+		return nil, r.cursor.scan.unsupported("column %s is stored as ORC's %v and read as %v: %v", r.name, r.stored.Kind, r.declared, err)
+	}
+	return b.hold(values), nil
 }
 
 func (r *columnReader) numbers() decoder {

@@ -29,7 +29,7 @@ func TestRefusals(t *testing.T) {
 		return builtColumn{kind: kind, streams: streams{length: unsigned(n)}}
 	}
 	nullKey := builtColumn{kind: footer.Int, streams: streams{footer.PresentStream: {0xff, 0}}}
-	decimal := builtColumn{kind: footer.Decimal, streams: streams{data: {20}, footer.SecondaryStream: signed(0)}}
+	decimal := builtColumn{kind: footer.Decimal, streams: streams{data: {20}, footer.SecondaryStream: signed(-27)}}
 	for _, c := range []struct {
 		file    []byte
 		wanted  string
@@ -39,13 +39,13 @@ func TestRefusals(t *testing.T) {
 		{nil, "INT", fault.ErrCorrupt, "too few"},
 		{[]byte("PAR1 and so on\x02"), "INT", fault.ErrCorrupt, "does not end as ORC files do"},
 		{build(3, "", ints), "INT", fault.ErrCorrupt, "ends early"},
-		{build(2, "", ints), "STRING", fault.ErrCorrupt, "column c is stored as ORC int"},
+		{build(2, "", ints), "DATE", fault.ErrUnsupported, "column c is stored as ORC's int, which cannot be read as DATE"},
 		{build(1, "", text("a", -1)), "STRING", fault.ErrCorrupt, "impossible length"},
 		{build(1, "", text("a", 2e9)), "STRING", fault.ErrCorrupt, "ends early"},
 		{build(1, "", dictionary(1, 1)), "STRING", fault.ErrCorrupt, "dictionary lacks"},
 		{build(1, "", dictionary(2e9, 0)), "STRING", fault.ErrCorrupt, "ends early"},
 		{build(1, "", list(footer.List, 2e9), ints), "ARRAY<INT>", fault.ErrCorrupt, "ends early"},
-		{build(1, "", decimal), "DECIMAL(3, 2)", fault.ErrCorrupt, "does not fit DECIMAL(3, 2)"},
+		{build(1, "", decimal), "DECIMAL(38, 10)", fault.ErrCorrupt, "does not fit DECIMAL(38, 10)"},
 		{build(1, "", list(footer.Map, 1), nullKey, ints), "MAP<INT, INT>", fault.ErrUnsupported, "NULL key"},
 		{build(1, "", list(footer.List, 2), ints), "VECTOR<INT, 2>", fault.ErrUnsupported, "VECTOR"},
 		{build(1, "Mars/Olympus", builtColumn{kind: footer.Timestamp}), "TIMESTAMP(3)", fault.ErrUnsupported, "Mars/Olympus"},

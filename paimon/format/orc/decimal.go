@@ -1,13 +1,12 @@
 package orc
 
 import (
-	"math/big"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"duckdb-paimon-go/paimon/format/orc/footer"
 	"duckdb-paimon-go/paimon/format/orc/stream"
+	"duckdb-paimon-go/paimon/schema/cast"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -75,7 +74,7 @@ func (d *decimalReader) read(dst []int64, scales []int32, spans []stream.Span, o
 	}
 	fits := true
 	slowly := func(i int, digits decimal128.Num) {
-		v, ok := rescale(digits, int64(d.wanted.Scale)-int64(scales[i]), d.wanted.Precision)
+		v, ok := cast.Rescale(digits, int(scales[i]), d.wanted)
 		dst[i], fits = 0, fits && ok
 		other(i, v)
 		scales[i] = int32(d.wanted.Scale) // so that it is not rescaled again
@@ -95,24 +94,4 @@ func (d *decimalReader) read(dst []int64, scales []int32, spans []stream.Span, o
 		return d.cursor.scan.corrupt("column %s has a value that does not fit %v", d.name, d.wanted)
 	}
 	return nil
-}
-
-// rescale appends zeros to digits, or rounds half away from zero if their number is negative.
-func rescale(digits decimal128.Num, zeros int64, precision int) (_ decimal128.Num, fits bool) {
-	const mostDigits = 38
-	switch {
-	case digits.Sign() == 0 || zeros < -mostDigits:
-		return decimal128.Num{}, true
-	case zeros >= int64(precision):
-		return decimal128.Num{}, false
-	case zeros >= 0:
-		limit := decimal128.GetScaleMultiplier(precision - int(zeros))
-		return digits.Mul(decimal128.GetScaleMultiplier(int(zeros))), digits.Less(limit) && digits.Greater(limit.Negate())
-	}
-	divisor := decimal128.GetScaleMultiplier(int(-zeros)).BigInt()
-	half := new(big.Int).Rsh(divisor, 1)
-	if digits.Sign() < 0 {
-		half.Neg(half)
-	}
-	return rescale(decimal128.FromBigInt(half.Quo(half.Add(half, digits.BigInt()), divisor)), 0, precision)
 }

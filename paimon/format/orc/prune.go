@@ -9,10 +9,12 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"duckdb-paimon-go/paimon/format/orc/convert"
 	"duckdb-paimon-go/paimon/format/orc/footer"
 	"duckdb-paimon-go/paimon/format/orc/stream"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/schema/cast"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -38,7 +40,7 @@ func (f *file) Prune(ctx context.Context, fields []types.Field, filter *predicat
 	}
 	tested := filter.Fields()
 	fields = slices.DeleteFunc(slices.Clone(fields), func(field types.Field) bool { return !slices.Contains(tested, field.ID) })
-	nodes, err := f.match("", f.Types[0], fields)
+	nodes, err := f.match(fields)
 	if err != nil {
 		return nil, err
 	}
@@ -135,6 +137,12 @@ func (p *pruner) mightMatch(rows int64, of func(id int) footer.Statistics) bool 
 		}
 		s := of(n.id).Summarize(n.stored.Kind)
 		p.stats[i] = predicate.Stats{NoNulls: s.Values == rows && !s.HasNull, AllNulls: s.Values == 0 && s.HasNull}
+		if n.convert != nil {
+			// A value may become NULL, and most conversions change the order.
+			if p.stats[i].NoNulls = p.stats[i].NoNulls && cast.Keeps(n.wanted, n.declared); !convert.KeepsValues(n.wanted.Kind, n.declared.Kind) {
+				continue
+			}
+		}
 		if s.Values > 0 && !s.Min.IsNull() && !s.Max.IsNull() {
 			p.stats[i].Min, p.stats[i].Max = p.bounds(n, s.Min, s.Max)
 		}

@@ -42,7 +42,7 @@ type scan struct {
 }
 
 func (f *file) Read(ctx context.Context, fields []types.Field, rows rowset.Set) (column.Stream, error) {
-	nodes, err := f.match("", f.Types[0], fields)
+	nodes, err := f.match(fields)
 	if err != nil {
 		return nil, err
 	}

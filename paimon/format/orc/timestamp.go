@@ -16,9 +16,10 @@ import (
 )
 
 // wantsWallClock reports whether Java reads a column as the time on a clock, and not as an instant. Under the legacy
-// option it does so for timestamps with local time zone too, and then takes that time for UTC.
+// option it does so for timestamps with local time zone too, and then takes that time for UTC. A conversion
+// to another type starts from the instant.
 func (f *file) wantsWallClock(n *node) bool {
-	return n.wanted.Kind == types.Timestamp || f.options.LegacyLocalZone
+	return n.wanted.Kind == types.Timestamp || f.options.LegacyLocalZone && n.convert == nil
 }
 
 // clock turns stored seconds into those of the result.

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/format"
 	"duckdb-paimon-go/paimon/format/parquet/meta"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -69,7 +70,34 @@ func (b *binding) allowDictionaries(f *field) {
 }
 
 func (b *binding) member(group *meta.Node, wanted types.Field, within scope) (*field, error) {
-	return b.field(group.Child(wanted.Name), wanted.Type, within)
+	node, err := b.file.child(group, wanted.Name)
+	if err != nil {
+		return nil, err
+	}
+	return b.field(node, wanted.Type, within)
+}
+
+// child returns the column or member that stands for a name, or nil.
+func (f *file) child(group *meta.Node, name string) (*meta.Node, error) {
+	if f.folded == nil {
+		return group.Child(name), nil
+	}
+	names, known := f.folded[group]
+	if !known {
+		stored := make([]string, len(group.Children))
+		for i, child := range group.Children {
+			stored[i] = child.Name
+		}
+		names = format.FoldNames(stored)
+		f.folded[group] = names
+	}
+	at, err := names.Find(name)
+	if err != nil {
+		return nil, f.unsupported("column %s is ambiguous: %w", (&meta.Node{Name: name, Parent: group}).Path(), err)
+	} else if at < 0 {
+		return nil, nil
+	}
+	return group.Children[at], nil
 }
 
 func (b *binding) field(node *meta.Node, t *types.Type, within scope) (f *field, err error) {

@@ -2,15 +2,14 @@ package parquet
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math/bits"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/format/parquet/encoding"
 	"duckdb-paimon-go/paimon/format/parquet/meta"
 	"duckdb-paimon-go/paimon/types"
@@ -41,17 +40,22 @@ func converterFor(node *meta.Node, t *types.Type) (c converter, ok bool) {
 	case types.Boolean:
 		return nil, physical == meta.Boolean
 	case types.TinyInt:
-		return integers[int8](node)
+		return smallIntegers[int8](node)
 	case types.SmallInt:
-		return integers[int16](node)
-	case types.Int, types.Date:
+		return smallIntegers[int16](node)
+	case types.Int:
 		if physical == meta.Int32 {
-			return nil, true
+			return nil, isWhole(node)
 		}
 		return integers[int32](node)
+	case types.Date:
+		return nil, physical == meta.Int32 && isWhole(node)
 	case types.BigInt:
+		if node.Logical == meta.Date || node.Logical == meta.Time {
+			return nil, false
+		}
 		if physical == meta.Int64 && node.Logical != meta.Unsigned {
-			return nil, true
+			return nil, isWhole(node)
 		}
 		return integers[int64](node)
 	case types.Float:
@@ -70,7 +74,7 @@ func converterFor(node *meta.Node, t *types.Type) (c converter, ok bool) {
 		if physical == meta.Int64 && node.Logical == meta.Time {
 			return coarser[int32](int64(meta.Millis / node.Unit)), true
 		}
-		return nil, physical == meta.Int32
+		return nil, physical == meta.Int32 && isWhole(node)
 	case types.Timestamp, types.TimestampLTZ:
 		return timestamps(node, t)
 	default:
@@ -85,6 +89,8 @@ func describe(node *meta.Node) string {
 		return "a list of " + node.Physical.String()
 	case node.Logical == meta.Decimal:
 		return fmt.Sprintf("DECIMAL(%d, %d)", node.Precision, node.Scale)
+	case node.Logical == meta.Date:
+		return "DATE"
 	case node.Logical == meta.Time:
 		return "TIME"
 	case node.Logical == meta.Timestamp:
@@ -95,8 +101,15 @@ func describe(node *meta.Node) string {
 
 type signed interface{ int8 | int16 | int32 | int64 }
 
+// isWhole reports whether a stored integer is neither a timestamp nor the digits of a fraction.
+func isWhole(node *meta.Node) bool {
+	return node.Logical != meta.Timestamp && (node.Logical != meta.Decimal || node.Scale == 0)
+}
+
 func integers[To signed](node *meta.Node) (converter, bool) {
 	switch unsigned := node.Logical == meta.Unsigned; {
+	case !isWhole(node):
+		return nil, false
 	case node.Physical == meta.Int32 && unsigned:
 		return resize[uint32, To], true
 	case node.Physical == meta.Int32:
@@ -112,7 +125,31 @@ func resize[From int32 | int64 | uint32 | uint64, To signed](dst []byte, src val
 	out := encoding.Cast[To](dst)[:len(in)]
 	for i, v := range in {
 		if out[i] = To(v); From(To(v)) != v || (To(v) < 0) != (v < 0) {
-			return fmt.Errorf("%d does not fit the column's type", v)
+			return tooLarge(v)
+		}
+	}
+	return nil
+}
+
+// errFit is wrapped by the error for a valid value that the declared type cannot hold.
+var errFit = fault.Unsupported("does not fit")
+
+func tooLarge(value any) error { return fmt.Errorf("%v %w", value, errFit) }
+
+func smallIntegers[To int8 | int16](node *meta.Node) (converter, bool) {
+	if node.Physical == meta.Int32 {
+		return wrap[int32, To], isWhole(node)
+	}
+	return wrap[int64, To], node.Physical == meta.Int64 && isWhole(node)
+}
+
+// wrap keeps the low bits of what fits an INT, as Java does.
+func wrap[From int32 | int64, To int8 | int16](dst []byte, src values) error {
+	in := encoding.Cast[From](src.data)
+	out := encoding.Cast[To](dst)[:len(in)]
+	for i, v := range in {
+		if out[i] = To(v); From(int32(v)) != v {
+			return tooLarge(v)
 		}
 	}
 	return nil
@@ -126,94 +163,15 @@ func floats[From, To float32 | float64](dst []byte, src values) error {
 	return nil
 }
 
-func decimals(node *meta.Node, t *types.Type) (converter, bool) {
-	if node.Logical == meta.Decimal && node.Scale != t.Scale {
-		return nil, false
-	}
-	compact := t.Precision <= types.MaxCompactDecimal
-	switch {
-	case node.Physical == meta.Int64 && compact:
-		return nil, true
-	case node.Physical == meta.Int32 && compact:
-		return resize[int32, int64], true
-	case node.Physical == meta.Int64:
-		return wideDecimals[int64], true
-	case node.Physical == meta.Int32:
-		return wideDecimals[int32], true
-	case node.Physical != meta.ByteArray && node.Physical != meta.FixedLenByteArray:
-		return nil, false
-	case compact:
-		return compactBinaryDecimals, true
-	}
-	return binaryDecimals, true
-}
-
-func wideDecimals[From int32 | int64](dst []byte, src values) error {
-	out := encoding.Cast[decimal128.Num](dst)
-	for i, v := range encoding.Cast[From](src.data) {
-		out[i] = decimal128.FromI64(int64(v))
-	}
-	return nil
-}
-
-var errDecimal = errors.New("a decimal is empty or does not fit the column's type")
-
-func binaryDecimals(dst []byte, src values) error {
-	out := encoding.Cast[decimal128.Num](dst)
-	for i := range out {
-		hi, lo, ok := bigEndian(src.at(i))
-		if !ok {
-			return errDecimal
-		}
-		out[i] = decimal128.New(hi, lo)
-	}
-	return nil
-}
-
-func compactBinaryDecimals(dst []byte, src values) error {
-	out := encoding.Cast[int64](dst)
-	for i := range out {
-		hi, lo, ok := bigEndian(src.at(i))
-		if !ok || hi != int64(lo)>>63 {
-			return errDecimal
-		}
-		out[i] = int64(lo)
-	}
-	return nil
-}
-
-// bigEndian decodes a two's complement number of any length, if it fits 128 bits.
-func bigEndian(b []byte) (hi int64, lo uint64, ok bool) {
-	if len(b) == 0 {
-		return 0, 0, false
-	}
-	sign := int64(int8(b[0])) >> 7
-	for len(b) > 16 && b[0] == byte(sign) {
-		b = b[1:]
-	}
-	if len(b) < 8 {
-		lo = uint64(sign)
-		for _, digit := range b {
-			lo = lo<<8 | uint64(digit)
-		}
-		return sign, lo, true
-	}
-	high := len(b) - 8 // bytes
-	hi = int64(binary.BigEndian.Uint64(b)) >> max(0, 64-8*high)
-	return hi, binary.BigEndian.Uint64(b[high:]), len(b) <= 16 && hi>>63 == sign
-}
-
 // storedUnit falls back on the declared precision, since Paimon 0.6 and earlier wrote no annotation.
 func storedUnit(node *meta.Node, t *types.Type) meta.Unit {
 	switch {
 	case node.Logical == meta.Timestamp:
 		return node.Unit
-	case t.Precision <= 3:
-		return meta.Millis
-	case t.Precision <= 6:
+	case t.Precision > 3 && t.Precision <= 6:
 		return meta.Micros
 	}
-	return meta.Nanos
+	return meta.Millis
 }
 
 func arrowUnit(t *types.Type) meta.Unit {
@@ -223,9 +181,11 @@ func arrowUnit(t *types.Type) meta.Unit {
 func timestamps(node *meta.Node, t *types.Type) (converter, bool) {
 	from, to := storedUnit(node, t), arrowUnit(t)
 	switch {
+	case node.Physical == meta.Int96 && t.Precision <= 3:
+		return wholeMillis(julian(to)), true
 	case node.Physical == meta.Int96:
 		return julian(to), true
-	case node.Physical != meta.Int64:
+	case node.Physical != meta.Int64 || node.Logical == meta.Decimal || node.Logical == meta.Time:
 		return nil, false
 	case from > to, from == to && to == meta.Nanos: // the last nanosecond, pandas' Timestamp.max, would read as infinity
 		return finer(from, to), true
@@ -282,6 +242,21 @@ func julian(to meta.Unit) converter {
 				return outOfRange(day*secondsPerDay+rest/(perDay/secondsPerDay), to)
 			}
 			out[i] = int64(lo)
+		}
+		return nil
+	}
+}
+
+// wholeMillis floors the microseconds of another converter.
+func wholeMillis(toMicros converter) converter {
+	return func(dst []byte, src values) error {
+		if err := toMicros(dst, src); err != nil {
+			return err
+		}
+		out := encoding.Cast[int64](dst)
+		for i, v := range out {
+			_, rest := types.FloorDivMod(v, 1000)
+			out[i] = v - rest
 		}
 		return nil
 	}

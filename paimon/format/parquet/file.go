@@ -42,7 +42,8 @@ type file struct {
 	remote bool
 	coded  bool // see format.Options.CodedMembers
 	io     ioPlan
-	tail   []byte // the end of the file, if Open had to read it
+	folded map[*meta.Node]format.FoldedNames // of the groups looked into; nil unless case is ignored
+	tail   []byte                            // the end of the file, if Open had to read it
 }
 
 // Open is a format.Opener.
@@ -50,6 +51,9 @@ func Open(ctx context.Context, env *query.Env, source fileio.File, options forma
 	f := &file{env: env, source: source, io: localIO, coded: options.CodedMembers}
 	if fileio.IsRemote(source.Path()) {
 		f.remote, f.io = true, remoteIO
+	}
+	if options.Naming.IgnoreCase {
+		f.folded = map[*meta.Node]format.FoldedNames{}
 	}
 	var err error
 	if f.footer, err = cache.Load(ctx, env.Cache, f.key(source.Size()), f.readFooter); err != nil {

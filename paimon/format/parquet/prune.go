@@ -21,7 +21,9 @@ func (f *file) Prune(ctx context.Context, fields []types.Field, filter *predicat
 	p := pruner{file: f, columns: map[int]*bounded{}}
 	for _, id := range filter.Fields() {
 		if i := types.IndexOf(fields, id); i >= 0 {
-			p.add(fields[i])
+			if err := p.add(fields[i]); err != nil {
+				return nil, err
+			}
 		}
 	}
 	var kept rowset.Set
@@ -49,13 +51,16 @@ type bounded struct {
 	convert converter
 }
 
-func (p *pruner) add(field types.Field) {
-	node := p.file.footer.Root.Child(field.Name)
+func (p *pruner) add(field types.Field) error {
+	node, err := p.file.child(p.file.footer.Root, field.Name)
 	if node == nil {
 		p.columns[field.ID] = nil
-	} else if convert, ok := converterFor(node, field.Type); ok && field.Type.Kind.IsScalar() && !node.Repeated {
+		return err
+	}
+	if convert, ok := converterFor(node, field.Type); ok && field.Type.Kind.IsScalar() && !node.Repeated {
 		p.columns[field.ID] = &bounded{node, field.Type, convert}
 	}
+	return nil
 }
 
 func (p *pruner) groupStats(group *meta.RowGroup, id int) predicate.Stats {
@@ -133,7 +138,7 @@ func (f *file) columnIndex(ctx context.Context, group *meta.RowGroup, node *meta
 
 func (c *bounded) stats(s meta.Stats, rows int64) predicate.Stats {
 	out := predicate.Stats{NoNulls: s.Nulls == 0 || c.node.Def == 0, AllNulls: s.Nulls == rows && c.node.Def > 0}
-	if c.ordered(s) {
+	if c.ordered(s) && !c.mayWrap(s) {
 		if low, high := c.value(s.Min), c.value(s.Max); types.Compare(low, high) <= 0 {
 			out.Min, out.Max = low, high
 		}
@@ -150,6 +155,17 @@ func (c *bounded) ordered(s meta.Stats) bool {
 		return node.TypeOrder && !s.Signed && (node.Logical == meta.Decimal) == (c.typ.Kind == types.Decimal)
 	}
 	return true
+}
+
+// mayWrap reports whether a stored integer may be too large for a TINYINT or SMALLINT, and so read as any other.
+func (c *bounded) mayWrap(s meta.Stats) bool {
+	if c.typ.Kind != types.TinyInt && c.typ.Kind != types.SmallInt {
+		return false
+	}
+	wide := bounded{node: c.node, typ: types.Of(types.BigInt)}
+	wide.convert, _ = integers[int64](c.node)
+	same := func(bound []byte) bool { return !c.value(bound).IsNull() && c.value(bound) == wide.value(bound) }
+	return !same(s.Min) || !same(s.Max)
 }
 
 // value converts a bound as a value of the column would be. It is NULL if that fails.

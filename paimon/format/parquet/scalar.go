@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"errors"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -41,7 +43,9 @@ func (a *assembler) scalar(f *field, n int) (arrow.ArrayData, error) {
 	case width == 0:
 		return a.strings(f, l, n, valid), nil
 	default:
-		if err := a.convert(l, width, n); err != nil {
+		if err := a.convert(l, width, n); errors.Is(err, errFit) {
+			return nil, a.file.unsupported("column %s is stored as %s, and %w its type %v", f.node.Path(), describe(f.node), err, f.typ)
+		} else if err != nil {
 			return nil, a.fail(f, err)
 		}
 		return a.data(f.arrow, n, valid, nil, a.spread(l, width, n, valid)), nil

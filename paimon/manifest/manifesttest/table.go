@@ -100,7 +100,8 @@ func (w *Table) File(name string, rows ...[]types.Value) manifest.Entry {
 		TotalBuckets: int(must(s.Options.Int("bucket", -1))),
 		File: manifest.DataFile{
 			Name: name, Size: 100 * int64(len(rows)), Rows: int64(len(rows)), SchemaID: s.ID, FirstRowID: manifest.Unknown,
-			MinKey: binaryrow.Encode(keys[0], s.SortKeys), MaxKey: binaryrow.Encode(keys[len(keys)-1], s.SortKeys),
+			MaxSequence: int64(len(rows)), // 0 would mark a file that migration adopted
+			MinKey:      binaryrow.Encode(keys[0], s.SortKeys), MaxKey: binaryrow.Encode(keys[len(keys)-1], s.SortKeys),
 			KeyStats: Stats(s.SortKeys, keys), ValueStats: Stats(s.Fields, rows),
 		},
 	}

@@ -31,11 +31,11 @@ func fromText(to *types.Type, zone *time.Location) Func {
 		return parsed(to, to.Arrow(), parseInteger[int64])
 	case types.Float:
 		return parsed(to, to.Arrow(), func(text string) (float32, bool) {
-			v, ok := parseFloat(text, 32)
+			v, ok := ParseFloat(text, 32)
 			return float32(v), ok
 		})
 	case types.Double:
-		return parsed(to, to.Arrow(), func(text string) (float64, bool) { return parseFloat(text, 64) })
+		return parsed(to, to.Arrow(), func(text string) (float64, bool) { return ParseFloat(text, 64) })
 	case types.Decimal:
 		return func(mem memory.Allocator, values arrow.Array) (arrow.Array, error) {
 			texts := values.(*array.String)
@@ -109,8 +109,8 @@ func parseInteger[T integer](text string) (T, bool) {
 	return T(v), err == nil && int64(T(v)) == v
 }
 
-// parseFloat reads what Double.parseDouble does, which is neither more nor less than strconv would.
-func parseFloat(text string, bits int) (float64, bool) {
+// ParseFloat reads what Double.parseDouble does, which is neither more nor less than strconv would.
+func ParseFloat(text string, bits int) (float64, bool) {
 	text = trim(text)
 	negative, rest := cutSign(text)
 	switch {
