@@ -20,6 +20,7 @@ import (
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/types"
 )
 
 // The footer is big-endian and has no checksum:
@@ -89,21 +90,32 @@ func (r *Reader) Locate(_ context.Context, intervals []key.Interval) (sst.Route,
 
 // Collect gathers the rows of the keys on a route that pass the filter. Other keys' bitmaps are not decoded.
 func (r *Reader) Collect(ctx context.Context, route sst.Route, filter sst.Filter, into *posting.List) error {
-	return r.table.Scan(ctx, route, filter, func(ctx context.Context, values [][]byte, into *posting.List) error {
-		handles := make([]sst.Handle, len(values))
-		var size, end int64
-		for i, value := range values {
-			h, _, err := sst.DecodeHandle(value)
-			if err != nil || h.Offset < end || !h.Within(r.nulls.Offset) {
-				return fault.Corrupt(r.table.File.Path(), "its dictionary points outside the bitmaps")
-			}
-			handles[i], size, end = h, size+max(h.Size-leastBitmap, 0), h.End()
+	return r.table.Scan(ctx, route, filter, r.postings, into)
+}
+
+// Walk visits the keys of the intervals in order until visit returns false. The tuple's values may be kept, but not
+// the tuple.
+func (r *Reader) Walk(ctx context.Context, intervals []key.Interval, descending bool, visit func(tuple []types.Value, rows sst.Rows) (bool, error)) error {
+	return r.table.Walk(ctx, intervals, descending, func(tuple []types.Value, value []byte) (bool, error) {
+		return visit(tuple, func(into *posting.List) error { return r.postings(ctx, [][]byte{value}, into) })
+	})
+}
+
+// postings adds the bitmaps that some values of a dictionary block point to.
+func (r *Reader) postings(ctx context.Context, values [][]byte, into *posting.List) error {
+	handles := make([]sst.Handle, len(values))
+	var size, end int64
+	for i, value := range values {
+		h, _, err := sst.DecodeHandle(value)
+		if err != nil || h.Offset < end || !h.Within(r.nulls.Offset) {
+			return fault.Corrupt(r.table.File.Path(), "its dictionary points outside the bitmaps")
 		}
-		if err := into.ExpectBitmap(size); err != nil {
-			return err
-		}
-		return r.gather(ctx, handles, into)
-	}, into)
+		handles[i], size, end = h, size+max(h.Size-leastBitmap, 0), h.End()
+	}
+	if err := into.ExpectBitmap(size); err != nil {
+		return err
+	}
+	return r.gather(ctx, handles, into)
 }
 
 // leastBitmap is about what a bitmap spends before its first row.

@@ -142,12 +142,9 @@ func (r *Reader) CollectNulls(ctx context.Context, into *posting.List) error {
 	return sst.Damaged(f, into.AddSet(rowset.Set(ids)))
 }
 
-// Rows gathers the rows of the key that Walk is visiting.
-type Rows func(into *posting.List) error
-
 // Walk visits the keys of the intervals in order until visit returns false. The tuple's values may be kept, but not
 // the tuple.
-func (r *Reader) Walk(ctx context.Context, intervals []key.Interval, descending bool, visit func(tuple []types.Value, rows Rows) (bool, error)) error {
+func (r *Reader) Walk(ctx context.Context, intervals []key.Interval, descending bool, visit func(tuple []types.Value, rows sst.Rows) (bool, error)) error {
 	return r.table.Walk(ctx, intervals, descending, func(tuple []types.Value, value []byte) (bool, error) {
 		return visit(tuple, func(into *posting.List) error { return sst.Damaged(r.table.File, r.decodePosting(value, into)) })
 	})

@@ -60,7 +60,7 @@ func (d *definition) addColumn(name string) error {
 	if at < 0 {
 		return fault.Invalid("%s has no column '%s'", d.table.Path, name)
 	}
-	field := d.table.Schema.Fields[at]
+	field := key.Column(d.table.Schema.Fields[at])
 	switch isArray := field.Type.Kind == types.Array; {
 	case slices.Contains(d.Fields, field.ID):
 		return fault.Invalid("the column %s is named twice", name)
@@ -69,25 +69,12 @@ func (d *definition) addColumn(name string) error {
 	case d.Type != catalog.Multivalue && isArray:
 		return fault.Unsupported("%s is %v, which cannot be a key; type := 'multivalue' indexes its elements", name, field.Type)
 	case isArray:
-		array := *field.Type
-		array.Elem = exactly(array.Elem)
-		field.Type, d.keyTypes = &array, append(d.keyTypes, array.Elem)
+		d.keyTypes = append(d.keyTypes, field.Type.Elem)
 	default:
-		field.Type = exactly(field.Type)
 		d.keyTypes = append(d.keyTypes, field.Type)
 	}
 	d.Fields, d.columns = append(d.Fields, field.ID), append(d.columns, field)
 	return nil
-}
-
-// exactly returns the type to read for keys of type t, which keep the nanoseconds that a scan drops.
-func exactly(t *types.Type) *types.Type {
-	if t.Kind != types.TimestampLTZ || t.Precision <= 6 {
-		return t
-	}
-	fine := *t
-	fine.Nanos = true
-	return &fine
 }
 
 func (d *definition) is(indexType string, fields []int) bool {

@@ -3,6 +3,8 @@ package build
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"sort"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"duckdb-paimon-go/index/catalog"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/source"
+	"duckdb-paimon-go/index/verify"
 	"duckdb-paimon-go/paimon/commit"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/plan"
@@ -80,17 +83,10 @@ func planWork(ctx context.Context, env *query.Env, t *table.Table, d *definition
 	if err != nil {
 		return nil, err
 	}
-	loader := catalog.NewLoader(env, t)
 	for _, splits := range byBucket {
-		c, err := loader.Load(ctx, whole[placeOf(splits[0].Bucket)])
+		groups, err := d.groupsIn(ctx, env, whole[placeOf(splits[0].Bucket)])
 		if err != nil {
 			return nil, err
-		}
-		var groups []*catalog.Group
-		for _, ix := range c.Indexes {
-			if d.is(ix.Type, ix.Fields) {
-				groups = ix.Groups
-			}
 		}
 		if t.HasPrimaryKey() {
 			w.planLevels(splits, groups)
@@ -98,7 +94,53 @@ func planWork(ctx context.Context, env *query.Env, t *table.Table, d *definition
 			w.planRanges(splits, groups)
 		}
 	}
-	return w, nil
+	return w, w.checkZone(ctx, env)
+}
+
+// groupsIn returns what a bucket has of the index. A group that was built in another time zone has a Problem.
+func (d *definition) groupsIn(ctx context.Context, env *query.Env, b *plan.Bucket) (groups []*catalog.Group, err error) {
+	c, err := catalog.NewLoader(env, d.table).Load(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	for _, ix := range c.Indexes {
+		if d.is(ix.Type, ix.Fields) {
+			groups = slices.Clone(ix.Groups)
+		}
+	}
+	for i, g := range groups {
+		if g.Problem != "" {
+			continue
+		}
+		if err := verify.Group(ctx, env, d.table, b, &d.Definition, g); errors.Is(err, verify.ErrOtherKeys) {
+			wrong := *g
+			wrong.Problem, groups[i] = err.Error(), &wrong
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return groups, nil
+}
+
+// checkZone refuses to make keys in a given time zone that the table's commits contradict. Other readers would trust them.
+// If none is given, reading the keys fails unless the table bears one out.
+func (w *work) checkZone(ctx context.Context, env *query.Env) error {
+	if w.table.GivenZone == nil {
+		return nil
+	}
+	var files []*plan.File
+	for _, j := range w.jobs {
+		for _, s := range j.splits {
+			files = append(files, s.Files...)
+		}
+	}
+	if depends, err := source.DependsOnZone(ctx, env, w.table, w.Fields, files); !depends {
+		return err
+	}
+	if err := w.table.CheckGivenZone(ctx, env); err != nil {
+		return fmt.Errorf("%s cannot be built: %w", w.Name(), err)
+	}
+	return nil
 }
 
 type place struct {

@@ -16,6 +16,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"duckdb-paimon-go/index/key"
+	"duckdb-paimon-go/index/source"
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/manifest"
@@ -90,6 +91,10 @@ type Group struct {
 	Covers rowset.Set
 	// Problem, unless empty, says why the group must not be used.
 	Problem string
+	// DependsOnZone says that the keys must be verified before they are used: see source.DependsOnZone.
+	DependsOnZone bool
+	// Version, if so, changes with the group's files, its data files and the schema.
+	Version int64
 
 	segments []segment
 }
@@ -237,6 +242,24 @@ func (ix *Index) add(g *Group, entry *plan.Index) {
 		}
 	}
 	g.Files = append(g.Files, file)
+}
+
+// checkZone sets DependsOnZone and Version for a usable group of a scalar index over some data files.
+func (l Loader) checkZone(ctx context.Context, ix *Index, g *Group, files []*plan.File) (err error) {
+	if g.Problem != "" || !ix.IsScalar() {
+		return nil
+	}
+	if g.DependsOnZone, err = source.DependsOnZone(ctx, l.env, l.table, ix.Fields, files); !g.DependsOnZone {
+		return err
+	}
+	text := fmt.Append(nil, l.version, g.Files[0].Global.FirstRow, len(g.Files))
+	for _, f := range files {
+		if text = fmt.Append(text, f.Name, f.FirstRowID); f.Deletion != nil {
+			text = fmt.Append(text, f.Deletion.Path, f.Deletion.Offset)
+		}
+	}
+	g.Version = int64(xxhash.Sum64(text))
+	return nil
 }
 
 // reject records a problem, unless the group has one.

@@ -77,7 +77,7 @@ func (l Loader) validate(ctx context.Context, ix *Index, g *Group, all rowRanges
 	if (ix.Type == BTree || ix.Type == Bitmap) && lacksRows(g, files) {
 		g.reject("its files hold fewer rows than their range, %d to %d", first, last)
 	}
-	return nil
+	return l.checkZone(ctx, ix, g, files)
 }
 
 // lacksRows reports whether a group has lost a file. The files divide the range by key, so nothing else would show it.

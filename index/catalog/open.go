@@ -10,6 +10,7 @@ import (
 	"duckdb-paimon-go/index/sst"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/types"
 )
 
 // Reader is an open file of a scalar index.
@@ -17,6 +18,7 @@ type Reader interface {
 	Locate(ctx context.Context, intervals []key.Interval) (sst.Route, error)
 	Collect(ctx context.Context, route sst.Route, filter sst.Filter, into *posting.List) error
 	CollectNulls(ctx context.Context, into *posting.List) error
+	Walk(ctx context.Context, intervals []key.Interval, descending bool, visit func(tuple []types.Value, rows sst.Rows) (bool, error)) error
 }
 
 // Lazy returns the file's bytes, unopened until they are read. The caller closes them.

@@ -109,6 +109,9 @@ func (l Loader) ofPrimaryKey(ctx context.Context, b *plan.Bucket) (*Catalog, err
 		if g.Problem != "" {
 			continue
 		}
+		if err := l.checkZone(ctx, ix, g, files.sources[level]); err != nil {
+			return nil, err
+		}
 		if rival := accepted[place{ix, level}]; rival != nil {
 			g.reject("level %d of bucket %d has more than one index file", level, b.Number)
 			rival.Problem = g.Problem

@@ -66,9 +66,14 @@ func (s *space) ask(ctx context.Context, l lookup, rows rowset.Set, branches int
 	}
 	var served []rowset.Range
 	for i, g := range groups {
-		if failures[i] != nil {
+		if failures[i] == nil {
+			failures[i] = s.verify(ctx, l.index, g)
+		}
+		if fault.Fatal(failures[i]) {
+			return answer{}, failures[i]
+		} else if failures[i] != nil {
 			s.passOver(l.index, failures[i])
-			complete = false
+			found[i], complete = nil, false
 			continue
 		}
 		served = append(served, g.covers...)

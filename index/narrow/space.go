@@ -13,6 +13,7 @@ import (
 
 	"duckdb-paimon-go/index/catalog"
 	"duckdb-paimon-go/index/posting"
+	"duckdb-paimon-go/index/verify"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
@@ -60,6 +61,7 @@ type index struct {
 
 type group struct {
 	*catalog.Group
+	bucket *plan.Bucket
 	base   int64
 	covers rowset.Set
 }
@@ -91,7 +93,7 @@ func (s *space) load(ctx context.Context, buckets []*plan.Bucket, wanted func(*c
 		}
 		for _, found := range c.Indexes {
 			if len(found.Groups) > 0 && wanted(&found.Definition) {
-				s.add(found, base)
+				s.add(found, b, base)
 			}
 		}
 		s.buckets[b], base = placedBucket{c, base}, base+c.Rows
@@ -109,18 +111,23 @@ func (s *space) load(ctx context.Context, buckets []*plan.Bucket, wanted func(*c
 	return nil
 }
 
-func (s *space) add(found *catalog.Index, base int64) {
+func (s *space) add(found *catalog.Index, b *plan.Bucket, base int64) {
 	at := slices.IndexFunc(s.indexes, func(ix *index) bool { return ix.ID == found.ID })
 	if at < 0 {
 		at, s.indexes = len(s.indexes), append(s.indexes, &index{Definition: &found.Definition})
 	}
 	for _, g := range found.Groups {
-		s.indexes[at].groups = append(s.indexes[at].groups, group{g, base, g.Covers.Shift(base)})
+		s.indexes[at].groups = append(s.indexes[at].groups, group{g, b, base, g.Covers.Shift(base)})
 	}
 }
 
 func (s *space) passOver(ix *index, why any) {
 	s.env.Stats.Note("%s was passed over: %v", ix.Name(), why)
+}
+
+// verify fails unless a group's keys are the values that are read. It may be slow, so it comes after any test of cost.
+func (s *space) verify(ctx context.Context, ix *index, g group) error {
+	return verify.Group(ctx, s.env, s.table, g.bucket, ix.Definition, g.Group)
 }
 
 // place numbers the rows of the splits. Those that must be merged stay out: dropping a version would revive an older one.

@@ -14,6 +14,7 @@ import (
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/probe"
+	"duckdb-paimon-go/index/sst"
 	"duckdb-paimon-go/paimon/deletion"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/plan"
@@ -136,6 +137,11 @@ func (w *walk) run(ctx context.Context) (rowset.Set, error) {
 	if w.left = allowed.hits; w.Limit > w.left {
 		return nil, posting.ErrTooMany
 	}
+	for _, g := range groups {
+		if err := w.verify(ctx, w.index, g); err != nil {
+			return nil, err
+		}
+	}
 	slices.SortStableFunc(starts, func(a, b start) int { return w.compare(a.key, b.key) })
 	for _, s := range starts {
 		if w.isBeaten(s.key) {
@@ -217,7 +223,7 @@ func (w *walk) file(ctx context.Context, g group, file catalog.File) error {
 	}
 	var found []ranked
 	var count int64
-	visit := func(value types.Value, gather btree.Rows) (more bool, err error) {
+	visit := func(value types.Value, gather sst.Rows) (more bool, err error) {
 		if w.isBeaten(value) || count >= w.Limit && w.compare(value, found[len(found)-1].key) > 0 {
 			return false, nil
 		}
@@ -240,7 +246,7 @@ func (w *walk) file(ctx context.Context, g group, file catalog.File) error {
 	if err := nulls(w.NullsFirst); err != nil {
 		return err
 	}
-	if err := reader.Walk(ctx, intervals, w.Descending, func(tuple []types.Value, rows btree.Rows) (bool, error) {
+	if err := reader.Walk(ctx, intervals, w.Descending, func(tuple []types.Value, rows sst.Rows) (bool, error) {
 		if v := tuple[0]; !utf8.ValidString(v.Bytes()) && !w.isBeaten(v) {
 			if w.skipped, w.left = true, w.left-1; w.left < 0 {
 				return false, posting.ErrTooMany

@@ -8,6 +8,7 @@ import (
 
 	"duckdb-paimon-go/index/catalog"
 	"duckdb-paimon-go/index/posting"
+	"duckdb-paimon-go/index/verify"
 	"duckdb-paimon-go/paimon/deletion"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -122,6 +123,13 @@ func (s *survey) run(ctx context.Context, buckets []*plan.Bucket, catalogs []*ca
 	s.explain(s.problem)
 	covered, listed := make([][]rowset.Range, len(buckets)), make([][]rowset.Range, len(buckets))
 	for _, g := range groups {
+		if g.problem == "" {
+			if err := verify.Group(ctx, s.env, s.table, buckets[g.bucket], s.definition, g.Group); fault.Fatal(err) {
+				return err
+			} else if err != nil {
+				g.problem = err.Error()
+			}
+		}
 		for _, file := range g.Files {
 			s.Files, s.Bytes = s.Files+1, s.Bytes+file.Size
 		}

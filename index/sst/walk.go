@@ -5,8 +5,12 @@ import (
 	"context"
 
 	"duckdb-paimon-go/index/key"
+	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/paimon/types"
 )
+
+// Rows gathers the rows of the key that a walk is visiting.
+type Rows func(into *posting.List) error
 
 // Walk visits the entries of the intervals in key order, or its reverse, until visit returns false.
 // It reads one block at a time, through the cache. The tuple's values may be kept, but not the tuple.

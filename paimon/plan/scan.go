@@ -163,6 +163,15 @@ func highestLevel(t *table.Table) (int64, error) {
 	return levels - 1, cmp.Or(triggerErr, levelsErr)
 }
 
+// StoredSplits returns the Raw or Columns splits of a bucket of t, which give its records without merging them.
+func (b *Bucket) StoredSplits(t *table.Table) ([]Split, error) {
+	splits, err := storedSplits(t, b)
+	for i := range splits {
+		splits[i].Table = t
+	}
+	return splits, err
+}
+
 // storedSplits returns splits that give the records of a bucket's files without merging them.
 func storedSplits(t *table.Table, b *Bucket) ([]Split, error) {
 	if t.HasPrimaryKey() {

@@ -29,6 +29,12 @@ func (t *Table) WriterZone(ctx context.Context, env *query.Env) (*time.Location,
 	return readings.Zone(hostZone(env))
 }
 
+// CheckGivenZone fails if the table's commits show that none of its writers ran in GivenZone, which must be set.
+func (t *Table) CheckGivenZone(ctx context.Context, env *query.Env) error {
+	readings, err := clockReadings(ctx, t.Path, t.History(env), t.Snapshot)
+	return cmp.Or(err, readings.Check(t.GivenZone))
+}
+
 // Clock returns a zone that places the times which writers took from their own clocks, or nil if none is known.
 func (t *Table) Clock(ctx context.Context, env *query.Env) (*time.Location, error) {
 	if t.GivenZone != nil {

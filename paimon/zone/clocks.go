@@ -27,14 +27,19 @@ func (r Reading) offset() time.Duration {
 	return (r.Created.Sub(r.Committed) + step/2 - mostEarly).Round(step)
 }
 
+// lag returns how far the clock seems to have been behind those of a zone.
+func (r Reading) lag(zone *time.Location) time.Duration {
+	_, seconds := r.Committed.In(zone).Zone()
+	return time.Duration(seconds)*time.Second - r.offset()
+}
+
 // Readings are those of some commits to one table.
 type Readings []Reading
 
 // bearOut reports whether the commits were made in a zone. One that seems a step behind may only have been slow.
 func (all Readings) bearOut(zone *time.Location) (some bool) {
 	for _, r := range all {
-		_, seconds := r.Committed.In(zone).Zone()
-		switch time.Duration(seconds)*time.Second - r.offset() {
+		switch r.lag(zone) {
 		case 0:
 			some = true
 		case step:
@@ -65,6 +70,15 @@ func (all Readings) Zone(session *time.Location) (*time.Location, error) {
 		seen = "their clocks were at " + spell(all.offsets()) + ", which is neither DuckDB's TimeZone nor UTC"
 	}
 	return nil, fault.Invalid("it depends on the time zone of the table's writers, and %s; name that zone with local_time_zone", seen)
+}
+
+// Check fails if there are readings, and none of them can have been made in a zone.
+func (all Readings) Check(zone *time.Location) error {
+	if len(all) == 0 || slices.ContainsFunc(all, func(r Reading) bool { return r.lag(zone) == 0 || r.lag(zone) == step }) {
+		return nil
+	}
+	return fault.Invalid("it depends on the time zone of the table's writers, and their clocks were at %s, which does not fit "+
+		"local_time_zone '%s'", spell(all.offsets()), zone)
 }
 
 // Clock returns a zone in which the writers' clocks showed the right time at these commits, or nil if there is none.
