@@ -120,6 +120,23 @@ virtual_column_map_t BoundCall::VirtualColumns() const {
 	return result;
 }
 
+bool BoundCall::Prefilters() const {
+	return std::any_of(columns.begin(), columns.end(), [](auto &column) { return column.flags & PAIMON_COLUMN_PREFILTER; });
+}
+
+bool BoundCall::IsPrefiltered(column_t id) const {
+	auto position = PositionOf(id);
+	return position.IsValid() && (columns[position.GetIndex()].flags & PAIMON_COLUMN_PREFILTER);
+}
+
+virtual_column_map_t CallData::VirtualColumns() const {
+	auto result = call->VirtualColumns();
+	if (call->IsSearch() && !lists_rows) {
+		result.erase(call->RowNumberId());
+	}
+	return result;
+}
+
 optional_ptr<CallData> CallData::Of(LogicalOperator &op) {
 	if (op.type != LogicalOperatorType::LOGICAL_GET || op.Cast<LogicalGet>().function.bind != BindCall) {
 		return nullptr;

@@ -27,6 +27,17 @@ struct BoundCall {
 	// The position in columns of one of DuckDB's column ids. The placeholder that count(*) reads has none.
 	optional_idx PositionOf(column_t id) const;
 	virtual_column_map_t VirtualColumns() const;
+
+	bool IsSearch() const {
+		return !signature.lateral.empty();
+	}
+	// Whether the call's own WHERE comes before its top k: at all, or where it names this column.
+	bool Prefilters() const;
+	bool IsPrefiltered(column_t id) const;
+	// A search's last column numbers the table's rows. Asking for it gives all that are eligible, so SQL cannot name it.
+	column_t RowNumberId() const {
+		return VIRTUAL_COLUMN_START + columns.size() - 1;
+	}
 };
 
 // The ORDER BY ... LIMIT above a call.
@@ -45,6 +56,12 @@ struct CallData : FunctionData {
 	// Rewrites an expression over the operator's output to refer to positions. Null if it uses anything else.
 	unique_ptr<Expression> Localize(const LogicalGet &get, const Expression &expression) const;
 
+	virtual_column_map_t VirtualColumns() const;
+	// Whether the call answers once for each row of an input.
+	bool HasInput() const {
+		return lateral_input.IsValid() || only_input.IsValid() || !except_inputs.empty();
+	}
+
 	unique_ptr<FunctionData> Copy() const override;
 	bool Equals(const FunctionData &other) const override;
 	// Each execution of a prepared statement must see the latest commit.
@@ -55,6 +72,13 @@ struct CallData : FunctionData {
 	shared_ptr<const BoundCall> call;
 	// In a lateral call, the input column that holds the varying argument.
 	optional_idx lateral_input;
+	// The input columns with the rows that a search may return, and those that it may not. See row_set_plan.hpp.
+	optional_idx only_input;
+	vector<idx_t> except_inputs;
+	// The conditions that those stand for, for EXPLAIN.
+	vector<string> planned;
+	// Whether this is the scan of eligible rows that they are computed from.
+	bool lists_rows = false;
 	// Conditions that DuckDB applies to the call's rows.
 	vector<shared_ptr<Expression>> hints;
 	// Conditions that the core must apply before it keeps only the nearest or first rows.

@@ -32,7 +32,7 @@ void Load(ExtensionLoader &loader) {
 	auto &config = DBConfig::GetConfig(loader.GetDatabaseInstance());
 	RegisterSettings(config);
 	RegisterCatalog(config);
-	RegisterPrefilter(config);
+	RegisterPrefilter(loader);
 	RegisterOptimizer(config);
 	for (auto &signature : Signature::All()) {
 		RegisterFunction(loader, signature);

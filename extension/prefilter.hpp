@@ -1,4 +1,4 @@
-// Gives a search the conditions of its own WHERE, which must hold before it picks the nearest rows.
+// Gives a search the conditions of its own WHERE, which must hold before it picks the top k.
 //
 // This happens right after binding. The optimizer later copies conditions across joins and out of outer queries, and
 // those must not come first.
@@ -8,6 +8,6 @@
 
 namespace duckdb::paimon {
 
-void RegisterPrefilter(DBConfig &config);
+void RegisterPrefilter(ExtensionLoader &loader);
 
 } // namespace duckdb::paimon

@@ -66,7 +66,7 @@ shared_ptr<Run> Run::Start(ClientContext &context, TableFunctionInitInput &input
 			request.Count(position);
 		}
 	}
-	request.Close();
+	request.Close().Bool(data.HasInput());
 	if (auto &top = data.top) {
 		request.Open().Add(context, *top->key).Bool(top->descending).Bool(top->nulls_first).Count(top->limit);
 		request.Bool(top->has_further_keys).Close();
@@ -98,14 +98,10 @@ void Run::Stop() {
 	}
 }
 
-Cursor::Cursor(shared_ptr<Run> run_p, optional_ptr<const Value> argument)
+Cursor::Cursor(shared_ptr<Run> run_p, const string &input)
     : run(std::move(run_p)), reader(run->host.context, run->columns) {
-	Wire row;
-	if (argument) {
-		row.Add(*argument);
-	}
 	Failure failure;
-	handle = Handle(Core().open_cursor(run->handle.Get(), Lend(row.bytes), &failure));
+	handle = Handle(Core().open_cursor(run->handle.Get(), Lend(input), &failure));
 	failure.ThrowIfSet();
 }
 

@@ -35,8 +35,8 @@ class Cursor {
 public:
 	enum class Step { ROWS, BUSY, END };
 
-	// With an argument, the cursor gives a lateral call's answer for it.
-	explicit Cursor(shared_ptr<Run> run, optional_ptr<const Value> argument = nullptr);
+	// With a row of a search's input, in the wire's encoding, the cursor gives the answer for it.
+	explicit Cursor(shared_ptr<Run> run, const string &input = "");
 
 	vector<LogicalType> Types() const {
 		return reader.Types();

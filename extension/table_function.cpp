@@ -9,6 +9,7 @@
 #include "duckdb/storage/table/column_segment.hpp"
 #include "lookout.hpp"
 #include "run.hpp"
+#include "wire.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -39,7 +40,7 @@ struct LocalState : LocalTableFunctionState {
 unique_ptr<GlobalTableFunctionState> InitGlobal(ClientContext &context, TableFunctionInitInput &input) {
 	auto state = make_uniq<GlobalState>();
 	state->run = Run::Start(context, input);
-	state->lateral = input.bind_data->Cast<CallData>().lateral_input.IsValid();
+	state->lateral = input.bind_data->Cast<CallData>().HasInput();
 	return std::move(state);
 }
 
@@ -98,16 +99,33 @@ void Scan(ClientContext &, TableFunctionInput &input, DataChunk &output) {
 	input.async_result = SourceResultType::HAVE_MORE_OUTPUT;
 }
 
+// Encodes (argument ([only]) (except ...)).
+string EncodeInput(ClientContext &context, const CallData &data, DataChunk &input, idx_t row) {
+	Value argument;
+	if (data.lateral_input.IsValid()) {
+		auto column = data.lateral_input.GetIndex();
+		argument = data.call->signature.forms.back()[column].Convert(context, input.GetValue(column, row));
+	}
+	Wire wire;
+	wire.Open().Add(argument).Open();
+	if (data.only_input.IsValid()) {
+		wire.Add(input.GetValue(data.only_input.GetIndex(), row));
+	}
+	wire.Close().Open();
+	for (auto column : data.except_inputs) {
+		wire.Add(input.GetValue(column, row));
+	}
+	return std::move(wire.Close().Close().bytes);
+}
+
 OperatorResultType Lateral(ExecutionContext &context, TableFunctionInput &data, DataChunk &input, DataChunk &output) {
 	auto &state = data.local_state->Cast<LocalState>();
 	auto &call = data.bind_data->Cast<CallData>();
 	Lookout::Shift shift(state.lookout);
 	while (state.cursor || state.next_input < input.size()) {
 		if (!state.cursor) {
-			auto column = call.lateral_input.GetIndex();
-			auto &parameter = call.call->signature.forms.back()[column];
-			auto argument = parameter.Convert(context.client, input.GetValue(column, state.next_input++));
-			state.cursor = make_uniq<Cursor>(data.global_state->Cast<GlobalState>().run, argument);
+			state.cursor = make_uniq<Cursor>(data.global_state->Cast<GlobalState>().run,
+			                                 EncodeInput(context.client, call, input, state.next_input++));
 		}
 		if (state.cursor->Next(output) != Cursor::Step::END) {
 			return OperatorResultType::HAVE_MORE_OUTPUT;
@@ -130,7 +148,10 @@ void NoteFilters(ClientContext &, LogicalGet &get, FunctionData *data_p, vector<
 }
 
 unique_ptr<NodeStatistics> Cardinality(ClientContext &, const FunctionData *data) {
-	auto rows = data->Cast<CallData>().call->estimated_rows;
+	// The call's own estimate is k. Its table is taken to be large, which keeps it out of hash tables.
+	constexpr idx_t ELIGIBLE_ROWS = 10'000'000;
+	auto &call = data->Cast<CallData>();
+	auto rows = call.lists_rows ? optional_idx(ELIGIBLE_ROWS) : call.call->estimated_rows;
 	return rows.IsValid() ? make_uniq<NodeStatistics>(rows.GetIndex()) : nullptr;
 }
 
@@ -143,15 +164,22 @@ OperatorPartitionData PartitionData(ClientContext &, TableFunctionGetPartitionIn
 }
 
 virtual_column_map_t VirtualColumns(ClientContext &, optional_ptr<FunctionData> data) {
-	return data->Cast<CallData>().call->VirtualColumns();
+	return data->Cast<CallData>().VirtualColumns();
 }
 
 InsertionOrderPreservingMap<string> Describe(TableFunctionToStringInput &input) {
 	auto &data = input.bind_data->Cast<CallData>();
 	auto facts = data.call->facts;
+	if (data.lists_rows) {
+		facts["Search"] = "rows for its prefilter";
+	}
+	vector<string> conditions;
 	for (auto &condition : data.exact) {
-		auto &text = facts["Prefilter"];
-		text += (text.empty() ? "" : "\n") + condition->ToString();
+		conditions.push_back(condition->ToString());
+	}
+	conditions.insert(conditions.end(), data.planned.begin(), data.planned.end());
+	if (!conditions.empty()) {
+		facts["Prefilter"] = StringUtil::Join(conditions, "\n");
 	}
 	if (auto &top = data.top) {
 		facts["Top"] = to_string(top->limit) + " by " + top->key->ToString() + (top->descending ? " DESC" : "");

@@ -8,7 +8,6 @@
 package vectorsearch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -18,7 +17,6 @@ import (
 	"duckdb-paimon-go/index/scan"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
-	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
@@ -54,18 +52,21 @@ type Options struct {
 	Filter *predicate.P
 	// Exact decides which rows qualify. If it is nil, Filter does.
 	Exact *Condition
+	// Eligible, unless nil, is what FindEligible gave for these options.
+	Eligible *stored.Eligible
 }
 
 // Searcher is a planned search, for any number of query vectors.
 type Searcher struct {
-	env     *query.Env
-	options Options
-	metric  metric.Metric
-	splits  *stored.Splits
-	order   []int // by split: its place in a scan
-	vectors *stored.Vectors
-	budget  int64
-	kernel  atomic.Pointer[bucket.Kernel]
+	env      *query.Env
+	options  Options
+	metric   metric.Metric
+	eligible *stored.Eligible
+	splits   *stored.Splits
+	vectors  *stored.Vectors
+	budget   int64
+	kernel   atomic.Pointer[bucket.Kernel]
+	narrowed narrowedKernels
 }
 
 // New plans a search: it finds the qualifying rows and opens the indexes over them.
@@ -82,21 +83,13 @@ func New(ctx context.Context, env *query.Env, t *table.Table, o Options) (*Searc
 		return nil, err
 	}
 	env.Stats.UsedMetric(s.metric.String())
-	p, err := scan.Plan(ctx, env, t, scan.Options{
-		Filter: o.Filter, NoIndexes: o.NoScalarIndexes, Fast: o.Fast, Shard: o.Shard, Shards: o.Shards,
-	})
-	if err != nil {
-		return nil, err
+	if s.eligible = o.Eligible; s.eligible == nil {
+		if s.eligible, err = FindEligible(ctx, env, t, o); err != nil {
+			return nil, err
+		}
 	}
-	s.arrange(p)
-	if o.Exact == nil && o.Filter != nil {
-		o.Exact = conditionOf(t, o.Filter)
-	}
-	live, err := s.splits.Live(ctx, o.Exact, p.Filter)
-	if err != nil {
-		return nil, err
-	}
-	indexBytes, err := s.bind(ctx, t, live)
+	s.splits = s.eligible.In(env)
+	indexBytes, err := s.bind(ctx, t, s.eligible.Live)
 	if err != nil {
 		return nil, err
 	}
@@ -105,21 +98,14 @@ func New(ctx context.Context, env *query.Env, t *table.Table, o Options) (*Searc
 	return s, nil
 }
 
-// arrange numbers the splits in the order that breaks ties: by partition, bucket, and row id or file name.
-func (s *Searcher) arrange(p *plan.Plan) {
-	s.order = make([]int, len(p.Splits))
-	for i := range s.order {
-		s.order[i] = i
+// FindEligible returns the rows that qualify under the options.
+func FindEligible(ctx context.Context, env *query.Env, t *table.Table, o Options) (*stored.Eligible, error) {
+	if o.Exact == nil && o.Filter != nil {
+		o.Exact = conditionOf(t, o.Filter)
 	}
-	slices.SortStableFunc(s.order, func(i, j int) int {
-		a, b := &p.Splits[i], &p.Splits[j]
-		return cmp.Or(cmp.Compare(a.Bucket.PartitionRow, b.Bucket.PartitionRow), cmp.Compare(a.Bucket.Number, b.Bucket.Number),
-			cmp.Compare(a.Files[0].FirstRowID, b.Files[0].FirstRowID), cmp.Compare(a.Files[0].Name, b.Files[0].Name))
-	})
-	s.splits = &stored.Splits{Env: s.env.ForData(), List: make([]plan.Split, len(p.Splits))}
-	for i, at := range s.order {
-		s.splits.List[i] = p.Splits[at]
-	}
+	return stored.FindEligible(ctx, env, t, scan.Options{
+		Filter: o.Filter, NoIndexes: o.NoScalarIndexes, Fast: o.Fast, Shard: o.Shard, Shards: o.Shards,
+	}, o.Exact)
 }
 
 // conditionOf evaluates a filter on the table's columns.
@@ -150,16 +136,22 @@ func (s *Searcher) Metric() metric.Metric { return s.metric }
 
 // Search returns the k nearest qualifying rows that have a vector, nearest first.
 func (s *Searcher) Search(ctx context.Context, vector []float32, k int) ([]Hit, error) {
-	if err := s.check(vector, k); err != nil {
-		return nil, err
-	}
+	return s.SearchAmong(ctx, vector, k, stored.Subset{})
+}
+
+// search runs a narrowed kernel, and goes on without the segments that fail.
+func (s *Searcher) search(ctx context.Context, vector []float32, k int, narrow func(*bucket.Kernel) (*bucket.Kernel, error)) ([]Hit, error) {
 	request := bucket.Request{
 		Query: s.metric.From(vector), K: k, Column: s.options.Column.Name,
 		NProbe: s.options.NProbe, LSearch: s.options.LSearch, Refine: s.options.Refine, Budget: s.budget,
 	}
 	for {
 		kernel := s.kernel.Load()
-		hits, err := kernel.Search(ctx, s.env, s.vectors, request)
+		narrowed, err := narrow(kernel)
+		if err != nil {
+			return nil, err
+		}
+		hits, err := narrowed.Search(ctx, s.env, s.vectors, request)
 		failure, ok := errors.AsType[*bucket.SegmentError](err)
 		if !ok {
 			return hits, err
@@ -178,7 +170,7 @@ func (s *Searcher) Candidates(ctx context.Context, vector []float32, k int) ([]H
 		return nil, err
 	}
 	hits, err := s.kernel.Load().Candidates(ctx, s.vectors, s.metric.From(vector), k)
-	slices.SortStableFunc(hits, func(a, b Hit) int { return s.order[a.File] - s.order[b.File] })
+	slices.SortStableFunc(hits, func(a, b Hit) int { return s.eligible.Order[a.File] - s.eligible.Order[b.File] })
 	return hits, err
 }
 

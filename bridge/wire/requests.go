@@ -73,7 +73,8 @@ func BindRequest(data []byte) (session.BindRequest, error) {
 	})
 }
 
-// StartRequest decodes (query (projection ...) (condition ...) (exact_column ...) [(key descending nulls_first limit ties)]).
+// StartRequest decodes (query (projection ...) (condition ...) (exact_column ...) per_input
+// [(key descending nulls_first limit ties)]).
 func StartRequest(data []byte) (session.StartRequest, error) {
 	return parse(data, func(r *reader) session.StartRequest {
 		request := session.StartRequest{
@@ -81,6 +82,7 @@ func StartRequest(data []byte) (session.StartRequest, error) {
 			Columns:      each(r.list(), projection),
 			Conditions:   each(r.list(), expression),
 			ExactColumns: each(r.list(), (*reader).int),
+			PerInput:     next[bool](r),
 		}
 		if r.more() {
 			top := r.list()

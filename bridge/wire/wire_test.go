@@ -18,7 +18,7 @@ func list(items ...string) string {
 
 var start = list(number(7), list(list(number(2), list(number(1)))),
 	list(list(text("call"), text("="), list(text("column"), number(2)), list(text("constant"), "n")), list(text("unknown"))),
-	list(number(3)))
+	list(number(3)), "b"+number(1)[1:])
 
 func TestStartRequest(t *testing.T) {
 	got, err := StartRequest([]byte(start))
@@ -27,6 +27,7 @@ func TestStartRequest(t *testing.T) {
 		Columns:      []session.Projection{{Index: 2, Members: []session.Projection{{Index: 1}}}},
 		Conditions:   []expr.Expr{expr.Call{Name: "=", Args: []expr.Expr{expr.Column(2), expr.Constant{}}}, nil},
 		ExactColumns: []int{3},
+		PerInput:     true,
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)

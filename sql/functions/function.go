@@ -76,7 +76,7 @@ type Column struct {
 	types.Field
 	// Virtual columns are left out of SELECT *, and come last.
 	Virtual bool
-	// Prefilter asks for the conditions on this column in the call's own WHERE as Request.Exact.
+	// Prefilter asks for the conditions on this column in the call's own WHERE to come before the top k.
 	Prefilter bool
 }
 
@@ -92,6 +92,8 @@ type Request struct {
 	// Exact, unless nil, evaluates the conditions that come before a search or before Top.
 	Exact *vectorsearch.Condition
 	Top   *Top
+	// PerInput asks a search for Source.OpenFor.
+	PerInput bool
 	// Writer is lent only here, so that nothing is written before a query runs.
 	Writer fileio.Writer
 	// Progress takes the share of the work that is done, from a call that does it all in Start.
@@ -112,8 +114,8 @@ type Source struct {
 	// Units is the number of parts of the result, in its order.
 	Units int
 	Open  func(ctx context.Context, unit int) (column.Stream, error)
-	// OpenFor answers a lateral call for one value of its argument.
-	OpenFor func(ctx context.Context, argument any) (column.Stream, error)
+	// OpenFor answers a search for one row of its input: a lateral argument, and the rows that pass its WHERE.
+	OpenFor func(ctx context.Context, input any) (column.Stream, error)
 	// Close, if there is one, follows that of the last stream.
 	Close func()
 }

@@ -14,6 +14,7 @@ import (
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/vectorsearch"
 	"duckdb-paimon-go/vectorsearch/metric"
+	"duckdb-paimon-go/vectorsearch/stored"
 )
 
 const defaultK = 10
@@ -45,6 +46,7 @@ type searchCall struct {
 	options vectorsearch.Options
 	k       int
 	vector  []float32 // nil in a lateral call
+	rows    sharedRows
 }
 
 func bindSearch(ctx context.Context, env *query.Env, in Input) (*Call, error) {
@@ -77,11 +79,9 @@ func bindSearch(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 		return nil, err
 	}
 	columns := withVirtual(visible(append(slices.Clone(s.table.Schema.Fields), distanceField)...), rowFields(s.table)...)
-	for i := range columns {
-		columns[i].Prefilter = columns[i].ID != distanceField.ID && optional(in.Args, "prefilter", true)
-	}
 	return &Call{
-		Columns: withVirtual(columns, scoreField), EstimatedRows: min(int64(s.k), estimatedRows(s.table)), Table: s.table,
+		Columns:       searchColumns(withVirtual(columns, scoreField), in, isComputed),
+		EstimatedRows: min(int64(s.k), estimatedRows(s.table)), Table: s.table,
 		Facts: facts, Start: s.start,
 	}, nil
 }
@@ -129,24 +129,28 @@ func queryVector(field types.Field, argument any) ([]float32, error) {
 func (s *searchCall) start(ctx context.Context, env *query.Env, request Request) (*Source, error) {
 	options := s.options
 	options.Filter, options.Exact = request.Filter, request.Exact
+	var err error
+	options.Eligible, err = s.rows.get(func() (*stored.Eligible, error) { return vectorsearch.FindEligible(ctx, env, s.table, options) })
+	if err != nil {
+		return nil, err
+	}
+	if request.listsRows() {
+		return listRows(env, options.Eligible, request), nil
+	}
 	searcher, err := vectorsearch.New(ctx, env, s.table, options)
 	if err != nil {
 		return nil, err
 	}
 	fetch := func(ctx context.Context, hits []vectorsearch.Hit) (column.Stream, error) {
-		stored, err := searcher.Fetch(ctx, hits, slices.DeleteFunc(slices.Clone(request.Fields), isComputed))
+		rows, err := searcher.Fetch(ctx, hits, slices.DeleteFunc(slices.Clone(request.Fields), isComputed))
 		if err != nil {
 			return nil, err
 		}
-		return &hitStream{stored, env, request.Fields, searcher.Metric(), hits}, nil
+		return &hitStream{rows, env, request.Fields, searcher.Metric(), hits}, nil
 	}
-	if s.vector == nil {
-		return &Source{Close: searcher.Close, OpenFor: func(ctx context.Context, argument any) (column.Stream, error) {
-			vector, err := queryVector(options.Column, argument)
-			if err != nil {
-				return nil, err
-			}
-			hits, err := searcher.Search(ctx, vector, s.k)
+	if request.PerInput {
+		return &Source{Close: searcher.Close, OpenFor: func(ctx context.Context, input any) (column.Stream, error) {
+			hits, err := s.searchFor(ctx, searcher, input)
 			if err != nil {
 				return nil, err
 			}
@@ -158,6 +162,23 @@ func (s *searchCall) start(ctx context.Context, env *query.Env, request Request)
 		return nil, err
 	}
 	return single(func(ctx context.Context) (column.Stream, error) { return fetch(ctx, hits) }), nil
+}
+
+func (s *searchCall) searchFor(ctx context.Context, searcher *vectorsearch.Searcher, input any) ([]vectorsearch.Hit, error) {
+	argument, subset, err := searchInput(input)
+	if err != nil {
+		return nil, err
+	}
+	vector := s.vector
+	if vector == nil {
+		if argument == nil {
+			return nil, nil // nothing is near to NULL
+		}
+		if vector, err = queryVector(s.options.Column, argument); err != nil {
+			return nil, err
+		}
+	}
+	return searcher.SearchAmong(ctx, vector, s.k, subset)
 }
 
 func isComputed(f types.Field) bool { return f.ID == distanceField.ID || f.ID == scoreField.ID }
@@ -176,11 +197,11 @@ func (h *hitStream) Next(ctx context.Context) (column.Batch, error) {
 	if err != nil {
 		return batch, err
 	}
-	stored, hits := batch.Columns, h.hits[:batch.Rows]
+	fetched, hits := batch.Columns, h.hits[:batch.Rows]
 	h.hits, batch.Columns = h.hits[batch.Rows:], make([]arrow.Array, len(h.fields))
 	for i, f := range h.fields {
 		if !isComputed(f) {
-			batch.Columns[i], stored = stored[0], stored[1:]
+			batch.Columns[i], fetched = fetched[0], fetched[1:]
 			continue
 		}
 		values := make([]types.Value, len(hits))

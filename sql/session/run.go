@@ -32,7 +32,9 @@ type StartRequest struct {
 	Conditions []expr.Expr
 	// ExactColumns are those that Host.Select takes. Without any there is no exact condition.
 	ExactColumns []int
-	Top          *functions.Top
+	// PerInput says that the run's cursors will come from CursorFor.
+	PerInput bool
+	Top      *functions.Top
 }
 
 // Run is one execution of a call. Goroutines may share it.
@@ -75,7 +77,7 @@ func (c *Call) Start(host Host, request StartRequest) *Run {
 	for _, p := range request.Columns {
 		r.declared, r.fields = append(r.declared, all[p.Index]), append(r.fields, p.narrow(all[p.Index]))
 	}
-	needed := functions.Request{Fields: r.fields, Filter: expr.Weaken(request.Conditions, all), Top: request.Top}
+	needed := functions.Request{Fields: r.fields, Filter: expr.Weaken(request.Conditions, all), Top: request.Top, PerInput: request.PerInput}
 	needed.Writer, needed.Progress = host.Writer, func(share float64) { r.starting.Store(math.Float64bits(share)) }
 	if len(request.ExactColumns) > 0 {
 		needed.Exact = &vectorsearch.Condition{

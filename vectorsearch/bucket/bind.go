@@ -45,7 +45,6 @@ func (b *binder) check(s *Segment) *SegmentError {
 // bind gives a segment the rows that it can serve.
 func (b *binder) bind(s *Segment) *bound {
 	out := &bound{Segment: s, files: make([]int32, len(s.Sources))}
-	var allowed rowset.Set
 	for n, source := range s.Sources {
 		i, active := b.numbers[source.Name]
 		if !active {
@@ -59,13 +58,8 @@ func (b *binder) bind(s *Segment) *bound {
 		}
 		b.rest[i] = rowset.Subtract(b.rest[i], rowset.Set{source.Positions})
 		out.covered = append(out.covered, Rows{out.files[n], rows})
-		shift := source.Ordinal - source.Positions.Start
-		allowed = slices.Grow(allowed, len(rows))
-		for _, r := range rows {
-			allowed = allowed.Append(r.Start+shift, r.End+shift)
-		}
 	}
-	out.mask = ann.NewMask(s.Ordinals, allowed)
+	out.setMask()
 	return out
 }
 
