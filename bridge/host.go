@@ -146,6 +146,9 @@ func (h *host) List(dir string) ([]fileio.Entry, error) {
 	var failure C.paimon_error
 	names := C.host_list(h.callbacks, lend(dir), &failure)
 	defer C.free(unsafe.Pointer(names.data))
+	if failure.kind == C.PAIMON_UNSUPPORTED {
+		return nil, fileio.NoListing(dir, hostError(&failure, "", "").Error())
+	}
 	entries := fileio.Entries(dir, strings.FieldsFunc(string(borrow(names)), func(r rune) bool { return r == 0 }))
 	return entries, hostError(&failure, "list", dir)
 }

@@ -43,7 +43,7 @@ func (h *host) Resolve(path string) (string, error) {
 	var failure C.paimon_error
 	resolved := C.host_resolve(h.callbacks, lend(path), &failure)
 	defer C.free(unsafe.Pointer(resolved))
-	return C.GoString(resolved), hostError(&failure, "write", path)
+	return C.GoString(resolved), hostError(&failure, "access", path)
 }
 
 // Shield implements commit.Shielder.

@@ -1,18 +1,16 @@
-// Reads and lists files through any of DuckDB's file systems, with as few requests as each allows.
+// Reads files through any of DuckDB's file systems, with as few requests as each allows.
 #pragma once
 
-#include "duckdb/common/file_system.hpp"
 #include "duckdb/common/mutex.hpp"
+#include "remote.hpp"
 
 namespace duckdb::paimon {
-
-struct MissingFile : std::exception {};
 
 // A file that several threads may read at once. Opening and reading throw MissingFile if it is not there.
 class File {
 public:
 	// A remote file of known size, which is otherwise -1, is not opened until it is read.
-	File(FileSystem &file_system, string path, int64_t known_size);
+	File(ClientContext &context, string path, int64_t known_size);
 
 	idx_t Size() const {
 		return size;
@@ -21,10 +19,10 @@ public:
 
 private:
 	void ReadHead(FileHandle &handle);
-	void ReadRemote(unique_ptr<FileHandle> handle, char *buffer, idx_t length, idx_t offset);
+	void WithHandle(unique_ptr<FileHandle> handle, const std::function<void(FileHandle &)> &read);
 	unique_ptr<FileHandle> TakeHandle();
 
-	FileSystem &file_system;
+	Remote remote;
 	string path;
 	idx_t size = 0;
 	bool immutable = false;
@@ -35,9 +33,9 @@ private:
 };
 
 // Unlike FileSystem::FileExists, it throws if a remote file system gives no answer.
-bool FileExists(FileSystem &file_system, const string &path);
+bool FileExists(ClientContext &context, const string &path);
 
-// Returns the names that the file system gives, each followed by a NUL, and by "/" before that if it is a directory.
-string ListNames(FileSystem &file_system, const string &directory);
+// Takes an errno of the local disk.
+void ThrowUnlessMissing(int error);
 
 } // namespace duckdb::paimon

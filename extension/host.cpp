@@ -4,6 +4,7 @@
 #include "duckdb/storage/buffer_manager.hpp"
 #include "files.hpp"
 #include "lease.hpp"
+#include "listing.hpp"
 #include "lookout.hpp"
 
 namespace duckdb::paimon {
@@ -15,6 +16,8 @@ template <class BODY> auto Guarded(paimon_error *error, BODY &&body) noexcept ->
 		return body();
 	} catch (const MissingFile &) {
 		*error = {PAIMON_NOT_FOUND, strdup("no such file")};
+	} catch (const NoListing &reason) {
+		*error = {PAIMON_UNSUPPORTED, strdup(reason.what())};
 	} catch (...) {
 		ReportException(*error);
 	}
@@ -35,7 +38,7 @@ string Text(paimon_bytes bytes) {
 
 void *Open(void *self, paimon_bytes path, int64_t *size, paimon_error *error) {
 	return Guarded(error, [&]() -> void * {
-		auto file = make_uniq<File>(FileSystemOf(self), Text(path), *size);
+		auto file = make_uniq<File>(ContextOf(self), Text(path), *size);
 		*size = NumericCast<int64_t>(file->Size());
 		return file.release();
 	});
@@ -53,12 +56,12 @@ void Close(void *file) {
 }
 
 bool Exists(void *self, paimon_bytes path, paimon_error *error) {
-	return Guarded(error, [&] { return FileExists(FileSystemOf(self), Text(path)); });
+	return Guarded(error, [&] { return FileExists(ContextOf(self), Text(path)); });
 }
 
 paimon_bytes List(void *self, paimon_bytes path, paimon_error *error) {
 	return Guarded(error, [&] {
-		auto names = ListNames(FileSystemOf(self), Text(path));
+		auto names = ListNames(ContextOf(self), Text(path));
 		auto copy = static_cast<char *>(malloc(names.size() + 1));
 		if (!copy) {
 			throw std::bad_alloc();

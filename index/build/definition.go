@@ -9,6 +9,7 @@ import (
 	"duckdb-paimon-go/index/catalog"
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
@@ -52,6 +53,10 @@ func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *
 		return nil, err
 	}
 	d.settings, err = parseSettings(r.Type, options, r.Options, t.HasPrimaryKey())
+	if _, given := r.Options[externalDirOption]; err == nil && !given && d.externalDir != "" {
+		// The table's writers chose it, and the files would be written with the caller's rights.
+		_, err = env.External.Confine(t.Path, fileio.Join(d.externalDir, "index"))
+	}
 	return d, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"duckdb-paimon-go/index/catalog"
 	"duckdb-paimon-go/paimon/commit"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/external"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/merge/sortkey"
@@ -145,7 +146,7 @@ func (w *fileWriter) open() error {
 			dir = b.Dir
 		}
 	case w.externalDir != "":
-		dir, w.entry.ExternalPath = fileio.Normalize(w.externalDir), fileio.Join(w.externalDir, w.entry.Name)
+		dir, w.entry.ExternalPath = external.Locate(t.Path, w.externalDir), fileio.Join(w.externalDir, w.entry.Name)
 	}
 	output, err := w.transaction.Create(fileio.Join(dir, w.entry.Name))
 	if err != nil {

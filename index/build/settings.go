@@ -23,6 +23,8 @@ type settings struct {
 	externalDir string
 }
 
+const externalDirOption = "global-index.external-path"
+
 // optionReader remembers which options were asked for, and the first that was wrong.
 type optionReader struct {
 	options schema.Options
@@ -79,10 +81,9 @@ func parseSettings(indexType string, stored, given schema.Options, hasPrimaryKey
 		const leeway = 1.2 // Java's
 		s.fileRows = int64(min(float64(rows)*leeway, 1<<62))
 
-		const external = "global-index.external-path"
-		r.known, s.externalDir = append(r.known, external), strings.TrimSpace(r.options[external])
+		r.known, s.externalDir = append(r.known, externalDirOption), strings.TrimSpace(r.options[externalDirOption])
 		if s.externalDir != "" && (!fileio.IsAbsolute(s.externalDir) || fileio.Climbs(s.externalDir)) {
-			r.fail(external, "a plain, absolute path")
+			r.fail(externalDirOption, "a plain, absolute path")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {

@@ -44,10 +44,10 @@ func openContainer(ctx context.Context, env *query.Env, f *plan.File) (*containe
 		return &container{h, s}, err
 	}
 	name := sidecarName(f)
-	if strings.ContainsAny(name, `/\`) {
+	if !fileio.IsName(name) || strings.Contains(name, `\`) {
 		return nil, fault.Corrupt("its manifest entry", "the index %q is not beside the data file", name)
 	}
-	beside := func(path string) string { return path[:strings.LastIndexByte(path, '/')+1] + name }
+	beside := func(path string) string { return fileio.Beside(path, name) }
 	s := &source{cache: env.Cache}
 	h, err := cache.Load(ctx, env.Cache, cache.Key{Path: beside(f.Path)}, func() (*head, int64, error) {
 		file, err := env.FS.Open(beside(f.Path), fileio.UnknownSize)

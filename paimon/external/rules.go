@@ -87,9 +87,9 @@ func (r *Rules) CheckFile(root, path string) error {
 	return r.refuse(root, what, path, at)
 }
 
-// Blob returns the path by which to open what a BLOB descriptor of the table at root names, or fails if that is not
-// allowed. Any file will do for a BLOB, so this is stricter than CheckFile.
-func (r *Rules) Blob(root, uri string) (string, error) {
+// Confine returns the path by which to reach what the table at root names, or fails if that lies outside its warehouse
+// and the prefixes. It is stricter than CheckFile: it serves BLOB descriptors, for which any file will do, and writes.
+func (r *Rules) Confine(root, uri string) (string, error) {
 	at, plain, err := r.locate(Locate(root, uri))
 	if err != nil {
 		return "", err

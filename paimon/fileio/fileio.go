@@ -21,7 +21,7 @@ type FS interface {
 	Open(path string, size int64) (File, error)
 	// Exists reports whether there is a file at path.
 	Exists(path string) (bool, error)
-	// List returns what a directory holds, in no order. A missing directory holds nothing.
+	// List returns what a directory holds, in no order. A missing directory holds nothing. See ErrNoListing.
 	List(dir string) ([]Entry, error)
 }
 
@@ -37,11 +37,6 @@ type File interface {
 type Entry struct {
 	Name  string
 	IsDir bool
-}
-
-// Join puts names under dir. Unlike path.Join it leaves the "//" of a URL alone.
-func Join(dir string, names ...string) string {
-	return strings.TrimSuffix(dir, "/") + "/" + strings.Join(names, "/")
 }
 
 // OpenSized opens a file and checks it against the size that its manifest gives, unless that is UnknownSize.

@@ -55,10 +55,11 @@ func makeBuckets(ctx context.Context, t *table.Table, entries []*manifest.Entry,
 		}
 		b := &Bucket{Partition: values, PartitionRow: at.partition, Number: at.number}
 		dir := bucketDirectory(t, values, at.number)
-		b.addFiles(dir, entriesAt[at])
+		b.addFiles(t, dir, entriesAt[at])
 		if err := b.addIndexes(t, dir, slices.Concat(indexesAt[at], indexesAt[place{at.partition, wholePartition}])); err != nil {
 			return nil, err
 		}
+		b.findRestricted(t)
 		b.Key = b.contentKey()
 		buckets = append(buckets, b)
 	}
@@ -106,12 +107,12 @@ func groupIndexes(t *table.Table, indexes []manifest.IndexFile) map[place][]*man
 	return indexesAt
 }
 
-func (b *Bucket) addFiles(dir directory, entries []*manifest.Entry) {
+func (b *Bucket) addFiles(t *table.Table, dir directory, entries []*manifest.Entry) {
 	files := make([]File, len(entries))
 	b.Dir, b.Files = dir.usual, make([]*File, len(entries))
 	for i, e := range entries {
 		files[i] = File{DataFile: &e.File, TotalBuckets: e.TotalBuckets}
-		files[i].Path, files[i].OtherPath = dir.locate(e.File.Name, e.File.ExternalPath)
+		files[i].Path, files[i].OtherPath = dir.locate(t, e.File.Name, e.File.ExternalPath)
 		b.Files[i] = &files[i]
 	}
 }
@@ -126,10 +127,10 @@ func (b *Bucket) addIndexes(t *table.Table, dir directory, indexes []*manifest.I
 	}
 	deletions := map[string]*Deletion{}
 	for _, x := range indexes {
-		path, otherPath := dir.locate(x.Name, x.ExternalPath)
+		path, otherPath := dir.locate(t, x.Name, x.ExternalPath)
 		if x.Type != manifest.DeletionVectors {
 			if !t.HasPrimaryKey() {
-				path, _ = central.locate(x.Name, x.ExternalPath)
+				path, _ = central.locate(t, x.Name, x.ExternalPath)
 			}
 			b.Indexes = append(b.Indexes, &Index{IndexFile: x, Path: path})
 			continue
@@ -138,7 +139,7 @@ func (b *Bucket) addIndexes(t *table.Table, dir directory, indexes []*manifest.I
 			if deletions[r.DataFile] != nil {
 				return fault.Corrupt("the index manifest of "+t.Path, "%s has two deletion vectors", r.DataFile)
 			}
-			deletions[r.DataFile] = &Deletion{Path: path, OtherPath: otherPath, Size: x.Size, DeletionRange: r}
+			deletions[r.DataFile] = &Deletion{Path: path, OtherPath: otherPath, Size: x.Size, DeletionRange: r, isExternal: x.ExternalPath != ""}
 		}
 	}
 	for _, f := range b.Files {

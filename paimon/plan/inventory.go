@@ -20,8 +20,10 @@ type inventory struct {
 	buckets []*Bucket
 	rows    int64 // that a scan returns, or manifest.Unknown
 	pending int64 // the sum of the buckets'
-	// noIndexes, unless nil, is why the buckets lack their indexes. Such an inventory is not cached.
+	// noIndexes, unless nil, is why buckets lack their indexes. Such an inventory is not cached.
 	noIndexes error
+
+	hasRestrictedIndex bool // in some bucket
 }
 
 // inventoryOptions are the options that buckets and their splits depend on.
@@ -45,6 +47,14 @@ func inventoryKey(t *table.Table, s *snapshot.Snapshot) cache.Key {
 
 // loadInventory returns at least the partitions of s that pass the filter.
 func loadInventory(ctx context.Context, env *query.Env, t *table.Table, s *snapshot.Snapshot, filter *predicate.P) (*inventory, error) {
+	inv, err := cachedInventory(ctx, env, t, s, filter)
+	if err != nil {
+		return nil, err
+	}
+	return inv.withAllowedIndexes(env, t), nil
+}
+
+func cachedInventory(ctx context.Context, env *query.Env, t *table.Table, s *snapshot.Snapshot, filter *predicate.P) (*inventory, error) {
 	if s == nil {
 		return &inventory{}, nil
 	}
@@ -86,7 +96,7 @@ func loadInventory(ctx context.Context, env *query.Env, t *table.Table, s *snaps
 		if err != nil {
 			return nil, err
 		}
-		return &inventory{inv.buckets, inv.rows, inv.pending, indexErr}, nil
+		return &inventory{buckets: inv.buckets, rows: inv.rows, pending: inv.pending, noIndexes: indexErr}, nil
 	}
 	if few, small := selectManifests(t, manifests, filter); small || filter != nil && isFirstVisit(ctx, env, key) {
 		manifests, key = few, partKey
@@ -141,6 +151,7 @@ func makeInventory(ctx context.Context, env *query.Env, t *table.Table, manifest
 		}
 		b.splits, b.refusal = makeSplits(t, b, b.visibleFiles(t))
 		size, inv.pending = size+b.size(), inv.pending+b.pending
+		inv.hasRestrictedIndex = inv.hasRestrictedIndex || b.hasRestrictedIndex
 		if rows, known := (&Plan{Splits: b.splits}).ExactRows(); known && b.refusal == nil && inv.rows != manifest.Unknown {
 			inv.rows += rows
 		} else {
@@ -170,6 +181,9 @@ func Buckets(ctx context.Context, env *query.Env, t *table.Table) ([]*Bucket, er
 	if err != nil {
 		return nil, err
 	}
+	if err := checkPaths(env, t, inv.buckets...); err != nil {
+		return nil, err
+	}
 	return inv.buckets, nil
 }
 
@@ -178,6 +192,9 @@ func Buckets(ctx context.Context, env *query.Env, t *table.Table) ([]*Bucket, er
 func IndexedBuckets(ctx context.Context, env *query.Env, t *table.Table) ([]*Bucket, error) {
 	inv, err := loadInventory(ctx, env, t, t.Snapshot, nil)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkPaths(env, t, inv.buckets...); err != nil {
 		return nil, err
 	}
 	return inv.buckets, inv.noIndexes

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"duckdb-paimon-go/paimon/external"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/javatext"
 	"duckdb-paimon-go/paimon/table"
@@ -79,12 +80,12 @@ func bucketDirectory(t *table.Table, partition []types.Value, bucket int) direct
 }
 
 // locate returns the path of a file, and another to try or nothing.
-func (d directory) locate(name, externalPath string) (path, otherPath string) {
+func (d directory) locate(t *table.Table, name, externalPath string) (path, otherPath string) {
 	switch {
 	case externalPath != "":
-		return fileio.Normalize(externalPath), ""
+		return external.Locate(t.Path, externalPath), ""
 	case d.other != "":
-		otherPath = d.other + "/" + name
+		otherPath = fileio.Join(d.other, name)
 	}
-	return d.usual + "/" + name, otherPath
+	return fileio.Join(d.usual, name), otherPath
 }

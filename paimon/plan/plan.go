@@ -36,6 +36,9 @@ type Bucket struct {
 	splits  []Split // of a scan without a filter; their Table is not set
 	pending int64   // rows that a scan does not see until they are compacted
 	refusal error   // why the files form no splits; it fails only the scans that need this bucket
+
+	restricted         []string // the paths of data files and deletion vectors that need paimon_external_paths
+	hasRestrictedIndex bool
 }
 
 // File is a live data file.
@@ -70,6 +73,8 @@ type Deletion struct {
 	OtherPath string // as for a File
 	Size      int64  // of the whole file at Path
 	manifest.DeletionRange
+
+	isExternal bool
 }
 
 // Index is a live index file.

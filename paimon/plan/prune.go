@@ -77,9 +77,13 @@ func (p *pruner) appendLikely(likely, buckets []*Bucket) []*Bucket {
 	return p.appendLikely(p.appendLikely(likely, buckets[:len(buckets)/2]), buckets[len(buckets)/2:])
 }
 
-// wants reports whether b's partition and number might hold rows that are wanted.
+// wants reports whether b's partition and number might hold rows that are wanted. If so, its paths must be allowed.
 func (p *pruner) wants(b *Bucket) bool {
-	return (p.onlyBucket == nil || *p.onlyBucket == int64(b.Number)) && partitionMatches(p.table, b.Partition, p.partitions)
+	wanted := (p.onlyBucket == nil || *p.onlyBucket == int64(b.Number)) && partitionMatches(p.table, b.Partition, p.partitions)
+	if wanted {
+		p.fail(checkPaths(p.env, p.table, b))
+	}
+	return wanted
 }
 
 // enter makes b the bucket at hand.

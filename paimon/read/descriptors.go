@@ -42,12 +42,13 @@ func followDescriptors(env *query.Env, s *plan.Split, origin string, fields []ty
 	if !slices.ContainsFunc(fields, holdsBlobs) || wantsDescriptors(s.Table.Schema.Options) {
 		return stream
 	}
-	return &contentStream{feed: feed{stream: stream}, env: env, origin: origin, fields: fields}
+	return &contentStream{feed: feed{stream: stream}, env: env, root: s.Table.Path, origin: origin, fields: fields}
 }
 
 type contentStream struct {
 	feed
 	env    *query.Env
+	root   string // of the table
 	origin string
 	fields []types.Field
 }
@@ -192,8 +193,12 @@ func (c *contentStream) parse(stored *array.Binary) (descriptors []blob.Descript
 		uri := descriptors[row].URI
 		at, known := places[uri]
 		if !known {
+			path, err := c.env.External.Confine(c.root, uri)
+			if err != nil {
+				return nil, nil, err
+			}
 			at, places[uri] = len(targets), len(targets)
-			targets = append(targets, target{path: fileio.Normalize(uri), size: fileio.UnknownSize})
+			targets = append(targets, target{path: path, size: fileio.UnknownSize})
 		}
 		targets[at].rows = append(targets[at].rows, row)
 	}

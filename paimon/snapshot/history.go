@@ -34,34 +34,6 @@ func (h History) numbered(kind string, id int64) string {
 	return fileio.Join(h.Dir, kind, kind+"-"+strconv.FormatInt(id, 10))
 }
 
-// IDs lists the snapshots in ascending order.
-func (h History) IDs() ([]int64, error) { return h.listNumbered("snapshot") }
-
-func (h History) listNumbered(kind string) ([]int64, error) {
-	names, err := listPrefixed(h.Env.FS, h.Dir, kind, false)
-	var ids []int64
-	for _, name := range names {
-		if id, err := strconv.ParseInt(name, 10, 64); err == nil && id >= 0 && strconv.FormatInt(id, 10) == name {
-			ids = append(ids, id)
-		}
-	}
-	slices.Sort(ids)
-	return ids, err
-}
-
-// listPrefixed returns, sorted, the NAME of each file or each directory dir/KIND/KIND-NAME.
-func listPrefixed(fsys fileio.FS, dir, kind string, directories bool) ([]string, error) {
-	entries, err := fsys.List(fileio.Join(dir, kind))
-	var names []string
-	for _, e := range entries {
-		if name, ok := strings.CutPrefix(e.Name, kind+"-"); ok && e.IsDir == directories {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names, err
-}
-
 // readParsed reads a JSON file and parses it, unless the same bytes have been parsed before.
 func readParsed[T any](ctx context.Context, env *query.Env, path string, parse func(string, []byte) (*T, error)) (*T, error) {
 	if err := ctx.Err(); err != nil {
@@ -129,7 +101,7 @@ func describeIDs(ids []int64) string {
 
 // Latest returns the newest snapshot, or nil if there is none.
 func (h History) Latest(ctx context.Context) (*Snapshot, error) {
-	hint, hintErr := h.hint()
+	hint, hintErr := h.hint("LATEST")
 	var newer bool
 	if hint > 0 {
 		var s *Snapshot
@@ -151,11 +123,13 @@ func (h History) Latest(ctx context.Context) (*Snapshot, error) {
 	const attempts = 5 // a listed snapshot may be rolled back or expire before it is read
 	for range attempts {
 		ids, err := h.IDs()
+		if err == nil && newer && (len(ids) == 0 || ids[len(ids)-1] <= hint) { // a stale listing, or a rollback
+			var unlisted []int64
+			unlisted, err = h.probe("snapshot", hint+1)
+			ids, newer = append(ids, unlisted...), false
+		}
 		if err != nil {
 			return nil, err
-		}
-		if len(ids) == 0 && newer {
-			return nil, fault.Mark(fault.ErrIO, fmt.Errorf("%s exists, but is not listed", h.Path(hint+1)))
 		}
 		if len(ids) == 0 {
 			return nil, hintErr
@@ -170,9 +144,9 @@ func (h History) Latest(ctx context.Context) (*Snapshot, error) {
 	return nil, fault.Mark(fault.ErrIO, fmt.Errorf("the newest snapshot of %s is listed but cannot be found, perhaps because it has expired", h.Dir))
 }
 
-// hint returns what LATEST says, or 0. It fails only if the file is there and cannot be read.
-func (h History) hint() (int64, error) {
-	data, err := fileio.ReadAll(h.Env.FS, fileio.Join(h.Dir, "snapshot", "LATEST"), fileio.UnknownSize, maxHintSize)
+// hint returns what LATEST or EARLIEST says, or 0. It fails only if the file is there and cannot be read.
+func (h History) hint(name string) (int64, error) {
+	data, err := fileio.ReadAll(h.Env.FS, fileio.Join(h.Dir, "snapshot", name), fileio.UnknownSize, maxHintSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fault.ErrUnsupported) {
 		return 0, err
 	}

@@ -12,9 +12,6 @@ import (
 // SchemaPath returns the file of the schema with this id.
 func (h History) SchemaPath(id int64) string { return h.numbered("schema", id) }
 
-// SchemaIDs lists the schemas in ascending order.
-func (h History) SchemaIDs() ([]int64, error) { return h.listNumbered("schema") }
-
 // Schema returns the schema with this id.
 func (h History) Schema(ctx context.Context, id int64) (*schema.Schema, error) {
 	s, err := readParsed(ctx, h.Env, h.SchemaPath(id), schema.Parse)

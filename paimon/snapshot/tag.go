@@ -74,7 +74,9 @@ func (h History) ByTag(ctx context.Context, name string) (*Snapshot, error) {
 		return tag.Snapshot, nil
 	}
 	names, err := h.TagNames()
-	if err != nil {
+	if errors.Is(err, fileio.ErrNoListing) {
+		return nil, fault.Invalid("tag '%s' of %s does not exist", name, h.Dir)
+	} else if err != nil {
 		return nil, err
 	}
 	if len(names) == 0 {

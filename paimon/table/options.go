@@ -140,7 +140,7 @@ func checkLayout(options schema.Options) error {
 		case "data-evolution.write-cols-optimization.enabled", "data-evolution.nested-field.enabled":
 			refused = options.Bool(key, false)
 		case "data-file.path-directory":
-			refused = fileio.Climbs(value) || strings.HasPrefix(value, "/") || strings.Contains(value, ":/")
+			refused = fileio.Climbs(value) || strings.HasPrefix(value, "/") || strings.Contains(value, ":/") || strings.Contains(value, "?")
 		}
 		if refused {
 			return fault.Unsupported("option '%s' = '%s' is not supported", key, value)
