@@ -29,10 +29,10 @@ func newDatabase() *database {
 	return d
 }
 
-// obey applies the settings that come with a bind.
-func (d *database) obey(request session.BindRequest) {
-	d.pool.Fit(request.MemoryLimit)
-	d.setWorkers(request.Threads - 1)
+// obey applies the settings that come with a statement.
+func (d *database) obey(s session.Statement) {
+	d.pool.Fit(s.MemoryLimit)
+	d.setWorkers(s.Threads - 1)
 	process.ApplyThreads()
 }
 

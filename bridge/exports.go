@@ -61,30 +61,6 @@ func paimonConnect(h C.paimon_handle) C.paimon_handle {
 	return newHandle(d.connect(), &d.standing)
 }
 
-//export paimonBind
-func paimonBind(h C.paimon_handle, callbacks *C.paimon_host, request C.paimon_bytes, out *C.paimon_binding, failure *C.paimon_error) {
-	guard(failure, func() error {
-		conn := value[connection](h)
-		parsed, err := wire.BindRequest(borrow(request))
-		if err != nil {
-			return err
-		}
-		conn.database.obey(parsed)
-		parsed.Resources = conn.database.resources
-		host := newHost(callbacks, conn.database.ownerOf(parsed.Function))
-		defer host.close()
-		bound, err := conn.Bind(host.lent(), parsed)
-		if err != nil {
-			return err
-		}
-		exportColumns(bound.Columns, &out.columns)
-		out.estimated_rows = C.int64_t(bound.EstimatedRows)
-		out.description = lines(bound.Facts)
-		out.call = newHandle(call{bound, host.owner}, host.handles)
-		return nil
-	})
-}
-
 //export paimonStart
 func paimonStart(h C.paimon_handle, callbacks *C.paimon_host, request C.paimon_bytes, units *C.int64_t, failure *C.paimon_error) (started C.paimon_handle) {
 	guard(failure, func() error {

@@ -11,18 +11,16 @@ static void note_fork(void) {
 	forked = true;
 }
 
-// Every query binds first.
-static void bind_call(paimon_handle connection, paimon_host *host, paimon_bytes request, paimon_binding *out,
-                      paimon_error *error) {
-	check_signal_handlers();
-	paimonBind(connection, host, request, out, error);
-}
-
 const paimon_core *paimon_core_functions(void) {
 	static const paimon_core functions = {
+	    .check_signals = check_signal_handlers,
 	    .open_database = paimonOpenDatabase,
 	    .connect = paimonConnect,
-	    .bind = bind_call,
+	    .attach = paimonAttach,
+	    .list = paimonList,
+	    .find_database = paimonFindDatabase,
+	    .find_tables = paimonFindTables,
+	    .bind = paimonBind,
 	    .start = paimonStart,
 	    .open_cursor = paimonOpenCursor,
 	    .next = paimonNext,

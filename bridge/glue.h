@@ -23,8 +23,8 @@ static inline bool host_exists(paimon_host *host, paimon_bytes path, paimon_erro
 	return host->exists(host->self, path, error);
 }
 
-static inline paimon_bytes host_list(paimon_host *host, paimon_bytes path, paimon_error *error) {
-	return host->list(host->self, path, error);
+static inline paimon_bytes host_list(paimon_host *host, paimon_bytes path, bool *complete, paimon_error *error) {
+	return host->list(host->self, path, complete, error);
 }
 
 static inline void host_reserve(paimon_host *host, int64_t bytes, paimon_error *error) {

@@ -140,17 +140,24 @@ func (h *host) Exists(path string) (bool, error) {
 
 // List implements fileio.FS.
 func (h *host) List(dir string) ([]fileio.Entry, error) {
+	entries, _, err := h.list(dir, true)
+	return entries, err
+}
+
+// ListSome implements fileio.PartialLister.
+func (h *host) ListSome(dir string) ([]fileio.Entry, bool, error) { return h.list(dir, false) }
+
+func (h *host) list(dir string, complete C.bool) ([]fileio.Entry, bool, error) {
 	if err := checkPath(dir); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	var failure C.paimon_error
-	names := C.host_list(h.callbacks, lend(dir), &failure)
+	names := C.host_list(h.callbacks, lend(dir), &complete, &failure)
 	defer C.free(unsafe.Pointer(names.data))
 	if failure.kind == C.PAIMON_UNSUPPORTED {
-		return nil, fileio.NoListing(dir, hostError(&failure, "", "").Error())
+		return nil, false, fileio.NoListing(dir, hostError(&failure, "", "").Error())
 	}
-	entries := fileio.Entries(dir, strings.FieldsFunc(string(borrow(names)), func(r rune) bool { return r == 0 }))
-	return entries, hostError(&failure, "list", dir)
+	return fileio.Entries(dir, splitNames(names)), bool(complete), hostError(&failure, "list", dir)
 }
 
 type hostFile struct {

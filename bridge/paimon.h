@@ -75,8 +75,8 @@ typedef struct {
 	void (*close)(void *file);
 	bool (*exists)(void *self, paimon_bytes path, paimon_error *error);
 	// Returns, from malloc, the names in a directory, each followed by a NUL and by "/" before that if it is a
-	// directory.
-	paimon_bytes (*list)(void *self, paimon_bytes path, paimon_error *error);
+	// directory. Unless *complete is set it may stop after about one request. On return that says whether it got all.
+	paimon_bytes (*list)(void *self, paimon_bytes path, bool *complete, paimon_error *error);
 	// Counts bytes against the memory limit, or gives them back if negative.
 	void (*reserve)(void *self, int64_t bytes, paimon_error *error);
 	bool (*interrupted)(void *self);
@@ -105,20 +105,61 @@ typedef struct {
 #define PAIMON_COLUMN_VIRTUAL (INT64_C(1) << 32)   // left out of SELECT *; such columns come last
 #define PAIMON_COLUMN_PREFILTER (INT64_C(1) << 33) // the call's own WHERE on it goes into the exact condition
 
+// What a table declares of one of its columns.
+typedef struct {
+	char *comment; // from malloc, or NULL
+	bool not_null;
+	int32_t key_position; // in the primary key, or -1
+} paimon_column;
+
 typedef struct {
 	paimon_handle call;
 	struct ArrowSchema columns;
 	int64_t estimated_rows; // or -1
 	char *description;      // from malloc: lines of "label: text" for EXPLAIN
+	// These two are from malloc, and set only where an attached table's own columns are read.
+	char *comment;
+	paimon_column *declared; // one for each column that is not virtual
 } paimon_binding;
+
+// The statement on whose behalf the core is called.
+typedef struct {
+	paimon_handle connection;
+	paimon_host *host;
+	paimon_bytes settings; // encoded
+} paimon_statement;
+
+// A table in an attached catalog. The name may end in $branch_BRANCH and $SYSTEM_TABLE.
+typedef struct {
+	paimon_handle catalog;
+	paimon_bytes database, name;
+} paimon_table;
+
+// Names, each followed by a NUL. The core returns them from malloc.
+typedef paimon_bytes paimon_names;
 
 typedef enum { PAIMON_BATCH, PAIMON_WAIT, PAIMON_END } paimon_step;
 
 // Requests and rows are in the encoding of wire.go.
 typedef struct {
+	// Comes before each call that takes a statement, since the host may have changed its signal handlers.
+	void (*check_signals)(void);
 	paimon_handle (*open_database)(void);
 	paimon_handle (*connect)(paimon_handle database);
-	void (*bind)(paimon_handle connection, paimon_host *host, paimon_bytes request, paimon_binding *out,
+	// Returns a catalog, which the connections of a database may share.
+	paimon_handle (*attach)(paimon_statement *statement, paimon_bytes request, paimon_error *error);
+	// Lists what may be the tables of a database, or the databases if that is empty. Unless complete is set it asks
+	// nothing remote, and may leave names out.
+	paimon_names (*list)(paimon_statement *statement, paimon_handle catalog, paimon_bytes database, bool complete,
+	                     paimon_error *error);
+	// Returns a database's name as the catalog spells it, if there is such a database.
+	paimon_names (*find_database)(paimon_statement *statement, paimon_handle catalog, paimon_bytes name,
+	                              paimon_error *error);
+	// Pins those of the names that are tables', and returns the database and the name of each as the catalog spells them.
+	paimon_names (*find_tables)(paimon_statement *statement, paimon_handle catalog, paimon_bytes database,
+	                            paimon_names names, paimon_error *error);
+	// A table, unless NULL, takes the place of the arguments that name one. Without a function's name it is just read.
+	void (*bind)(paimon_statement *statement, paimon_table *table, paimon_bytes request, paimon_binding *out,
 	             paimon_error *error);
 	// Starts a run of a call. *units is how many parts threads can share, or -1 if planning goes on in the background.
 	paimon_handle (*start)(paimon_handle call, paimon_host *host, paimon_bytes request, int64_t *units,

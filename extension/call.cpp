@@ -1,13 +1,13 @@
 #include "call.hpp"
 
-#include "catalog.hpp"
-#include "connection.hpp"
+#include "duckdb/planner/binder.hpp"
 #include "duckdb/execution/expression_executor.hpp"
 #include "duckdb/planner/expression/bound_columnref_expression.hpp"
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
 #include "duckdb/planner/expression_iterator.hpp"
-#include "host.hpp"
-#include "settings.hpp"
+#include "statement.hpp"
+#include "table_argument.hpp"
+#include "wire.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -67,29 +67,48 @@ Arguments LateralArguments(ClientContext &context, const Signature &signature, T
 	return arguments;
 }
 
+Value TakeComment(const char *text) {
+	auto owner = Own(text);
+	return text ? Value(text) : Value();
+}
+
 } // namespace
 
-BoundCall::BoundCall(ClientContext &context, const Signature &signature, const Arguments &arguments, bool lateral)
+BoundCall::BoundCall(ClientContext &context, const Signature &signature, const Arguments &arguments, bool lateral,
+                     optional_ptr<const TableName> table)
     : signature(signature) {
 	Wire request;
 	request.Open().Text(signature.name).Bool(lateral).Open();
 	for (auto &[name, value] : arguments) {
 		request.Text(name).Add(value);
 	}
-	AddSettings(context, request.Close());
-	request.Close();
+	request.Close().Close();
+	paimon_table attached{};
+	if (table) {
+		attached = {table->attachment.handle.Get(), Lend(table->database), Lend(table->name)};
+	}
 
-	auto state = ConnectionState::Get(context);
-	connection = state;
-	Host host(context);
+	Statement statement(context);
+	connection = statement.state;
 	paimon_binding binding{};
 	Failure failure;
-	Core().bind(state->CoreConnection(), &host.callbacks, Lend(request.bytes), &binding, &failure);
+	Core().bind(&statement, table ? &attached : nullptr, Lend(request.bytes), &binding, &failure);
 	// Owned first, since Ctrl-C is thrown even after a bind that succeeded.
 	handle = Handle(binding.call);
 	ArrowSchemaWrapper schema;
 	schema.arrow_schema = binding.columns;
 	facts = TakeFacts(binding.description);
+	comment = TakeComment(binding.comment);
+	for (; visible_columns < NumericCast<idx_t>(binding.columns.n_children) &&
+	       !(binding.columns.children[visible_columns]->flags & PAIMON_COLUMN_VIRTUAL);
+	     visible_columns++) {
+		if (binding.declared) {
+			auto &column = binding.declared[visible_columns];
+			declared.push_back({TakeComment(column.comment), column.not_null,
+			                    column.key_position < 0 ? optional_idx() : NumericCast<idx_t>(column.key_position)});
+		}
+	}
+	free(binding.declared);
 	failure.ThrowIfSet();
 
 	if (binding.estimated_rows >= 0) {
@@ -97,7 +116,6 @@ BoundCall::BoundCall(ClientContext &context, const Signature &signature, const A
 	}
 	for (int64_t i = 0; i < binding.columns.n_children; i++) {
 		columns.emplace_back(context, *binding.columns.children[i]);
-		visible_columns += (columns.back().flags & PAIMON_COLUMN_VIRTUAL) == 0;
 	}
 }
 
@@ -178,8 +196,9 @@ unique_ptr<FunctionData> BindCall(ClientContext &context, TableFunctionBindInput
 	auto lateral = input.input_plan && *input.input_plan;
 	auto arguments = lateral ? LateralArguments(context, signature, input, data->lateral_input)
 	                         : ConstantArguments(context, signature, input);
-	ResolveTableName(context, arguments);
-	data->call = make_shared_ptr<BoundCall>(context, signature, arguments, lateral);
+	CatalogEntryRetriever retriever(context);
+	auto table = FindAttachedTable(input.binder ? input.binder->EntryRetriever() : retriever, arguments);
+	data->call = make_shared_ptr<BoundCall>(context, signature, arguments, lateral, table);
 	for (idx_t i = 0; i < data->call->visible_columns; i++) {
 		types.push_back(data->call->columns[i].type);
 		names.push_back(data->call->columns[i].name);

@@ -1,6 +1,7 @@
 // A call of one of the core's functions in a query plan.
 #pragma once
 
+#include "attachment.hpp"
 #include "batch_reader.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
 #include "signature.hpp"
@@ -14,7 +15,16 @@ using Arguments = vector<std::pair<string, Value>>;
 
 // What binding gave. It never changes, and copies of a plan share it.
 struct BoundCall {
-	BoundCall(ClientContext &context, const Signature &signature, const Arguments &arguments, bool lateral);
+	// An attached table takes the place of the argument that names it.
+	BoundCall(ClientContext &context, const Signature &signature, const Arguments &arguments, bool lateral,
+	          optional_ptr<const TableName> table);
+
+	// What a table declares of a column.
+	struct Declared {
+		Value comment;
+		bool not_null;
+		optional_idx key_position;
+	};
 
 	const Signature &signature;
 	weak_ptr<ConnectionState> connection;
@@ -23,6 +33,9 @@ struct BoundCall {
 	idx_t visible_columns = 0;
 	optional_idx estimated_rows;
 	InsertionOrderPreservingMap<string> facts;
+	// These two are set only where an attached table's own columns are read.
+	Value comment;
+	vector<Declared> declared;
 
 	// The position in columns of one of DuckDB's column ids. The placeholder that count(*) reads has none.
 	optional_idx PositionOf(column_t id) const;

@@ -1,13 +1,12 @@
-// ATTACH ... (TYPE paimon): a warehouse as a catalog, and its databases as schemas.
+// ATTACH ... (TYPE paimon): a Paimon catalog as one of DuckDB's, and its databases as schemas.
 #pragma once
 
-#include "call.hpp"
+#include "duckdb.hpp"
 
 namespace duckdb::paimon {
 
-void RegisterCatalog(DBConfig &config);
+constexpr auto CATALOG_TYPE = "paimon";
 
-// If the table argument is the name of an attached table, makes the arguments read it as the catalog would.
-void ResolveTableName(ClientContext &context, Arguments &arguments);
+void RegisterCatalog(DBConfig &config);
 
 } // namespace duckdb::paimon

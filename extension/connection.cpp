@@ -86,6 +86,7 @@ void ConnectionState::RestoreJoinKeyLimit(ClientContext &context) {
 void ConnectionState::QueryBegin(ClientContext &context) {
 	// Preparing a statement optimizes it outside any query.
 	RestoreJoinKeyLimit(context);
+	query++;
 }
 
 void ConnectionState::QueryEnd(ClientContext &context) {

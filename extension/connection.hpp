@@ -20,6 +20,10 @@ public:
 	paimon_handle CoreConnection() const {
 		return connection.Get();
 	}
+	// It differs from one statement to the next, and between a statement's preparation and its run.
+	int64_t QueryNumber() const {
+		return query;
+	}
 	// Has a run stopped when the query ends, since a plan may outlive its query and its connection.
 	// Returns the query's number.
 	int64_t Track(const shared_ptr<Run> &run);
@@ -40,7 +44,7 @@ private:
 
 	Handle connection;
 	mutex lock;
-	int64_t query = 0;
+	std::atomic<int64_t> query{0};
 	vector<weak_ptr<Run>> runs;
 	unordered_map<idx_t, unique_ptr<FunctionData>> parked;
 	bool raised_join_key_limit = false;

@@ -134,7 +134,7 @@ void ReportException(paimon_error &error) noexcept {
 }
 
 InsertionOrderPreservingMap<string> TakeFacts(char *lines) {
-	std::unique_ptr<char, void (*)(void *)> owner(lines, free);
+	auto owner = Own(lines);
 	InsertionOrderPreservingMap<string> facts;
 	for (auto &line : StringUtil::Split(string(lines ? lines : ""), '\n')) {
 		auto colon = line.find(": ");

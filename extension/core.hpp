@@ -54,6 +54,12 @@ inline paimon_bytes Lend(const string &bytes) {
 	return {bytes.data(), bytes.size()};
 }
 
+// Takes over text from the core's malloc, which may be null.
+using OwnedText = std::unique_ptr<const char, void (*)(const char *)>;
+inline OwnedText Own(const char *text) {
+	return {text, [](const char *owned) { free(const_cast<char *>(owned)); }};
+}
+
 // Takes over the core's lines of "label: text".
 InsertionOrderPreservingMap<string> TakeFacts(char *lines);
 

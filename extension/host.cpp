@@ -59,9 +59,9 @@ bool Exists(void *self, paimon_bytes path, paimon_error *error) {
 	return Guarded(error, [&] { return FileExists(ContextOf(self), Text(path)); });
 }
 
-paimon_bytes List(void *self, paimon_bytes path, paimon_error *error) {
+paimon_bytes List(void *self, paimon_bytes path, bool *complete, paimon_error *error) {
 	return Guarded(error, [&] {
-		auto names = ListNames(ContextOf(self), Text(path));
+		auto names = ListNames(ContextOf(self), Text(path), *complete);
 		auto copy = static_cast<char *>(malloc(names.size() + 1));
 		if (!copy) {
 			throw std::bad_alloc();

@@ -8,6 +8,7 @@
 #include <future>
 #include <sys/stat.h>
 #include <system_error>
+#include <utility>
 
 namespace duckdb::paimon {
 namespace {
@@ -58,12 +59,23 @@ string GlobAtAnyDepth(FileSystem &file_system, const string &directory, const st
 	return names;
 }
 
-string ListPlainly(Remote &remote, const string &directory) {
+// httpfs lists every file at any depth, and asks for the next thousand when the last have been taken.
+struct Enough {};
+constexpr idx_t FILES_IN_A_REPLY = 900;
+
+string ListPlainly(Remote &remote, const string &directory, idx_t most_files, bool &complete) {
 	string names;
+	idx_t files = 0;
 	try {
 		remote.ListFiles(directory, [&](const string &name, bool is_directory) {
+			if (!is_directory && files++ == most_files) {
+				throw Enough();
+			}
 			names += name + (is_directory && !StringUtil::EndsWith(name, "/") ? "/" : "") + '\0';
 		});
+		return names;
+	} catch (const Enough &) {
+		complete = false;
 		return names;
 	} catch (const std::exception &exception) {
 		ErrorData error(exception);
@@ -87,11 +99,11 @@ string ListPlainly(Remote &remote, const string &directory) {
 	}
 }
 
-string ListRemote(Remote &remote, const string &directory) {
+string ListRemote(Remote &remote, const string &directory, idx_t most_files, bool &complete) {
 	remote.ForgetListings(directory);
 	auto is_web = StringUtil::StartsWith(directory, "http");
 	auto end = is_web ? string::npos : directory.find("?s3_");
-	auto names = end == string::npos ? ListPlainly(remote, directory)
+	auto names = end == string::npos ? ListPlainly(remote, directory, most_files, complete)
 	                                 : GlobAtAnyDepth(remote, directory.substr(0, end), directory.substr(end));
 	if (names.empty() && end == string::npos && directory.find_first_of(WILDCARDS) != string::npos) {
 		names = GlobAtAnyDepth(remote, directory, "");
@@ -137,13 +149,16 @@ bool ListLocal(FileSystem &file_system, const string &directory, string &names) 
 
 } // namespace
 
-string ListNames(ClientContext &context, const string &directory) {
+string ListNames(ClientContext &context, const string &directory, bool &complete) {
 	Remote remote(context);
+	auto most_files = std::exchange(complete, true) ? NumericLimits<idx_t>::Maximum() : FILES_IN_A_REPLY;
 	if (IsUrl(directory)) {
-		return ListRemote(remote, directory);
+		return ListRemote(remote, directory, most_files, complete);
 	}
 	string names;
-	return ListLocal(FileSystem::GetFileSystem(context), directory, names) ? names : ListPlainly(remote, directory);
+	return ListLocal(FileSystem::GetFileSystem(context), directory, names)
+	           ? names
+	           : ListPlainly(remote, directory, most_files, complete);
 }
 
 } // namespace duckdb::paimon

@@ -11,6 +11,7 @@ struct NoListing : std::runtime_error {
 };
 
 // Returns the names that the file system gives, each followed by a NUL, and by "/" before that if it is a directory.
-string ListNames(ClientContext &context, const string &directory);
+// Unless complete is set, it may stop after about one request. On return that says whether it got them all.
+string ListNames(ClientContext &context, const string &directory, bool &complete);
 
 } // namespace duckdb::paimon

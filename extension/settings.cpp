@@ -78,7 +78,7 @@ bool UsesIndexes(ClientContext &context) {
 void AddSettings(ClientContext &context, Wire &request) {
 	auto &buffers = BufferManager::GetBufferManager(context);
 	auto share_of_limit = buffers.GetMaxMemory() / 4;
-	request.Open().Bool(UsesIndexes(context)).Bool(BooleanValue::Get(Setting(context, APPROXIMATE_ORDER_BY)));
+	request.Bool(UsesIndexes(context)).Bool(BooleanValue::Get(Setting(context, APPROXIMATE_ORDER_BY)));
 	request.Count(MinValue(CacheBytes(Setting(context, CACHE_SIZE)), share_of_limit));
 	request.Count(NumericCast<idx_t>(TaskScheduler::GetScheduler(context).NumberOfThreads()));
 	request.Count(buffers.GetMaxMemory()).Text(buffers.GetTemporaryDirectory());
@@ -87,7 +87,8 @@ void AddSettings(ClientContext &context, Wire &request) {
 	for (auto &prefix : ListValue::GetChildren(prefixes)) {
 		request.Text(StringValue::Get(prefix));
 	}
-	request.Close().Close();
+	auto zone = Setting(context, "TimeZone"); // which only the icu extension has
+	request.Close().Text(zone.IsNull() ? "" : zone.ToString());
 }
 
 } // namespace duckdb::paimon

@@ -6,7 +6,7 @@
 namespace duckdb::paimon {
 
 void RegisterSettings(DBConfig &config);
-// Adds the settings part of a bind request.
+// Adds the settings that end the encoding of a statement.
 void AddSettings(ClientContext &context, Wire &request);
 bool UsesIndexes(ClientContext &context);
 

@@ -30,31 +30,40 @@ TableFunction ScanFunction() {
 	return function;
 }
 
-void AddColumns(CreateTableInfo &info, const BoundCall &call, const TableDescription &table) {
+shared_ptr<BoundCall> Read(ClientContext &context, const TableName &table, const Arguments &selector) {
+	static const Signature unnamed{"", "", "", {}, {}, true, ""};
+	return make_shared_ptr<BoundCall>(context, unnamed, selector, false, table);
+}
+
+void AddColumns(CreateTableInfo &info, const BoundCall &call) {
 	vector<Identifier> names;
 	for (idx_t i = 0; i < call.visible_columns; i++) {
 		names.push_back(call.columns[i].name);
 	}
 	QueryResult::DeduplicateColumns(names);
-	auto described = table.columns.size() == names.size();
+	map<idx_t, Identifier> key;
+	bool key_not_null = true; // Paimon's keys may allow NULL, which makes them UNIQUE to DuckDB
 	for (idx_t i = 0; i < names.size(); i++) {
 		ColumnDefinition column(names[i], call.columns[i].type);
-		if (described) {
-			column.SetComment(table.columns[i].comment);
+		if (!call.declared.empty()) {
+			auto &declared = call.declared[i];
+			column.SetComment(declared.comment);
+			if (declared.not_null) {
+				info.constraints.push_back(make_uniq<NotNullConstraint>(LogicalIndex(i)));
+			}
+			if (declared.key_position.IsValid()) {
+				key[declared.key_position.GetIndex()] = names[i];
+				key_not_null &= declared.not_null;
+			}
 		}
 		info.columns.AddColumn(std::move(column));
-		if (described && table.columns[i].not_null) {
-			info.constraints.push_back(make_uniq<NotNullConstraint>(LogicalIndex(i)));
-		}
 	}
-	if (described && !table.primary_key.empty()) {
-		vector<Identifier> key;
-		bool not_null = true; // Paimon's keys may allow NULL, which makes them UNIQUE to DuckDB
-		for (auto position : table.primary_key) {
-			key.push_back(names[position]);
-			not_null &= table.columns[position].not_null;
+	if (!key.empty()) {
+		vector<Identifier> in_order;
+		for (auto &part : key) {
+			in_order.push_back(part.second);
 		}
-		info.constraints.push_back(make_uniq<UniqueConstraint>(std::move(key), not_null));
+		info.constraints.push_back(make_uniq<UniqueConstraint>(std::move(in_order), key_not_null));
 	}
 }
 
@@ -85,30 +94,35 @@ Arguments Selector(ClientContext &context, const BoundAtClause &at) {
 	                      at.Unit().GetIdentifierName(), value.ToSQLString());
 }
 
-unique_ptr<TableEntry> TableEntry::Open(ClientContext &context, SchemaCatalogEntry &schema, const Warehouse &warehouse,
-                                        const TableDescription &table) {
-	auto call = warehouse.Read(context, table.target);
+unique_ptr<TableEntry> TableEntry::Open(ClientContext &context, SchemaCatalogEntry &schema, const TableName &table,
+                                        Arguments selector) {
 	CreateTableInfo info(schema, Identifier(table.name));
-	info.comment = table.comment;
-	AddColumns(info, *call, table);
-	auto entry = make_uniq<TableEntry>(schema, info, warehouse, table.target);
+	shared_ptr<BoundCall> call;
+	try {
+		call = Read(context, table, selector);
+	} catch (const std::exception &exception) {
+		ErrorData error(exception);
+		if (error.Type() == ExceptionType::INTERRUPT || error.Type() == ExceptionType::OUT_OF_MEMORY) {
+			throw;
+		}
+		info.comment = Value(error.RawMessage());
+		// SHOW ALL TABLES leaves out a table without columns.
+		info.columns.AddColumn(ColumnDefinition("__unreadable", LogicalType::VARCHAR));
+		auto entry = make_uniq<TableEntry>(schema, info, table);
+		entry->failure = std::move(error);
+		return entry;
+	}
+	info.comment = call->comment;
+	AddColumns(info, *call);
+	auto entry = make_uniq<TableEntry>(schema, info, table);
+	entry->selector = std::move(selector);
 	entry->virtual_columns = call->VirtualColumns();
 	entry->estimated_rows = call->estimated_rows;
 	return entry;
 }
 
-unique_ptr<TableEntry> TableEntry::Unreadable(SchemaCatalogEntry &schema, const Warehouse &warehouse,
-                                              const TableDescription &table, const string &reason) {
-	CreateTableInfo info(schema, Identifier(table.name));
-	info.comment = Value(reason);
-	// SHOW ALL TABLES leaves out a table without columns.
-	info.columns.AddColumn(ColumnDefinition("__unreadable", LogicalType::VARCHAR));
-	return make_uniq<TableEntry>(schema, info, warehouse, table.target);
-}
-
-TableEntry::TableEntry(SchemaCatalogEntry &schema, CreateTableInfo &info, const Warehouse &warehouse, Arguments target)
-    : TableCatalogEntry(schema.catalog, schema, info), warehouse(warehouse), target(std::move(target)),
-      columns(std::move(info.columns)) {}
+TableEntry::TableEntry(SchemaCatalogEntry &schema, CreateTableInfo &info, TableName table)
+    : TableCatalogEntry(schema.catalog, schema, info), attached(std::move(table)), columns(std::move(info.columns)) {}
 
 TableStorageInfo TableEntry::GetStorageInfo(ClientContext &) {
 	TableStorageInfo info;
@@ -129,9 +143,20 @@ TableStorageInfo TableEntry::GetStorageInfo(ClientContext &) {
 }
 
 TableFunction TableEntry::GetScanFunction(ClientContext &context, unique_ptr<FunctionData> &bind_data) {
+	if (!IsReadable()) {
+		failure.Throw();
+	}
 	auto data = make_uniq<TableScanData>();
 	// Binding again takes up the settings of the moment, and finds the transaction's snapshot without any I/O.
-	data->call = warehouse.Read(context, target);
+	data->call = Read(context, attached, selector);
+	auto &found = data->call->columns;
+	auto is_same = data->call->visible_columns == columns.LogicalColumnCount();
+	for (idx_t i = 0; is_same && i < data->call->visible_columns; i++) {
+		is_same = found[i].type == columns.GetColumn(LogicalIndex(i)).Type();
+	}
+	if (!is_same) { // its pin was dropped, as when the rules of file access change
+		throw TransactionException("The columns of %s have changed since this transaction first read it", name);
+	}
 	data->table = this;
 	bind_data = std::move(data);
 	return ScanFunction();

@@ -4,7 +4,7 @@
 #include "duckdb/catalog/catalog.hpp"
 #include "duckdb/catalog/catalog_entry/table_catalog_entry.hpp"
 #include "duckdb/planner/tableref/bound_at_clause.hpp"
-#include "warehouse.hpp"
+#include "call.hpp"
 
 namespace duckdb::paimon {
 
@@ -15,13 +15,14 @@ Arguments Selector(ClientContext &context, const BoundAtClause &at);
 
 class TableEntry : public TableCatalogEntry {
 public:
-	// Throws if the table cannot be read.
-	static unique_ptr<TableEntry> Open(ClientContext &context, SchemaCatalogEntry &schema, const Warehouse &warehouse,
-	                                   const TableDescription &table);
-	// Stands for a table that cannot be read in listings, with the reason as its comment.
-	static unique_ptr<TableEntry> Unreadable(SchemaCatalogEntry &schema, const Warehouse &warehouse,
-	                                         const TableDescription &table, const string &reason);
-	TableEntry(SchemaCatalogEntry &schema, CreateTableInfo &info, const Warehouse &warehouse, Arguments target);
+	// A table that cannot be read gets an entry too, with the reason as its comment. Reading it throws.
+	static unique_ptr<TableEntry> Open(ClientContext &context, SchemaCatalogEntry &schema, const TableName &table,
+	                                   Arguments selector);
+	TableEntry(SchemaCatalogEntry &schema, CreateTableInfo &info, TableName table);
+
+	bool IsReadable() const {
+		return !failure.HasError();
+	}
 
 	const ColumnList &GetColumns() const override {
 		return columns;
@@ -44,9 +45,11 @@ public:
 		RefuseChange(catalog);
 	}
 
+	const TableName attached;
+
 private:
-	const Warehouse &warehouse;
-	Arguments target;
+	Arguments selector;
+	ErrorData failure;
 	ColumnList columns;
 	virtual_column_map_t virtual_columns;
 	optional_idx estimated_rows;

@@ -53,24 +53,40 @@ func parse[T any](data []byte, read func(*reader) T) (T, error) {
 	return request, nil
 }
 
-// BindRequest decodes (function lateral (name value ...) settings), where settings is
-// (use_indexes approximate_order_by cache_bytes threads memory_limit temp_directory temp_limit access_rules (external_path ...)).
+// Statement decodes (transaction number use_indexes approximate_order_by cache_bytes threads memory_limit temp_directory
+// temp_limit access_rules (external_path ...) time_zone).
+func Statement(data []byte) (session.Statement, error) {
+	return parse(data, func(r *reader) session.Statement {
+		s := session.Statement{Transaction: next[int64](r), Number: next[int64](r)}
+		s.UseIndexes, s.ApproximateOrderBy = next[bool](r), next[bool](r)
+		s.CacheBytes, s.Threads, s.MemoryLimit = next[int64](r), r.int(), next[int64](r)
+		s.TempDirectory, s.TempLimit = next[string](r), next[int64](r)
+		s.AccessRules, s.ExternalPaths, s.TimeZone = next[string](r), each(r.list(), next[string]), next[string](r)
+		return s
+	})
+}
+
+// AttachRequest decodes (path read_only is_directory (name value ...)).
+func AttachRequest(data []byte) (session.AttachRequest, error) {
+	return parse(data, func(r *reader) session.AttachRequest {
+		return session.AttachRequest{Path: next[string](r), ReadOnly: next[bool](r), IsDirectory: next[bool](r), Options: arguments(r)}
+	})
+}
+
+// BindRequest decodes (function lateral (name value ...)).
 func BindRequest(data []byte) (session.BindRequest, error) {
 	return parse(data, func(r *reader) session.BindRequest {
-		request := session.BindRequest{Function: next[string](r)}
-		request.Lateral, request.Args = next[bool](r), functions.Args{}
-		for args := r.list(); args.more(); {
-			name := next[string](args)
-			request.Args[name] = args.value()
-		}
-		settings := r.list()
-		request.UseIndexes, request.ApproximateOrderBy = next[bool](settings), next[bool](settings)
-		request.CacheBytes, request.Threads = next[int64](settings), settings.int()
-		request.MemoryLimit = next[int64](settings)
-		request.TempDirectory, request.TempLimit = next[string](settings), next[int64](settings)
-		request.AccessRules, request.ExternalPaths = next[string](settings), each(settings.list(), next[string])
-		return request
+		return session.BindRequest{Function: next[string](r), Lateral: next[bool](r), Args: arguments(r)}
 	})
+}
+
+func arguments(r *reader) functions.Args {
+	args := functions.Args{}
+	for r = r.list(); r.more(); {
+		name := next[string](r)
+		args[name] = r.value()
+	}
+	return args
 }
 
 // StartRequest decodes (query (projection ...) (condition ...) (exact_column ...) per_input

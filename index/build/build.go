@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"duckdb-paimon-go/index/build/extsort"
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/commit"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -29,7 +30,8 @@ var errChanged = errors.New("another writer changed the rows or the index while 
 
 // Request names an index.
 type Request struct {
-	Path, Branch string
+	Table  catalog.Table
+	Branch string
 	Zone         *time.Location
 	Type         string
 	// Columns are spelled as in the schema.
@@ -59,7 +61,7 @@ type Result struct {
 
 // Open returns the table as it is now, unless we cannot commit to it.
 func (r Request) Open(ctx context.Context, env *query.Env) (*table.Table, error) {
-	t, err := table.OpenLatest(ctx, env, r.Path, r.Branch, r.Zone)
+	t, err := table.OpenLatest(ctx, env, r.Table, r.Branch, r.Zone)
 	if err != nil {
 		return nil, err
 	}

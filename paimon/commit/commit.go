@@ -122,7 +122,7 @@ func (x *Transaction) Commit(ctx context.Context, prepare func(latest *table.Tab
 // retry gives attempt the table as it is, until no other writer gets in first.
 func (x *Transaction) retry(ctx context.Context, attempt func(latest *table.Table) error) error {
 	for n := range mostAttempts {
-		latest, err := table.OpenLatest(ctx, x.env, x.table.Path, x.table.Branch, x.table.Zone)
+		latest, err := table.OpenLatest(ctx, x.env, x.table.Source, x.table.Branch, x.table.GivenZone)
 		if err == nil {
 			err = Check(x.env, latest, x.exclusive)
 		}

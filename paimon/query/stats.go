@@ -117,6 +117,11 @@ func (c countingFS) Exists(path string) (bool, error) {
 	return c.FS.Exists(path)
 }
 
+func (c countingFS) ListSome(dir string) ([]fileio.Entry, bool, error) {
+	c.stats.requests.Add(1)
+	return fileio.ListSome(c.FS, dir)
+}
+
 func (c countingFS) List(dir string) ([]fileio.Entry, error) {
 	c.stats.requests.Add(1)
 	return c.FS.List(dir)

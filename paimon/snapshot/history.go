@@ -25,6 +25,8 @@ type History struct {
 	Env *query.Env
 	// Dir holds the branch's snapshot, schema and tag directories.
 	Dir string
+	// Pinned, unless nil, says which snapshot is the latest. Otherwise the directory does.
+	Pinned func() (*Snapshot, error)
 }
 
 // Path returns the file of the snapshot with this id.
@@ -101,24 +103,56 @@ func describeIDs(ids []int64) string {
 
 // Latest returns the newest snapshot, or nil if there is none.
 func (h History) Latest(ctx context.Context) (*Snapshot, error) {
-	hint, hintErr := h.hint("LATEST")
-	var newer bool
-	if hint > 0 {
-		var s *Snapshot
-		var findErr error // of no account if there is a newer one
-		err := h.Env.Overlap(ctx, h.Dir, func(context.Context) (err error) {
-			newer, err = h.Env.FS.Exists(h.Path(hint + 1))
-			return err
-		}, func(ctx context.Context) error {
-			s, findErr = h.Find(ctx, hint)
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-		if !newer && (s != nil || findErr != nil) {
-			return s, findErr
-		}
+	if h.Pinned != nil {
+		return h.Pinned()
+	}
+	return h.LatestNear(ctx, 0)
+}
+
+// candidate is a snapshot that may be the latest.
+type candidate struct {
+	snapshot *Snapshot
+	findErr  error // of no account if there is a newer one
+	hasNewer bool
+}
+
+func (h History) tryCandidate(ctx context.Context, id int64) (c candidate, err error) {
+	if id <= 0 {
+		return c, nil
+	}
+	err = h.Env.Overlap(ctx, h.Dir, func(context.Context) (err error) {
+		c.hasNewer, err = h.Env.FS.Exists(h.Path(id + 1))
+		return err
+	}, func(ctx context.Context) error {
+		c.snapshot, c.findErr = h.Find(ctx, id)
+		return nil
+	})
+	return c, err
+}
+
+// LatestNear returns the directory's newest snapshot. likely is the id that it probably has, or 0; if so, no request waits
+// for another.
+func (h History) LatestNear(ctx context.Context, likely int64) (*Snapshot, error) {
+	var hint int64
+	var hintErr, candidateErr error
+	var c candidate
+	err := h.Env.Overlap(ctx, h.Dir, func(context.Context) error {
+		hint, hintErr = h.hint("LATEST")
+		return nil
+	}, func(ctx context.Context) error {
+		c, candidateErr = h.tryCandidate(ctx, likely)
+		return nil
+	})
+	// A snapshot that was missing may have been committed before the hint was read.
+	if err == nil && (hint != likely || candidateErr != nil || c.snapshot == nil) {
+		c, err = h.tryCandidate(ctx, hint)
+	}
+	if err != nil {
+		return nil, err
+	}
+	newer := c.hasNewer
+	if !newer && (c.snapshot != nil || c.findErr != nil) {
+		return c.snapshot, c.findErr
 	}
 	const attempts = 5 // a listed snapshot may be rolled back or expire before it is read
 	for range attempts {

@@ -54,9 +54,6 @@ func (h History) LatestSchema(ctx context.Context, likely int64) (*schema.Schema
 		return s, readErr
 	}
 	ids, err := h.SchemaIDs()
-	if len(ids) > 0 && ids[len(ids)-1] < likely { // the listing may have been made ahead, before the snapshot was read
-		ids, err = h.SchemaIDs()
-	}
 	if err != nil || len(ids) == 0 {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/snapshot"
@@ -57,12 +58,8 @@ func (c *Changes) IsEmpty() bool { return c.Table.Snapshot == nil || c.Table.Sna
 
 // OpenChanges pins the range that the option incremental-between (snapshot ids or tags) or incremental-between-timestamp
 // gives as "start,end". Without an end it runs to the latest snapshot. The arguments are otherwise those of Open.
-func OpenChanges(ctx context.Context, env *query.Env, path string, options map[string]string, zone *time.Location) (*Changes, error) {
-	r, err := newRequest(path, options, zone)
-	if err != nil {
-		return nil, err
-	}
-	t, err := r.open(ctx, env)
+func OpenChanges(ctx context.Context, env *query.Env, source catalog.Table, options map[string]string, zone *time.Location) (*Changes, error) {
+	t, err := newRequest(source, options, zone).open(ctx, env)
 	if err != nil {
 		return nil, err
 	}
@@ -172,7 +169,7 @@ func (c *Changes) betweenTimes(ctx context.Context, h snapshot.History, start, e
 		} else if text == "" {
 			return math.MaxInt64, nil
 		}
-		return parseTime("incremental-between-timestamp", text, c.Table.Zone)
+		return parseTime("incremental-between-timestamp", text, cmp.Or(c.Table.GivenZone, time.UTC))
 	}
 	from, startErr := millis(start)
 	to, err := millis(end)

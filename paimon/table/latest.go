@@ -6,30 +6,25 @@ import (
 	"slices"
 	"time"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
 )
 
 // OpenLatest pins a branch to its latest snapshot and schema, as a commit needs it: whatever snapshot, bucket or other
 // branch the table's options would have a scan read.
-func OpenLatest(ctx context.Context, env *query.Env, path, branch string, zone *time.Location) (*Table, error) {
-	r, err := newRequest(path, schema.Options{"branch": branch}, zone)
+func OpenLatest(ctx context.Context, env *query.Env, source catalog.Table, branch string, zone *time.Location) (*Table, error) {
+	t, err := newRequest(source, schema.Options{"branch": branch}, zone).openLatest(ctx, env)
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{Path: r.root, Branch: r.branch, GivenZone: r.zone}
-	latest, err := r.openLatest(ctx, env, t)
-	if err != nil {
-		return nil, err
-	}
-	inForce := *latest
-	if inForce.Options, err = overlay(latest.Options, schema.Options{"scan.bucket": ""}); err == nil {
+	inForce := *t.Schema
+	if inForce.Options, err = overlay(inForce.Options, schema.Options{"scan.bucket": ""}); err == nil {
 		err = checkOptions(inForce.Options)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.root, err)
+		return nil, fmt.Errorf("%s: %w", t.Path, err)
 	}
-	t.schemas.Store(latest.ID, latest)
 	t.Schema = &inForce
 	return t, t.findFolderZone(ctx, env)
 }

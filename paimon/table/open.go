@@ -10,9 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/fault"
-	"duckdb-paimon-go/paimon/fileio"
-	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/snapshot"
@@ -21,31 +20,20 @@ import (
 
 // request is what a caller asks to open.
 type request struct {
-	root    string
+	source  catalog.Table
 	branch  string
 	options schema.Options
 	zone    *time.Location // or nil
 }
 
-func newRequest(path string, options map[string]string, zone *time.Location) (request, error) {
-	r := request{
-		root: fileio.Normalize(path), branch: cmp.Or(strings.TrimSpace(options["branch"]), snapshot.Main),
-		options: withCurrentKeys(options), zone: zone,
-	}
-	if r.root == "" {
-		return r, fault.Invalid("the path is empty; expected a Paimon table's directory, such as warehouse/default.db/orders")
-	}
-	return r, nil
+func newRequest(source catalog.Table, options map[string]string, zone *time.Location) request {
+	return request{source, cmp.Or(strings.TrimSpace(options["branch"]), snapshot.Main), withCurrentKeys(options), zone}
 }
 
-// Open pins the table at path for a scan. options are Paimon's read options, such as branch and scan.snapshot-id;
+// Open pins a table for a scan. options are Paimon's read options, such as branch and scan.snapshot-id;
 // one that is not honoured is an error, and an empty value unsets the table's own. zone may be nil.
-func Open(ctx context.Context, env *query.Env, path string, options map[string]string, zone *time.Location) (*Table, error) {
-	r, err := newRequest(path, options, zone)
-	if err != nil {
-		return nil, err
-	}
-	env, remember := prefetch(ctx, env, r)
+func Open(ctx context.Context, env *query.Env, source catalog.Table, options map[string]string, zone *time.Location) (*Table, error) {
+	r := newRequest(source, options, zone)
 	t, err := r.open(ctx, env)
 	if err == nil {
 		err = checkScan(t.Schema.Options)
@@ -56,27 +44,53 @@ func Open(ctx context.Context, env *query.Env, path string, options map[string]s
 	if err != nil {
 		return nil, err
 	}
-	remember()
 	return t, nil
+}
+
+// OpenHead returns the head of a table's branch, or of Main for the empty name, with that branch's directory. Unlike Open
+// it also serves a table whose rows we refuse.
+func OpenHead(ctx context.Context, env *query.Env, source catalog.Table, branch string) (head *catalog.Head, dir string, err error) {
+	r := newRequest(source, schema.Options{"branch": branch}, nil)
+	head, err = r.head(ctx, env)
+	return head, snapshot.BranchDir(source.Path(), r.branch), err
+}
+
+// head says whether it is the branch or the table that is missing.
+func (r request) head(ctx context.Context, env *query.Env) (*catalog.Head, error) {
+	head, err := r.source.Head(ctx, env, r.branch)
+	if head != nil || err != nil {
+		return head, err
+	}
+	if r.branch != snapshot.Main {
+		if head, err = r.source.Head(ctx, env, snapshot.Main); err != nil {
+			return nil, err
+		}
+	}
+	if head == nil {
+		return nil, r.source.Missing(ctx, env)
+	}
+	branches, err := snapshot.Branches(env.FS, r.source.Path())
+	if err != nil {
+		return nil, err
+	}
+	return nil, fault.Invalid("branch '%s' of %s does not exist; its branches are %s",
+		r.branch, r.source.Path(), fault.Some(append([]string{snapshot.Main}, branches...)))
 }
 
 // open opens one branch.
 func (r request) open(ctx context.Context, env *query.Env) (*Table, error) {
-	t := &Table{Path: r.root, Branch: r.branch, GivenZone: r.zone}
-	latest, err := r.openLatest(ctx, env, t)
+	t, err := r.openLatest(ctx, env)
 	if err != nil {
 		return nil, err
 	}
-	options, err := overlay(latest.Options, r.options)
+	options, err := overlay(t.Schema.Options, r.options)
 	if err == nil {
 		err = checkOptions(options)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.root, err)
+		return nil, fmt.Errorf("%s: %w", t.Path, err)
 	}
-	t.schemas.Store(latest.ID, latest)
-	t.Schema = latest
-	selected, err := selectSnapshot(ctx, t.History(env), options, cmp.Or(r.zone, time.UTC))
+	selected, err := t.selectSnapshot(ctx, env, options)
 	switch {
 	case selected != nil:
 		t.Snapshot = selected
@@ -93,49 +107,22 @@ func (r request) open(ctx context.Context, env *query.Env) (*Table, error) {
 	return t, t.findFolderZone(ctx, env)
 }
 
-// openLatest returns the latest schema, and sets the latest snapshot unless the caller selects another.
-// The snapshot is read first, so that the schema is never older than its files.
-func (r request) openLatest(ctx context.Context, env *query.Env, t *Table) (latest *schema.Schema, err error) {
-	if !fileio.IsName("branch-" + r.branch) {
-		return nil, r.explainMissing(ctx, env, nil)
+// openLatest returns the table at its head, with the options as they are stored. A caller who selects another snapshot
+// can do without the latest.
+func (r request) openLatest(ctx context.Context, env *query.Env) (*Table, error) {
+	head, err := r.head(ctx, env)
+	if err != nil {
+		return nil, err
 	}
-	history := t.History(env)
-	if len(selectorsIn(r.options)) == 0 {
-		if t.Snapshot, err = history.Latest(ctx); err != nil {
-			return nil, r.explainMissing(ctx, env, err)
-		}
+	if err := cmp.Or(head.SnapshotErr, head.SchemaErr); err != nil && (head.Schema == nil || len(selectorsIn(r.options)) == 0) {
+		return nil, err
 	}
-	var likely int64
-	if t.Snapshot != nil {
-		likely = t.Snapshot.SchemaID
+	t := &Table{
+		Path: r.source.Path(), Branch: r.branch, Source: r.source, Schema: head.Schema, Snapshot: head.Snapshot,
+		GivenZone: r.zone, head: head,
 	}
-	if latest, err = history.LatestSchema(ctx, likely); t.Snapshot != nil && err == nil {
-		return latest, t.checkBelongs(env, latest)
-	}
-	if latest == nil {
-		return nil, r.explainMissing(ctx, env, err)
-	}
-	return latest, nil
-}
-
-// checkBelongs refuses a latest schema, or none, that is not of the snapshot's table. One that is younger than its own
-// snapshot comes from writers whose clocks differ, or from a table that has been created again in between.
-func (t *Table) checkBelongs(env *query.Env, latest *schema.Schema) error {
-	s, history := t.Snapshot, t.History(env)
-	isMissing := latest == nil || latest.ID < s.SchemaID
-	if !isMissing && (latest.ID > s.SchemaID || latest.TimeMillis <= s.TimeMillis) {
-		return nil
-	}
-	switch exists, err := env.FS.Exists(manifest.Path(t.Path, s.DeltaManifestList)); {
-	case err != nil:
-		return err
-	case !exists:
-		return fault.Mark(fault.ErrIO, fmt.Errorf("%s is missing, perhaps because snapshot %d has expired or the table was dropped meanwhile",
-			manifest.Path(t.Path, s.DeltaManifestList), s.ID))
-	case isMissing:
-		return fault.Corrupt(history.Dir, "snapshot %d needs %s, which is missing", s.ID, history.SchemaPath(s.SchemaID))
-	}
-	return nil
+	t.schemas.Store(head.Schema.ID, head.Schema)
+	return t, nil
 }
 
 // otherBranch returns the option that names a second branch to read, if any does, and that branch.
@@ -154,18 +141,13 @@ func (r request) openOther(ctx context.Context, env *query.Env, t *Table) error 
 		return nil
 	}
 	r.branch = branch
-	history := snapshot.History{Env: env, Dir: snapshot.BranchDir(r.root, branch)}
-	var exists bool
-	var err error
-	if fileio.IsName("branch-" + branch) {
-		exists, err = hasSchema(history)
-	}
-	if err == nil && !exists {
+	head, err := r.source.Head(ctx, env, branch)
+	if head == nil && err == nil {
 		env.Stats.Note("%s names branch '%s', which does not exist", option, branch)
 		return nil
 	}
 	if err == nil {
-		r.options, err = r.optionsForOther(ctx, history, t)
+		r.options, err = r.optionsForOther(ctx, head.History(env, snapshot.BranchDir(t.Path, branch)), t)
 	}
 	if err == nil {
 		t.Other, err = r.open(ctx, env)

@@ -63,9 +63,7 @@ func overlay(stored, given schema.Options) (schema.Options, error) {
 		return stored, nil
 	}
 	options := maps.Clone(stored)
-	if choosers := slices.Concat(selectors, ranges); len(setAmong(given, choosers)) > 0 {
-		maps.DeleteFunc(options, func(key, _ string) bool { return key == "scan.mode" || slices.Contains(choosers, key) })
-	}
+	dropChoices(options, given)
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if err := checkGiven(key, given, stored); err != nil {
 			return nil, err
@@ -75,6 +73,29 @@ func overlay(stored, given schema.Options) (schema.Options, error) {
 		}
 	}
 	return options, nil
+}
+
+// CheckReadOptions refuses options that would not suit every table.
+func CheckReadOptions(options schema.Options) error {
+	_, err := overlay(schema.Options{}, withCurrentKeys(options))
+	return err
+}
+
+// WithDefaults returns a call's options over those for every table. A snapshot or range that it chooses replaces theirs.
+func WithDefaults(given, defaults schema.Options) schema.Options {
+	options := schema.Options{}
+	maps.Copy(options, withCurrentKeys(defaults))
+	given = withCurrentKeys(given)
+	dropChoices(options, given)
+	maps.Copy(options, given)
+	return options
+}
+
+// dropChoices deletes the options that choose what to read, if given has any.
+func dropChoices(options, given schema.Options) {
+	if choosers := slices.Concat(selectors, ranges); len(setAmong(given, choosers)) > 0 {
+		maps.DeleteFunc(options, func(key, _ string) bool { return key == "scan.mode" || slices.Contains(choosers, key) })
+	}
 }
 
 func checkGiven(key string, given, stored schema.Options) error {

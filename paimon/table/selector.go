@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/snapshot"
 )
@@ -29,7 +31,7 @@ func setAmong(options schema.Options, keys []string) (set []string) {
 }
 
 // selectSnapshot returns the snapshot that the options choose, or nil if they choose none.
-func selectSnapshot(ctx context.Context, h snapshot.History, options schema.Options, zone *time.Location) (*snapshot.Snapshot, error) {
+func (t *Table) selectSnapshot(ctx context.Context, env *query.Env, options schema.Options) (*snapshot.Snapshot, error) {
 	keys := selectorsIn(options)
 	if len(keys) == 0 {
 		return nil, nil
@@ -37,7 +39,14 @@ func selectSnapshot(ctx context.Context, h snapshot.History, options schema.Opti
 	if len(keys) > 1 {
 		return nil, fault.Invalid("only one of %s may choose the snapshot", strings.Join(keys, " and "))
 	}
-	key, value := keys[0], options[keys[0]]
+	zone := cmp.Or(t.GivenZone, time.UTC)
+	return t.head.Select(keys[0]+"="+options[keys[0]]+"\x00"+zone.String(), func() (*snapshot.Snapshot, error) {
+		return bySelector(ctx, t.History(env), keys[0], options, zone)
+	})
+}
+
+func bySelector(ctx context.Context, h snapshot.History, key string, options schema.Options, zone *time.Location) (*snapshot.Snapshot, error) {
+	value := options[key]
 	switch key {
 	case "scan.tag-name":
 		return h.ByTag(ctx, value)

@@ -1,7 +1,4 @@
-// Package table pins a table directory to one snapshot and one schema, and refuses what we cannot read correctly.
-//
-// Opening a table whose hint is right takes three small reads and two probes, and lists no directory. On a remote file
-// system they are made all at once from the second time on.
+// Package table pins a catalog's table to one snapshot and one schema, and refuses what we cannot read correctly.
 package table
 
 import (
@@ -11,6 +8,7 @@ import (
 	"time"
 
 	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
@@ -23,6 +21,8 @@ type Table struct {
 	// Path is the table's root directory, without a trailing slash.
 	Path   string
 	Branch string
+	// Source is what the table was opened from.
+	Source catalog.Table
 	// Schema has the columns to read, and the options in force: the latest schema's under the caller's.
 	Schema *schema.Schema
 	// Snapshot is nil if nothing was ever committed.
@@ -35,6 +35,7 @@ type Table struct {
 	// and types. See Sources.
 	Other *Table
 
+	head *catalog.Head
 	otherFirst bool
 	schemas    sync.Map // of *schema.Schema by id, as their files have them
 }
@@ -95,9 +96,9 @@ func (t *Table) EstimatedRows() (rows int64, known bool) {
 	return max(rows, 0), true
 }
 
-// History returns the snapshots, tags and schemas of the table's branch.
+// History returns the snapshots, tags and schemas of the table's branch. Its latest snapshot is that of the time of opening.
 func (t *Table) History(env *query.Env) snapshot.History {
-	return snapshot.History{Env: env, Dir: snapshot.BranchDir(t.Path, t.Branch)}
+	return t.head.History(env, snapshot.BranchDir(t.Path, t.Branch))
 }
 
 // FileSchema returns the schema that files with this schema id were written with, with the options of that time.

@@ -48,8 +48,8 @@ func (a Args) positive(name string, fallback int) (int, error) {
 	return int(n), nil
 }
 
-// options returns a MAP argument as a new map.
-func (a Args) options(name string) (map[string]string, error) {
+// Options returns a MAP argument as a new map.
+func (a Args) Options(name string) (map[string]string, error) {
 	options := map[string]string{}
 	for _, entry := range optional(a, name, []any(nil)) {
 		pair, _ := entry.([]any)

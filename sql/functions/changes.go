@@ -29,7 +29,7 @@ func changesFunction() Function {
 }
 
 func bindChanges(ctx context.Context, env *query.Env, in Input) (*Call, error) {
-	t, err := parseTarget(in.Args)
+	t, err := parseTarget(in)
 	if err != nil {
 		return nil, err
 	}
@@ -44,9 +44,9 @@ func bindChanges(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 			return nil, err
 		}
 		// Without this, two tags mean a diff whatever the mode.
-		t.options["incremental-between-tag-to-snapshot"] = "true"
+		t.given["incremental-between-tag-to-snapshot"] = "true"
 	}
-	changes, err := table.OpenChanges(ctx, env, t.path, t.options, t.zone)
+	changes, err := table.OpenChanges(ctx, env, t.pinned, t.options(), t.zone)
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func contentsFunction(name, description string, call func(contents) *Call) Funct
 	f := metadataFunction(name, description)
 	f.Named = snapshotParams
 	f.Bind = func(ctx context.Context, env *query.Env, in Input) (*Call, error) {
-		t, err := openTable(ctx, env, in.Args)
+		t, err := openTable(ctx, env, in)
 		if err != nil {
 			return nil, err
 		}

@@ -32,7 +32,7 @@ func createIndexFunction() Function {
 }
 
 func bindCreateIndex(ctx context.Context, env *query.Env, in Input) (*Call, error) {
-	r, t, err := parseIndex(ctx, env, in.Args)
+	r, t, err := parseIndex(ctx, env, in)
 	if err != nil {
 		return nil, err
 	}
@@ -55,21 +55,22 @@ func bindCreateIndex(ctx context.Context, env *query.Env, in Input) (*Call, erro
 }
 
 // parseIndex returns the index that the arguments name, and its table as it is now.
-func parseIndex(ctx context.Context, env *query.Env, args Args) (r build.Request, t *table.Table, err error) {
-	target, err := parseTarget(args)
+func parseIndex(ctx context.Context, env *query.Env, in Input) (r build.Request, t *table.Table, err error) {
+	args := in.Args
+	target, err := parseTarget(in)
 	if err != nil {
 		return r, nil, err
 	}
-	if optional(args, "read_only", false) {
-		return r, nil, fault.Invalid("the indexes of %s cannot be changed, because it is attached in read-only mode", target.path)
+	if in.Attached != nil && in.Attached.ReadOnly {
+		return r, nil, fault.Invalid("the indexes of %s cannot be changed, because it is attached in read-only mode", target.live.Path())
 	}
-	for option := range target.options {
+	for option := range target.given {
 		if table.ChoosesSnapshot(option) {
 			return r, nil, fault.Invalid("a past snapshot or a tag cannot be changed; indexes are committed on top of the latest snapshot")
 		}
 	}
 	r = build.Request{
-		Path: target.path, Branch: target.options["branch"], Zone: target.zone, Options: target.options,
+		Table: target.live, Branch: target.options()["branch"], Zone: target.zone, Options: target.given,
 		Type: strings.ToLower(strings.TrimSpace(optional(args, "type", "btree"))), Exclusive: optional(args, "assume_exclusive", false),
 	}
 	delete(r.Options, "branch")
@@ -118,7 +119,7 @@ func indexCall(r build.Request, change func(context.Context, *query.Env, Request
 		bigint("rows", func(result build.Result) int64 { return result.Rows }),
 	}
 	call := columns.call(nil)
-	call.EstimatedRows, call.Facts = 1, []Fact{{"Table", r.Path}, {"Index", r.Type + "(" + strings.Join(r.Columns, ", ") + ")"}}
+	call.EstimatedRows, call.Facts = 1, []Fact{{"Table", r.Table.Path()}, {"Index", r.Type + "(" + strings.Join(r.Columns, ", ") + ")"}}
 	call.Start = func(ctx context.Context, env *query.Env, request Request) (*Source, error) {
 		return columns.call(func(ctx context.Context, env *query.Env) ([]build.Result, error) {
 			result, err := change(ctx, env, request)

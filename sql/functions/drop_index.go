@@ -22,7 +22,7 @@ func dropIndexFunction() Function {
 }
 
 func bindDropIndex(ctx context.Context, env *query.Env, in Input) (*Call, error) {
-	r, _, err := parseIndex(ctx, env, in.Args)
+	r, _, err := parseIndex(ctx, env, in)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-// Package functions defines the SQL functions, one file each. All lists them, and the shell registers what it lists,
+// Package functions defines the SQL functions. All lists them, and the shell registers what it lists,
 // so a new function needs no C++.
 //
 // A function goes through three steps. Bind checks the arguments and pins the snapshot; Call.Start plans for the
@@ -9,10 +9,12 @@ import (
 	"context"
 	"slices"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/sql/expr"
@@ -47,16 +49,25 @@ type Param struct{ Name, Type string }
 // Input is what a function is bound with.
 type Input struct {
 	Args Args
+	// Attached, unless nil, takes the place of the arguments that name a table.
+	Attached *Attached
+	// Pin, unless nil, makes a table stand still for the statement or transaction.
+	Pin func(catalog.Table) catalog.Table
 	// Lateral says that the argument that Function.Lateral names is missing from Args, and comes with each row.
-	Lateral            bool
-	UseIndexes         bool
-	ApproximateOrderBy bool
-	// MemoryLimit and TempLimit are the host's, in bytes. TempDirectory is empty if nothing may be spilled.
-	MemoryLimit, TempLimit int64
-	TempDirectory          string
+	Lateral bool
+	Settings
 	// History is the scans of the connection's last query that had any.
 	History   []Scanned
 	Resources func() Resources
+}
+
+// Settings are those of the host that functions obey.
+type Settings struct {
+	UseIndexes         bool
+	ApproximateOrderBy bool
+	// MemoryLimit and TempLimit are in bytes. TempDirectory is empty if nothing may be spilled.
+	MemoryLimit, TempLimit int64
+	TempDirectory          string
 }
 
 const unknownRows = -1
@@ -67,6 +78,8 @@ type Call struct {
 	EstimatedRows int64 // or unknownRows
 	// Table is set by calls that paimon_scan_stats() reports.
 	Table *table.Table
+	// Definition has the comments and constraints of an attached table whose own columns the call returns.
+	Definition *schema.Schema
 	Facts []Fact
 	Start func(ctx context.Context, env *query.Env, request Request) (*Source, error)
 }

@@ -1,14 +1,12 @@
 package functions
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"time"
 
-	"duckdb-paimon-go/paimon/fault"
-	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/snapshot"
@@ -28,21 +26,28 @@ func historyFunctions() []Function {
 	}
 }
 
-func historyFunction(name, description string, bind func(context.Context, snapshot.History, target) (*Call, error)) Function {
+// branch is a table's branch whose history is being listed.
+type branch struct {
+	*catalog.Head
+	root, dir string
+	zone      *time.Location // or nil
+}
+
+func historyFunction(name, description string, bind func(branch) (*Call, error)) Function {
 	f := metadataFunction(name, description)
 	f.Named = slices.DeleteFunc(slices.Clone(readParams), func(p Param) bool { return p.Name == "options" })
 	f.Bind = func(ctx context.Context, env *query.Env, in Input) (*Call, error) {
-		t, err := parseTarget(in.Args)
+		t, err := parseTarget(in)
 		if err != nil {
 			return nil, err
 		}
-		history, err := table.OpenHistory(ctx, env, t.path, t.options["branch"])
-		if err != nil {
+		b := branch{root: t.pinned.Path(), zone: t.zone}
+		if b.Head, b.dir, err = table.OpenHead(ctx, env, t.pinned, t.options()["branch"]); err != nil {
 			return nil, err
 		}
-		call, err := bind(ctx, history, t)
+		call, err := bind(b)
 		if err == nil {
-			call.Facts = []Fact{{"Table", fileio.Normalize(t.path)}}
+			call.Facts = []Fact{{"Table", b.root}}
 		}
 		return call, err
 	}
@@ -57,17 +62,13 @@ func metadataFunction(name, description string) Function {
 }
 
 // fromHistory leaves the reading to the run, which has an environment of its own.
-func fromHistory[T any](bound snapshot.History, load func(snapshot.History, context.Context) ([]T, error)) loader[T] {
-	dir := bound.Dir
-	return func(ctx context.Context, env *query.Env) ([]T, error) {
-		return load(snapshot.History{Env: env, Dir: dir}, ctx)
-	}
+func fromHistory[T any](b branch, load func(snapshot.History, context.Context) ([]T, error)) loader[T] {
+	return func(ctx context.Context, env *query.Env) ([]T, error) { return load(b.History(env, b.dir), ctx) }
 }
 
-func bindSnapshots(ctx context.Context, history snapshot.History, _ target) (*Call, error) {
-	latest, err := history.Latest(ctx)
-	if err != nil {
-		return nil, err
+func bindSnapshots(b branch) (*Call, error) {
+	if b.SnapshotErr != nil {
+		return nil, b.SnapshotErr
 	}
 	type commit = *snapshot.Snapshot
 	return listing[commit]{
@@ -87,14 +88,14 @@ func bindSnapshots(ctx context.Context, history snapshot.History, _ target) (*Ca
 		bigintOrNull("next_row_id", func(s commit) *int64 { return s.NextRowID }),
 		textOrNull("operation", func(s commit) string { return s.Operation }),
 		textOrNull("writer_version", func(s commit) string { return s.WriterVersion }),
-	}.call(fromHistory(history, func(h snapshot.History, ctx context.Context) ([]commit, error) {
+	}.call(fromHistory(b, func(h snapshot.History, ctx context.Context) ([]commit, error) {
 		all, err := h.All(ctx)
 		// A transaction must not hear of commits that its scans do not see.
-		return slices.DeleteFunc(all, func(s commit) bool { return latest == nil || s.ID > latest.ID }), err
+		return slices.DeleteFunc(all, func(s commit) bool { return b.Snapshot == nil || s.ID > b.Snapshot.ID }), err
 	})), nil
 }
 
-func bindSchemas(_ context.Context, history snapshot.History, _ target) (*Call, error) {
+func bindSchemas(b branch) (*Call, error) {
 	type version = *schema.Schema
 	return listing[version]{
 		bigint("schema_id", func(s version) int64 { return s.ID }),
@@ -109,7 +110,10 @@ func bindSchemas(_ context.Context, history snapshot.History, _ target) (*Call, 
 		mapOf("options", optionColumns(), func(s version) []option { return sortedOptions(s.Options) }),
 		textOrNull("comment", func(s version) string { return s.Comment }),
 		instant("update_time", func(s version) time.Time { return timeUnlessUnknown(s.TimeMillis) }),
-	}.call(fromHistory(history, snapshot.History.Schemas)), nil
+	}.call(fromHistory(b, func(h snapshot.History, ctx context.Context) ([]version, error) {
+		all, err := h.Schemas(ctx)
+		return slices.DeleteFunc(all, func(s version) bool { return err == nil && b.Schema != nil && s.ID > b.Schema.ID }), err
+	})), nil
 }
 
 func fieldNames(fields []types.Field) []string {
@@ -136,15 +140,14 @@ func sortedOptions(options schema.Options) (sorted []option) {
 	return sorted
 }
 
-func bindOptions(ctx context.Context, history snapshot.History, _ target) (*Call, error) {
-	latest, err := history.LatestSchema(ctx, 0)
-	if latest == nil {
-		return nil, cmp.Or(err, fault.Corrupt(history.Dir, "it has no schema"))
+func bindOptions(b branch) (*Call, error) {
+	if b.Schema == nil {
+		return nil, b.SchemaErr
 	}
-	return optionColumns().of(sortedOptions(latest.Options)), nil
+	return optionColumns().of(sortedOptions(b.Schema.Options)), nil
 }
 
-func bindTags(_ context.Context, history snapshot.History, target target) (*Call, error) {
+func bindTags(b branch) (*Call, error) {
 	type tag = *snapshot.Tag
 	return listing[tag]{
 		text("tag_name", func(t tag) string { return t.Name }),
@@ -154,13 +157,13 @@ func bindTags(_ context.Context, history snapshot.History, target target) (*Call
 		bigintOrNull("record_count", func(t tag) *int64 { return t.TotalRecordCount }),
 		instant("create_time", func(t tag) time.Time { return t.Created }),
 		textOrNull("time_retained", func(t tag) string { return isoDuration(t.Retained) }),
-	}.call(fromHistory(history, func(h snapshot.History, ctx context.Context) ([]tag, error) {
+	}.call(fromHistory(b, func(h snapshot.History, ctx context.Context) ([]tag, error) {
 		tags, err := h.Tags(ctx)
-		clock := target.zone
+		clock := b.zone
 		if err == nil && clock == nil && slices.ContainsFunc(tags, func(t tag) bool { return !t.Created.IsZero() }) {
 			var latest *snapshot.Snapshot
 			if latest, err = h.Latest(ctx); err == nil {
-				clock, err = table.ClockAt(ctx, fileio.Normalize(target.path), h, latest)
+				clock, err = table.ClockAt(ctx, b.root, h, latest)
 			}
 		}
 		for _, t := range tags {
@@ -170,19 +173,19 @@ func bindTags(_ context.Context, history snapshot.History, target target) (*Call
 	})), nil
 }
 
-func bindBranches(_ context.Context, _ snapshot.History, t target) (*Call, error) {
+func bindBranches(b branch) (*Call, error) {
 	return listing[string]{
 		text("branch_name", itself[string]),
 		unknown[string]("create_time", instantType()), // Java shows the directory's modification time, which no file holds
 	}.call(func(_ context.Context, env *query.Env) ([]string, error) {
-		return snapshot.Branches(env.FS, fileio.Normalize(t.path))
+		return snapshot.Branches(env.FS, b.root)
 	}), nil
 }
 
-func bindConsumers(_ context.Context, history snapshot.History, _ target) (*Call, error) {
+func bindConsumers(b branch) (*Call, error) {
 	type consumer = *snapshot.Consumer
 	return listing[consumer]{
 		text("consumer_id", func(c consumer) string { return c.ID }),
 		bigint("next_snapshot_id", func(c consumer) int64 { return c.NextSnapshot }),
-	}.call(fromHistory(history, snapshot.History.Consumers)), nil
+	}.call(fromHistory(b, snapshot.History.Consumers)), nil
 }

@@ -22,7 +22,7 @@ func indexesFunction() Function {
 }
 
 func bindIndexes(ctx context.Context, env *query.Env, in Input) (*Call, error) {
-	t, err := openTable(ctx, env, in.Args)
+	t, err := openTable(ctx, env, in)
 	if err != nil {
 		return nil, err
 	}

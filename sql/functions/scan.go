@@ -46,7 +46,7 @@ func bindScan(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	if s.options.Shard, s.options.Shards, err = shardOf(in.Args); err != nil {
 		return nil, err
 	}
-	if s.table, err = openTable(ctx, env, in.Args); err != nil {
+	if s.table, err = openTable(ctx, env, in); err != nil {
 		return nil, err
 	}
 	s.columns = withVirtual(visible(s.table.Schema.Fields...), rowFields(s.table)...)

@@ -58,7 +58,7 @@ func bindSearch(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.table, err = openTable(ctx, env, in.Args); err != nil {
+	if s.table, err = openTable(ctx, env, in); err != nil {
 		return nil, err
 	}
 	if s.options.Column, err = findColumn(s.table, name); err != nil {

@@ -24,11 +24,20 @@ func systemTables() map[string]Function {
 	return tables
 }
 
-// bindAttached reads a table that describe has found, or its system table, as of snapshot_from_id, version or
-// snapshot_from_timestamp.
-func bindAttached(ctx context.Context, env *query.Env, in Input) (*Call, error) {
-	name, isSystem := in.Args["system_table"].(string)
-	if !isSystem {
+// BindAttached reads in.Attached as FROM does, as of snapshot_from_id, version or snapshot_from_timestamp.
+func BindAttached(ctx context.Context, env *query.Env, in Input) (*Call, error) {
+	base := *in.Attached
+	name := base.SystemTable
+	base.SystemTable, in.Attached = "", &base
+	call, err := bindSystemTable(ctx, env, in, name)
+	if err == nil && (name == "" || strings.EqualFold(name, "ro")) {
+		call.Definition = call.Table.Schema
+	}
+	return call, err
+}
+
+func bindSystemTable(ctx context.Context, env *query.Env, in Input, name string) (*Call, error) {
+	if name == "" {
 		return bindScan(ctx, env, in)
 	}
 	tables := systemTables()
@@ -62,7 +71,7 @@ func bindReadOptimized(ctx context.Context, env *query.Env, in Input) (*Call, er
 
 // bindAuditLog reads each key's merged row with its kind, also if that is a retraction which compaction has yet to drop.
 func bindAuditLog(ctx context.Context, env *query.Env, in Input) (*Call, error) {
-	t, err := openTable(ctx, env, in.Args)
+	t, err := openTable(ctx, env, in)
 	if err != nil {
 		return nil, err
 	}

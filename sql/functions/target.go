@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/fault"
-	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
@@ -33,16 +33,18 @@ var (
 
 // target is a table as the arguments name it.
 type target struct {
-	path    string
-	options map[string]string
-	zone    *time.Location // or nil
+	// live says what is latest at the moment of asking, and pinned what the statement or transaction first saw.
+	live, pinned catalog.Table
+	// given is the call's own options, and defaults those of ATTACH.
+	given, defaults map[string]string
+	zone            *time.Location // or nil
 }
 
-func parseTarget(args Args) (t target, err error) {
-	if t.path, err = tablePath(args); err != nil {
-		return t, err
-	}
-	if t.options, err = args.options("options"); err != nil {
+func (t target) options() map[string]string { return table.WithDefaults(t.given, t.defaults) }
+
+func parseTarget(in Input) (t target, err error) {
+	args := in.Args
+	if t.given, err = args.Options("options"); err != nil {
 		return t, err
 	}
 	if name, ok := args["local_time_zone"].(string); ok {
@@ -68,15 +70,23 @@ func parseTarget(args Args) (t target, err error) {
 	if selectors > 1 {
 		return t, fault.Invalid("give at most one of snapshot_from_id, snapshot_from_timestamp and tag")
 	}
-	return t, nil
+	if in.Attached != nil {
+		err = in.Attached.complete(&t)
+	} else {
+		t.live, err = tableAtPath(args)
+	}
+	if t.pinned = t.live; err == nil && in.Pin != nil {
+		t.pinned = in.Pin(t.live)
+	}
+	return t, err
 }
 
 // set puts a parameter's value under the option that Paimon has for it.
 func (t target) set(parameter, option, value string) error {
-	if other, ok := t.options[option]; ok && other != value {
+	if other, ok := t.given[option]; ok && other != value {
 		return fault.Invalid("%s and the option '%s' contradict each other; give only one", parameter, option)
 	}
-	t.options[option] = value
+	t.given[option] = value
 	return nil
 }
 
@@ -88,29 +98,29 @@ func optionText(argument any) string {
 	return fmt.Sprint(argument)
 }
 
-func tablePath(args Args) (string, error) {
+func tableAtPath(args Args) (catalog.Table, error) {
 	name, err := args.text("table")
 	if _, inWarehouse := args["warehouse"]; err != nil || !inWarehouse {
-		return name, err
+		return catalog.At(name), err
 	}
 	warehouse, err := args.text("warehouse")
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	database, err := args.text("database")
-	return fileio.Join(warehouse, database+".db", name), err
+	return catalog.Warehouse(warehouse).Directory(database, name), err
 }
 
-func openTable(ctx context.Context, env *query.Env, args Args) (*table.Table, error) {
-	t, err := parseTarget(args)
+func openTable(ctx context.Context, env *query.Env, in Input) (*table.Table, error) {
+	t, err := parseTarget(in)
 	if err != nil {
 		return nil, err
 	}
-	opened, err := table.Open(ctx, env, t.path, t.options, t.zone)
-	if err != nil || !args.has("schema_id") {
+	opened, err := table.Open(ctx, env, t.pinned, t.options(), t.zone)
+	if err != nil || !in.Args.has("schema_id") {
 		return opened, err
 	}
-	return opened.WithSchema(ctx, env, optional(args, "schema_id", int64(0)))
+	return opened.WithSchema(ctx, env, optional(in.Args, "schema_id", int64(0)))
 }
 
 // isFast reports whether search_mode asks to leave out the rows that an index does not cover.

@@ -1,21 +1,11 @@
 package session
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 
 	"duckdb-paimon-go/paimon/fault"
-	"duckdb-paimon-go/paimon/fileio"
-	"duckdb-paimon-go/sql/functions"
 )
-
-// rootOf returns the warehouse or else the table that a call names.
-func rootOf(args functions.Args) string {
-	warehouse, _ := args["warehouse"].(string)
-	table, _ := args["table"].(string)
-	return fileio.Normalize(cmp.Or(warehouse, table))
-}
 
 // noteFailure has the cache forget a table whose files did not make sense, so that a repair takes effect. The file that
 // gets the blame need not be the damaged one: a manifest may have given it the wrong size or name.

@@ -62,13 +62,13 @@ type Run struct {
 // Start begins to plan a run. Its errors come from its cursors.
 func (c *Call) Start(host Host, request StartRequest) *Run {
 	r := &Run{
-		env:     query.NewEnv(host.FS, c.cache, host.Mem, c.threads),
+		env:     c.statement.env(host, c.cache),
 		planned: make(chan struct{}), cursors: map[*Cursor]struct{}{}, root: c.root, host: host,
 	}
 	if c.Table != nil && fileio.IsRemote(c.Table.Path) {
-		r.env.Crew = query.NewCrew(c.threads) // it mostly waits, and should not hold up the query's other tables
+		r.env.Crew = query.NewCrew(c.statement.Threads) // it mostly waits, and should not hold up the query's other tables
 	} else {
-		r.env.Crew = c.connection.crewOf(request.Query, c.threads)
+		r.env.Crew = c.connection.crewOf(request.Query, c.statement.Threads)
 	}
 	all := make([]types.Field, len(c.Columns))
 	for i, col := range c.Columns {

@@ -13,8 +13,6 @@ import (
 
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/column"
-	"duckdb-paimon-go/paimon/external"
-	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/sql/functions"
@@ -106,79 +104,11 @@ type Connection struct {
 	// crew is shared by the runs of one query.
 	crew      *query.Crew
 	crewQuery int64
-	// memo is the metadata that the last transaction to use an attached warehouse has seen.
-	memo        *fileio.Memo
-	transaction int64
-	accessRules string // under which memo was filled
+	view view // of the last statement
 }
 
 // Connect returns a new connection.
 func (d *Database) Connect() *Connection { return &Connection{database: d} }
-
-// BindRequest is a call as the query spells it, with the settings in force.
-type BindRequest struct {
-	functions.Input
-	Function   string
-	CacheBytes int64
-	Threads    int
-	// AccessRules differs whenever the files that the host may read do.
-	AccessRules string
-	// ExternalPaths is the prefixes of paimon_external_paths.
-	ExternalPaths []string
-}
-
-// Call is a bound function.
-type Call struct {
-	*functions.Call
-	connection *Connection
-	cache      *cache.Cache
-	threads    int
-	binding    query.Report // the I/O that binding took
-	root       string       // the directory that it reads, if any
-}
-
-var everyFunction = sync.OnceValue(func() []functions.Function { return append(functions.All(), functions.ForCatalog()...) })
-
-// Bind checks a call's arguments and pins its snapshot. Calls with the same argument "transaction" see the same
-// snapshot and schema of each table.
-func (c *Connection) Bind(host Host, request BindRequest) (*Call, error) {
-	all := everyFunction()
-	i := slices.IndexFunc(all, func(f functions.Function) bool { return f.Name == request.Function })
-	if i < 0 {
-		return nil, fault.Invalid("there is no function %s", request.Function)
-	}
-	ctx, stop := host.watch()
-	defer stop()
-	shared := c.database.cacheUnder(request.AccessRules, request.CacheBytes)
-	if transaction, ok := request.Args["transaction"].(int64); ok {
-		host.FS = c.memoOf(transaction, request.AccessRules).Over(host.FS)
-	}
-	env := query.NewEnv(host.FS, shared, host.Mem, request.Threads)
-	defer env.Close()
-	env.External = external.NewRules(request.ExternalPaths, host.Writer)
-	env.Crew = query.NewCrew(request.Threads)
-	env.Crew.Enter(ctx, 0)
-	request.History = c.scanned()
-	bound, err := all[i].Bind(ctx, env, request.Input)
-	if err != nil {
-		return nil, err
-	}
-	start := bound.Start
-	bound.Start = func(ctx context.Context, env *query.Env, needed functions.Request) (*functions.Source, error) {
-		env.External = external.NewRules(request.ExternalPaths, needed.Writer) // each run has a host of its own
-		return start(ctx, env, needed)
-	}
-	return &Call{bound, c, shared, request.Threads, env.Stats.Report(), rootOf(request.Args)}, nil
-}
-
-func (c *Connection) memoOf(transaction int64, accessRules string) *fileio.Memo {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.memo == nil || transaction != c.transaction || accessRules != c.accessRules {
-		c.memo, c.transaction, c.accessRules = &fileio.Memo{}, transaction, accessRules
-	}
-	return c.memo
-}
 
 func (c *Connection) crewOf(number int64, threads int) *query.Crew {
 	c.mu.Lock()

@@ -1,0 +1,37 @@
+// An attached catalog as the core knows it. sql/session/names.go is the other side.
+#pragma once
+
+#include "core.hpp"
+#include "duckdb/main/attached_database.hpp"
+
+namespace duckdb::paimon {
+
+class Attachment;
+
+// A table's name as its catalog spells it. It may end in $branch_BRANCH and $SYSTEM_TABLE.
+struct TableName {
+	const Attachment &attachment;
+	string database, name;
+};
+
+// Throughout a transaction, each question has one answer. Threads may share it.
+class Attachment {
+public:
+	// Throws unless there is such a catalog and the options are ours.
+	Attachment(ClientContext &context, string path, const AttachOptions &options);
+
+	// Unless complete is set, these two ask nothing remote and may leave names out.
+	vector<string> Databases(ClientContext &context, bool complete) const;
+	// Some of the names may turn out to be no table's.
+	vector<string> Tables(ClientContext &context, const string &database, bool complete) const;
+
+	// These two match any letter case, and prefer the exact spelling.
+	optional<string> FindDatabase(ClientContext &context, const string &name) const;
+	// Leaves out the names that are no table's.
+	vector<TableName> FindTables(ClientContext &context, const string &database, const vector<string> &names) const;
+
+	const string path;
+	Handle handle;
+};
+
+} // namespace duckdb::paimon

@@ -1,0 +1,58 @@
+// A Paimon database as a schema. It holds no tables, so it may outlive the database.
+#pragma once
+
+#include "duckdb/catalog/catalog_entry/schema_catalog_entry.hpp"
+#include "table_entry.hpp"
+
+namespace duckdb::paimon {
+
+class DatabaseEntry : public SchemaCatalogEntry {
+public:
+	using Callback = std::function<void(CatalogEntry &)>;
+
+	DatabaseEntry(Catalog &catalog, CreateSchemaInfo &info, const Attachment &attachment);
+
+	// Returns the transaction's entry for one of the database's tables.
+	CatalogEntry &EntryOf(ClientContext &context, const TableName &table, optional_ptr<BoundAtClause> at);
+
+	optional_ptr<CatalogEntry> LookupEntry(CatalogTransaction transaction, const EntryLookupInfo &lookup) override;
+	SimilarCatalogEntry GetSimilarEntry(CatalogTransaction transaction, const EntryLookupInfo &lookup) override;
+	using SchemaCatalogEntry::Scan;
+	void Scan(ClientContext &context, SchemaScanInfo &info) override;
+	void Scan(ClientContext &context, CatalogType type, const Callback &callback) override;
+	// Without a connection there is no file system.
+	void Scan(CatalogType, const Callback &) override {}
+
+	optional_ptr<CatalogEntry> CreateTable(CatalogTransaction, BoundCreateTableInfo &) override {
+		RefuseChange(catalog);
+	}
+	optional_ptr<CatalogEntry> CreateIndex(CatalogTransaction, CreateIndexInfo &, TableCatalogEntry &) override {
+		RefuseChange(catalog);
+	}
+	optional_ptr<CatalogEntry> CreateFunction(CatalogTransaction, CreateFunctionInfo &) override {
+		RefuseChange(catalog);
+	}
+	optional_ptr<CatalogEntry> CreateView(CatalogTransaction, CreateViewInfo &) override {
+		RefuseChange(catalog);
+	}
+	optional_ptr<CatalogEntry> CreateSequence(CatalogTransaction, CreateSequenceInfo &) override {
+		RefuseChange(catalog);
+	}
+	optional_ptr<CatalogEntry> CreateType(CatalogTransaction, CreateTypeInfo &) override {
+		RefuseChange(catalog);
+	}
+	void DropEntry(ClientContext &, DropInfo &) override {
+		RefuseChange(catalog);
+	}
+	void Alter(CatalogTransaction, AlterInfo &) override {
+		RefuseChange(catalog);
+	}
+
+private:
+	const Attachment &attachment;
+	const string database;
+	mutex lock;
+	unordered_map<string, idx_t> oids;
+};
+
+} // namespace duckdb::paimon

@@ -1,0 +1,12 @@
+// A function's table argument may be a path, or a name that means what it does in FROM.
+#pragma once
+
+#include "call.hpp"
+#include "duckdb/catalog/catalog_entry_retriever.hpp"
+
+namespace duckdb::paimon {
+
+// Returns null for a path. The table need not be readable without the call's options.
+optional_ptr<const TableName> FindAttachedTable(CatalogEntryRetriever &retriever, const Arguments &arguments);
+
+} // namespace duckdb::paimon

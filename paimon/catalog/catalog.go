@@ -1,0 +1,84 @@
+// Package catalog maps names to tables, and says which snapshot and schema of each are the latest.
+//
+// Nothing else decides what is latest, so a caller who keeps a Head sees the table stand still. All else that a table is
+// made of is read from its directory. Goroutines may share every type here, and none holds an environment.
+package catalog
+
+import (
+	"context"
+	"sync"
+
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/schema"
+	"duckdb-paimon-go/paimon/snapshot"
+)
+
+// Catalog is databases of tables. Names match exactly.
+type Catalog interface {
+	Databases(ctx context.Context, env *query.Env, effort Effort) (Listing, error)
+	// HasDatabase is for a name that an incomplete listing lacks.
+	HasDatabase(ctx context.Context, env *query.Env, name string) (bool, error)
+	// Tables may list names that turn out to be no table's.
+	Tables(ctx context.Context, env *query.Env, database string, effort Effort) (Listing, error)
+	// Table returns nil, or a table without a main branch, if there is none of this name.
+	Table(ctx context.Context, env *query.Env, database, name string) (Table, error)
+}
+
+// Effort is how much a listing may cost.
+type Effort uint8
+
+// The efforts.
+const (
+	NoRequest Effort = iota // to anything remote
+	OneRequest
+	Complete
+)
+
+// Listing is names in ascending order.
+type Listing struct {
+	Names      []string
+	IsComplete bool
+}
+
+// Table is a catalog's hold on one table.
+type Table interface {
+	// Path is the table's root directory, without a trailing slash.
+	Path() string
+	// ID is the same for all spellings of the path.
+	ID() string
+	// Head returns nil if there is no such branch, or no table at all.
+	Head(ctx context.Context, env *query.Env, branch string) (*Head, error)
+	// Missing says why the table has no main branch.
+	Missing(ctx context.Context, env *query.Env) error
+}
+
+// Head is the latest state of a branch. Either half may be unreadable and the other still of use: time travel needs no
+// latest snapshot, and a list of commits no schema.
+type Head struct {
+	// Snapshot is nil if nothing was ever committed.
+	Snapshot    *snapshot.Snapshot
+	SnapshotErr error
+	// Schema is never older than the snapshot, unless SchemaErr says why.
+	Schema    *schema.Schema
+	SchemaErr error
+
+	selected sync.Map // of *snapshot.Snapshot by selector
+}
+
+// History returns the history, up to this head, of the branch whose directory is dir.
+func (h *Head) History(env *query.Env, dir string) snapshot.History {
+	return snapshot.History{Env: env, Dir: dir, Pinned: func() (*snapshot.Snapshot, error) { return h.Snapshot, h.SnapshotErr }}
+}
+
+// Select returns what find first gave for a selector, such as a tag, which may name another snapshot a moment later.
+func (h *Head) Select(selector string, find func() (*snapshot.Snapshot, error)) (*snapshot.Snapshot, error) {
+	known, ok := h.selected.Load(selector)
+	if !ok {
+		found, err := find()
+		if err != nil {
+			return nil, err
+		}
+		known, _ = h.selected.LoadOrStore(selector, found)
+	}
+	return known.(*snapshot.Snapshot), nil
+}
