@@ -145,7 +145,8 @@ private:
 		ExpressionIterator::VisitExpressionMutable<BoundColumnRefExpression>(padded, [](auto &column, auto &owner) {
 			owner = make_uniq<BoundConstantExpression>(Value(column.GetReturnType()));
 		});
-		return ExpressionExecutor::EvaluateScalar(binder.context, *padded, true) == Value::BOOLEAN(true);
+		auto result = ExpressionExecutor::EvaluateScalar(binder.context, *padded, true);
+		return !result.IsNull() && result.GetValue<bool>();
 	}
 
 	// Returns the row's side of `row <> outer`. Nearly all pairs pass that, so those that fail are found instead, by a

@@ -17,6 +17,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/plan"
@@ -44,7 +45,7 @@ func must[T any](value T, err error) T {
 }
 
 func openFixture(t testing.TB, env *query.Env, dir string, options map[string]string) *fixture {
-	f := &fixture{TB: t, env: env, table: must(table.Open(t.Context(), env, dir, options, nil)), vectors: map[string][]float32{}}
+	f := &fixture{TB: t, env: env, table: must(table.Open(t.Context(), env, catalog.At(dir), options, nil)), vectors: map[string][]float32{}}
 	fields := f.table.Schema.Fields
 	f.key, f.column = fields[0], fields[types.IndexOfName(fields, "embedding")]
 	reader := read.New(env, []types.Field{f.key, f.column}, nil)

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -103,7 +103,7 @@ func indexFiles(ctx context.Context, env *query.Env, t *table.Table, buckets []*
 	return func(yield func(*plan.Index, error) bool) {
 		var err error
 		for i := 0; err == nil && i < len(buckets); i++ {
-			var indexes []*catalog.Index
+			var indexes []*inventory.Index
 			indexes, err = indexesOf(ctx, env, t, buckets[i], field)
 			for _, ix := range indexes {
 				for _, g := range ix.Groups {

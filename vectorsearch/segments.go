@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sort"
 
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/source"
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
@@ -26,15 +26,15 @@ import (
 )
 
 // indexesOf returns a bucket's vector indexes over a column, also those of types that we cannot read.
-func indexesOf(ctx context.Context, env *query.Env, t *table.Table, b *plan.Bucket, field types.Field) ([]*catalog.Index, error) {
+func indexesOf(ctx context.Context, env *query.Env, t *table.Table, b *plan.Bucket, field types.Field) ([]*inventory.Index, error) {
 	if len(b.Indexes) == 0 {
 		return nil, nil
 	}
-	all, err := catalog.NewLoader(env, t).Load(ctx, b)
+	all, err := inventory.NewLoader(env, t).Load(ctx, b)
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(slices.Clone(all.Indexes), func(ix *catalog.Index) bool {
+	return slices.DeleteFunc(slices.Clone(all.Indexes), func(ix *inventory.Index) bool {
 		return ix.IsScalar() || len(ix.Fields) == 0 || ix.Fields[0] != field.ID
 	}), nil
 }

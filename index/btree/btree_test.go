@@ -12,6 +12,7 @@ import (
 	"duckdb-paimon-go/index/indextest"
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/posting"
+	"duckdb-paimon-go/index/sst"
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -51,7 +52,7 @@ func everyPoint(t *testing.T, f indextest.JavaFile, descending bool) (points []k
 	t.Helper()
 	r, err := Open(t.Context(), paimontest.Env(t), fileio.InMemory(f.Path, f.Data), f.Codec, f.Keys)
 	if err == nil {
-		err = r.Walk(t.Context(), everyKey, descending, func(tuple []types.Value, _ Rows) (bool, error) {
+		err = r.Walk(t.Context(), everyKey, descending, func(tuple []types.Value, _ sst.Rows) (bool, error) {
 			points = append(points, key.Point(slices.Clone(tuple)...))
 			return true, nil
 		})

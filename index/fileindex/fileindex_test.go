@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"pgregory.net/rapid"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format"
@@ -47,7 +48,7 @@ func must[T any](v T, err error) T {
 
 func load(t testing.TB, dir string) fixture {
 	f := fixture{env: paimontest.Env(t)}
-	f.table = must(table.Open(t.Context(), f.env, dir, nil, time.UTC))
+	f.table = must(table.Open(t.Context(), f.env, catalog.At(dir), nil, time.UTC))
 	path := must(filepath.Glob(dir + "/bucket-0/*.avro"))[0]
 	source := fileio.InMemory(path, must(os.ReadFile(path)))
 	data := must(avro.Open(t.Context(), f.env, source, format.Options{Rows: format.UnknownRows}))
@@ -223,7 +224,7 @@ func TestColumnsAreFoundByTheirOldNamesAndTypes(t *testing.T) {
 	if err := os.WriteFile(dir+"/schema/schema-1", []byte(altered), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	now := must(table.Open(t.Context(), f.env, dir, nil, time.UTC))
+	now := must(table.Open(t.Context(), f.env, catalog.At(dir), nil, time.UTC))
 	if name := now.Schema.Fields[i8].Name; name != "i16" {
 		t.Fatalf("the column is named %s", name)
 	}
@@ -243,7 +244,7 @@ func TestColumnsAreFoundByTheirOldNamesAndTypes(t *testing.T) {
 
 func TestIndexesCanBeTurnedOff(t *testing.T) {
 	f := typesTable(t)
-	off := must(table.Open(t.Context(), f.env, f.table.Path, map[string]string{"file-index.read.enabled": "false"}, time.UTC))
+	off := must(table.Open(t.Context(), f.env, catalog.At(f.table.Path), map[string]string{"file-index.read.enabled": "false"}, time.UTC))
 	if _, answered, err := Select(t.Context(), f.env, off, f.file, predicate.Leaf(predicate.IsNull, 0)); answered || err != nil {
 		t.Errorf("answered: %v, %v", answered, err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format"
@@ -78,7 +79,7 @@ func TestLargerTablesAndMapKeys(t *testing.T) {
 		{"file-bloom-filter", "token", "", predicate.In, "tökén-500", "file:bloom-filter(token)"},
 	} {
 		env := paimontest.Env(t)
-		tbl := must(table.Open(t.Context(), env, paimontest.Table(c.table), nil, time.UTC))
+		tbl := must(table.Open(t.Context(), env, catalog.At(paimontest.Table(c.table)), nil, time.UTC))
 		field := tbl.Schema.Fields[types.IndexOfName(tbl.Schema.Fields, c.column)]
 		leaf := &predicate.P{Op: c.op, Field: field.ID}
 		if c.key != "" {

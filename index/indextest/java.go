@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"duckdb-paimon-go/index/key"
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/table"
@@ -31,7 +32,7 @@ func JavaFiles(t testing.TB, name, indexType string) (files []JavaFile) {
 		}
 	}
 	env := paimontest.Env(t)
-	tbl, err := table.Open(context.Background(), env, paimontest.Table(name), nil, time.UTC)
+	tbl, err := table.Open(context.Background(), env, catalog.At(paimontest.Table(name)), nil, time.UTC)
 	check(err)
 	buckets, err := plan.Buckets(context.Background(), env, tbl)
 	check(err)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/paimon/rowset"
 )
 
@@ -60,7 +60,7 @@ type budget struct {
 func (s *space) budgetOf(ix *index) (budget, error) {
 	const standard = 256 << 20
 	option := ix.Type + "-index.fallback-scan-max-size"
-	bytes, err := catalog.OptionsOf(s.table, ix.Definition).Bytes(option, standard)
+	bytes, err := inventory.OptionsOf(s.table, ix.Definition).Bytes(option, standard)
 	return budget{option, bytes}, err
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/probe"
 	"duckdb-paimon-go/paimon/plan"
@@ -73,7 +73,7 @@ func (f *filtering) loadFor(ctx context.Context, buckets []*plan.Bucket, filter 
 			names = append(names, schema.Fields[at].Name)
 		}
 	}
-	return f.load(ctx, buckets, func(d *catalog.Definition) bool {
+	return f.load(ctx, buckets, func(d *inventory.Definition) bool {
 		return !d.IsVector() && slices.ContainsFunc(d.Columns, func(name string) bool { return slices.Contains(names, name) })
 	})
 }
@@ -89,7 +89,7 @@ func (f *filtering) serves(p *predicate.P) bool {
 		return true
 	case p.IsLeaf():
 		return slices.ContainsFunc(f.indexes, func(ix *index) bool {
-			return ix.Fields[0] == p.Field && (ix.Type == catalog.Multivalue) == (p.Op == predicate.HasAny)
+			return ix.Fields[0] == p.Field && (ix.Type == inventory.Multivalue) == (p.Op == predicate.HasAny)
 		})
 	case p.Op == predicate.OpOr:
 		return !slices.ContainsFunc(p.Children, func(c *predicate.P) bool { return !f.serves(c) })
@@ -189,7 +189,7 @@ func (f *filtering) or(ctx context.Context, condition *predicate.P, rows rowset.
 func (f *filtering) choose(conditions []*predicate.P, rows rowset.Set) []lookup {
 	var lookups []lookup
 	for _, ix := range f.indexes {
-		if ix.Type == catalog.Multivalue {
+		if ix.Type == inventory.Multivalue {
 			for _, p := range probe.ForElements(ix.Fields[0], conditions) {
 				lookups = append(lookups, lookup{p, ix})
 			}

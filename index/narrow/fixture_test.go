@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"duckdb-paimon-go/index/catalog"
 	"duckdb-paimon-go/index/indextest"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -108,7 +108,7 @@ func (g group) halves() []group {
 
 func (x *fixture) add(g group) *plan.Index {
 	name, rows := fmt.Sprintf("index-%d", len(x.bucket.Indexes)), int64(len(g.files))*x.fileRows
-	if x.stored[name] = g.BTree(); g.indexType != catalog.BTree {
+	if x.stored[name] = g.BTree(); g.indexType != inventory.BTree {
 		x.stored[name] = g.Bitmap()
 	}
 	first := g.files[0].FirstRowID

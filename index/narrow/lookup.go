@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/probe"
 	"duckdb-paimon-go/index/sst"
@@ -87,7 +87,7 @@ func (s *space) ask(ctx context.Context, l lookup, rows rowset.Set, branches int
 // search returns the rows that a group names. It prices the look-up from the index blocks before reading any other.
 func (l lookup) search(ctx context.Context, env *query.Env, g group, allowed allowance, limit budget) (rowset.Set, error) {
 	type visit struct {
-		reader catalog.Reader
+		reader inventory.Reader
 		route  sst.Route
 		nulls  bool
 	}

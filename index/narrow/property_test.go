@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/narrow"
 	"duckdb-paimon-go/index/probe"
 	"duckdb-paimon-go/paimon/javatext"
@@ -85,11 +85,11 @@ func (r random) table(sound bool) *fixture {
 		keys = append(keys, "a,b", "b,a,c", "s,f", "f,a,s")
 	}
 	for _, columns := range keys {
-		indexType := catalog.BTree
+		indexType := inventory.BTree
 		if columns == "tags" {
-			indexType = catalog.Multivalue
+			indexType = inventory.Multivalue
 		} else if len(columns) == 1 && r.IntN(3) == 0 {
-			indexType = catalog.Bitmap
+			indexType = inventory.Bitmap
 		}
 		for first := 0; first < files; {
 			last := first + r.IntN(files-first)

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"sort"
 
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/verify"
 	"duckdb-paimon-go/paimon/fault"
@@ -33,7 +33,7 @@ type space struct {
 }
 
 type placedBucket struct {
-	*catalog.Catalog
+	*inventory.Catalog
 	base int64 // what is added to the catalog's row numbers
 }
 
@@ -55,12 +55,12 @@ func (p placedSplit) within(rows rowset.Set) rowset.Set {
 
 // index is a definition with its groups in all buckets.
 type index struct {
-	*catalog.Definition
+	*inventory.Definition
 	groups []group
 }
 
 type group struct {
-	*catalog.Group
+	*inventory.Group
 	bucket *plan.Bucket
 	base   int64
 	covers rowset.Set
@@ -76,8 +76,8 @@ func bucketsOf(t *table.Table, splits []plan.Split) (buckets []*plan.Bucket) {
 }
 
 // load finds the wanted indexes of some buckets.
-func (s *space) load(ctx context.Context, buckets []*plan.Bucket, wanted func(*catalog.Definition) bool) error {
-	loader := catalog.NewLoader(s.env, s.table)
+func (s *space) load(ctx context.Context, buckets []*plan.Bucket, wanted func(*inventory.Definition) bool) error {
+	loader := inventory.NewLoader(s.env, s.table)
 	s.buckets = map[*plan.Bucket]placedBucket{}
 	var base int64
 	for _, b := range buckets {
@@ -111,7 +111,7 @@ func (s *space) load(ctx context.Context, buckets []*plan.Bucket, wanted func(*c
 	return nil
 }
 
-func (s *space) add(found *catalog.Index, b *plan.Bucket, base int64) {
+func (s *space) add(found *inventory.Index, b *plan.Bucket, base int64) {
 	at := slices.IndexFunc(s.indexes, func(ix *index) bool { return ix.ID == found.ID })
 	if at < 0 {
 		at, s.indexes = len(s.indexes), append(s.indexes, &index{Definition: &found.Definition})
@@ -141,7 +141,7 @@ func (s *space) place(splits []plan.Split) {
 		if slices.ContainsFunc(split.Files, storesRowIDs) {
 			continue
 		}
-		b := placedBucket{Catalog: &catalog.Catalog{}}
+		b := placedBucket{Catalog: &inventory.Catalog{}}
 		if s.table.HasPrimaryKey() {
 			if b = s.buckets[split.Bucket]; b.Catalog == nil {
 				continue

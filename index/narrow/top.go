@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"duckdb-paimon-go/index/btree"
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/probe"
@@ -65,8 +65,8 @@ func ByTop(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Sp
 		intervals = p.Intervals
 	}
 	s := &space{env: env, table: t}
-	err := s.load(ctx, bucketsOf(t, splits), func(d *catalog.Definition) bool {
-		return d.Type == catalog.BTree && slices.Equal(d.Fields, []int{top.Field})
+	err := s.load(ctx, bucketsOf(t, splits), func(d *inventory.Definition) bool {
+		return d.Type == inventory.BTree && slices.Equal(d.Fields, []int{top.Field})
 	})
 	if err != nil || len(s.indexes) == 0 {
 		return false, err
@@ -110,7 +110,7 @@ type ranked struct {
 func (w *walk) run(ctx context.Context) (rowset.Set, error) {
 	type start struct {
 		group group
-		file  catalog.File
+		file  inventory.File
 		key   types.Value // the file's best
 	}
 	var starts []start
@@ -210,7 +210,7 @@ func (w *walk) isBeaten(value types.Value) bool {
 }
 
 // file adds a file's best keys to best.
-func (w *walk) file(ctx context.Context, g group, file catalog.File) error {
+func (w *walk) file(ctx context.Context, g group, file inventory.File) error {
 	intervals, hasNulls := file.Keys.Select(w.intervals)
 	if len(intervals) == 0 && !hasNulls {
 		return nil

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/predicate"
@@ -25,7 +25,7 @@ func fetchIndexTails(ctx context.Context, env *query.Env, t *table.Table, filter
 	var bytes int64
 	for i := range indexes.Records {
 		x := &indexes.Records[i]
-		if x.Global == nil || x.ExternalPath != "" || !(&catalog.Definition{Type: x.Type}).IsScalar() ||
+		if x.Global == nil || x.ExternalPath != "" || !(&inventory.Definition{Type: x.Type}).IsScalar() ||
 			len(x.Global.Fields) == 0 || !slices.Contains(fields, x.Global.Fields[0]) {
 			continue
 		}

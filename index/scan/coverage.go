@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/verify"
 	"duckdb-paimon-go/paimon/deletion"
@@ -37,7 +37,7 @@ func Coverage(ctx context.Context, env *query.Env, t *table.Table) ([]IndexInfo,
 	if !t.HasPrimaryKey() && !t.EvolvesData() {
 		return nil, nil
 	}
-	loader := catalog.NewLoader(env, t)
+	loader := inventory.NewLoader(env, t)
 	defined, err := loader.Defined(ctx)
 	if err != nil {
 		return nil, err
@@ -46,13 +46,13 @@ func Coverage(ctx context.Context, env *query.Env, t *table.Table) ([]IndexInfo,
 	if err != nil {
 		return nil, err
 	}
-	catalogs, definitions := make([]*catalog.Catalog, len(buckets)), slices.Clone(defined.Indexes)
+	catalogs, definitions := make([]*inventory.Catalog, len(buckets)), slices.Clone(defined.Indexes)
 	for i, b := range buckets {
 		if catalogs[i], err = loader.Load(ctx, b); err != nil {
 			return nil, err
 		}
 		for _, ix := range catalogs[i].Indexes {
-			if !slices.ContainsFunc(definitions, func(known *catalog.Index) bool { return known.ID == ix.ID }) {
+			if !slices.ContainsFunc(definitions, func(known *inventory.Index) bool { return known.ID == ix.ID }) {
 				definitions = append(definitions, ix)
 			}
 		}
@@ -79,7 +79,7 @@ type survey struct {
 	IndexInfo
 	env        *query.Env
 	table      *table.Table
-	definition *catalog.Definition
+	definition *inventory.Definition
 	problem    string // of the whole index
 }
 
@@ -90,9 +90,9 @@ func (s *survey) explain(reason string) {
 	}
 }
 
-func (s *survey) run(ctx context.Context, buckets []*plan.Bucket, catalogs []*catalog.Catalog) error {
+func (s *survey) run(ctx context.Context, buckets []*plan.Bucket, catalogs []*inventory.Catalog) error {
 	type placed struct {
-		*catalog.Group
+		*inventory.Group
 		bucket  int
 		problem string
 	}
@@ -146,7 +146,7 @@ func (s *survey) run(ctx context.Context, buckets []*plan.Bucket, catalogs []*ca
 	return nil
 }
 
-func (s *survey) open(ctx context.Context, file catalog.File) error {
+func (s *survey) open(ctx context.Context, file inventory.File) error {
 	if s.definition.IsScalar() {
 		data := file.Lazy(s.env)
 		_, err := s.definition.Open(ctx, s.env, file, data)
@@ -166,7 +166,7 @@ func (s *survey) open(ctx context.Context, file catalog.File) error {
 }
 
 // count adds up a bucket's rows, and explains those that no group was built over.
-func (s *survey) count(ctx context.Context, b *plan.Bucket, c *catalog.Catalog, covered, listed rowset.Set) error {
+func (s *survey) count(ctx context.Context, b *plan.Bucket, c *inventory.Catalog, covered, listed rowset.Set) error {
 	// Under data evolution several files hold the same rows, and one of them has the deletion vector.
 	counted := map[int64]bool{}
 	for _, f := range b.Files {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"duckdb-paimon-go/index/indextest"
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/plan"
@@ -37,7 +38,7 @@ func open(t testing.TB, path string, options ...string) *table.Table {
 		name, value, _ := strings.Cut(option, "=")
 		given[name] = value
 	}
-	return must(table.Open(t.Context(), paimontest.Env(t), path, given, time.UTC))
+	return must(table.Open(t.Context(), paimontest.Env(t), catalog.At(path), given, time.UTC))
 }
 
 // A case is "table NAME [OPTION=VALUE]", then lines of "where|fast FILTER", "top COLUMN asc|desc LIMIT" and "indexes".

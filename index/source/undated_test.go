@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"duckdb-paimon-go/index/source"
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/plan"
@@ -54,7 +55,7 @@ func (u undated) open(options ...string) *table.Table {
 		name, value, _ := strings.Cut(option, "=")
 		given[name] = value
 	}
-	return must(table.Open(u.Context(), paimontest.Env(u), u.dir, given, nil))
+	return must(table.Open(u.Context(), paimontest.Env(u), catalog.At(u.dir), given, nil))
 }
 
 // judge returns the verdicts on bitmap(k), btree(a) and btree(k), as far as they exist.

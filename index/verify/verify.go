@@ -17,7 +17,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/cespare/xxhash/v2"
 
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/sst"
@@ -38,7 +38,7 @@ var ErrOtherKeys = errors.New("its keys are not the values that are read, as if 
 
 // Group fails unless a group of a scalar index, which has no Problem, holds the values that a scan of t reads.
 // It does nothing if they do not depend on a time zone.
-func Group(ctx context.Context, env *query.Env, t *table.Table, b *plan.Bucket, d *catalog.Definition, g *catalog.Group) error {
+func Group(ctx context.Context, env *query.Env, t *table.Table, b *plan.Bucket, d *inventory.Definition, g *inventory.Group) error {
 	if !g.DependsOnZone {
 		return nil
 	}
@@ -64,8 +64,8 @@ func Group(ctx context.Context, env *query.Env, t *table.Table, b *plan.Bucket, 
 type comparison struct {
 	env        *query.Env
 	table      *table.Table
-	definition *catalog.Definition
-	group      *catalog.Group
+	definition *inventory.Definition
+	group      *inventory.Group
 
 	splits []plan.Split
 	starts []int64 // the number of each split's first row
@@ -90,7 +90,7 @@ func (c *comparison) run(ctx context.Context, b *plan.Bucket) (same bool, err er
 }
 
 func (c *comparison) findRows(ctx context.Context, b *plan.Bucket) error {
-	numbers, err := catalog.NewLoader(c.env, c.table).Load(ctx, b)
+	numbers, err := inventory.NewLoader(c.env, c.table).Load(ctx, b)
 	if err != nil {
 		return err
 	}
@@ -197,7 +197,7 @@ func (c *comparison) sumBatch(batch column.Batch, start int64) (sum uint64) {
 	return sum
 }
 
-func (c *comparison) sumIndex(ctx context.Context, file catalog.File) (sum uint64, err error) {
+func (c *comparison) sumIndex(ctx context.Context, file inventory.File) (sum uint64, err error) {
 	uncached := *c.env
 	uncached.Cache = cache.New(0)
 	data := &readAhead{File: fileio.Lazy(c.env.FS, file.Path, file.Size)}

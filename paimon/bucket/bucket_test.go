@@ -9,6 +9,7 @@ import (
 
 	"duckdb-paimon-go/paimon/binaryrow"
 	"duckdb-paimon-go/paimon/bucket"
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
@@ -87,7 +88,7 @@ func TestOnlyPinnedKeysSelect(t *testing.T) {
 func TestJavasBuckets(t *testing.T) {
 	for _, name := range []string{"bucket-key-types", "bucket-function-hive"} {
 		env := paimontest.Env(t)
-		opened, err := table.Open(t.Context(), env, paimontest.Table(name), nil, nil)
+		opened, err := table.Open(t.Context(), env, catalog.At(paimontest.Table(name)), nil, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

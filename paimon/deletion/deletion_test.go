@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/manifest"
@@ -23,7 +24,7 @@ var tables = []string{"dv-append-32", "dv-append-64"}
 
 func fixture(t testing.TB, name string) (plan.Deletion, []byte) {
 	env := paimontest.Env(t)
-	opened, err := table.Open(t.Context(), env, paimontest.Table(name), nil, nil)
+	opened, err := table.Open(t.Context(), env, catalog.At(paimontest.Table(name)), nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/manifest/manifesttest"
 	"duckdb-paimon-go/paimon/paimontest"
@@ -20,7 +21,7 @@ const complete table.Mode = "auto"
 
 func changes(t *testing.T, dir, between string, mode table.Mode, filter *predicate.P) (*plan.Plan, error) {
 	env := paimontest.Env(t)
-	c, err := table.OpenChanges(t.Context(), env, dir, options{"incremental-between": between, "incremental-between-scan-mode": string(mode)}, nil)
+	c, err := table.OpenChanges(t.Context(), env, catalog.At(dir), options{"incremental-between": between, "incremental-between-scan-mode": string(mode)}, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ var inventoryOptions = []string{
 
 // inventoryKey names everything that an inventory is made from. Manifests never change under their names.
 func inventoryKey(t *table.Table, s *snapshot.Snapshot) cache.Key {
-	parts := append(make([]string, 0, 32), t.Path, s.BaseManifestList, s.DeltaManifestList, s.IndexManifest, t.Zone.String())
+	parts := append(make([]string, 0, 32), t.Path, s.BaseManifestList, s.DeltaManifestList, s.IndexManifest, t.FolderZone.String())
 	for _, option := range inventoryOptions {
 		parts = append(parts, t.Schema.Options.Get(option, "\x01"))
 	}

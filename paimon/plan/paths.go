@@ -31,7 +31,7 @@ func partitionName(t *table.Table, values []types.Value, legacy bool) string {
 		case legacy:
 			text = javatext.AppendInternal(text, key.Type, values[i])
 		default:
-			text = javatext.Append(text, key.Type, values[i], t.Zone)
+			text = javatext.Append(text, key.Type, values[i], t.FolderZone)
 		}
 		value := string(text)
 		if javatext.IsBlank(value) {

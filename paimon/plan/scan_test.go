@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/manifest/manifesttest"
@@ -29,7 +30,7 @@ type (
 var newTable, ints, deleting = manifesttest.New, manifesttest.Ints, manifesttest.Deleting
 
 func scan(t testing.TB, env *query.Env, dir string, given options, o plan.Options) (*plan.Plan, error) {
-	opened, err := table.Open(t.Context(), env, dir, given, nil)
+	opened, err := table.Open(t.Context(), env, catalog.At(dir), given, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -315,7 +316,7 @@ func TestCount(t *testing.T) {
 		"dv-append-64": 50, "evolution-column-updates": 3013, "travel-fallback-branch": 4, "empty-no-snapshot": 0, "first-row": 3, "pk-upsert": -1,
 	} {
 		env := paimontest.Env(t)
-		opened, err := table.Open(t.Context(), env, paimontest.Table(name), nil, nil)
+		opened, err := table.Open(t.Context(), env, catalog.At(paimontest.Table(name)), nil, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -333,7 +334,7 @@ func TestOnlyNeededManifestsAreRead(t *testing.T) {
 	env := paimontest.Env(t)
 	expectReads := func(filter *predicate.P, splits int, manifests int64) {
 		t.Helper()
-		opened, err := table.Open(t.Context(), env, w.Dir, nil, nil)
+		opened, err := table.Open(t.Context(), env, catalog.At(w.Dir), nil, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/plan"
@@ -25,7 +26,7 @@ func loadMerged(t *testing.T, name string) *fixture {
 
 func loadDiff(t *testing.T) *fixture {
 	f := &fixture{TB: t, env: paimontest.Env(t)}
-	changes := must(table.OpenChanges(t.Context(), f.env, paimontest.Table("changes-pk-delta-and-diff"),
+	changes := must(table.OpenChanges(t.Context(), f.env, catalog.At(paimontest.Table("changes-pk-delta-and-diff")),
 		map[string]string{"incremental-between": "before,after"}, time.UTC))
 	f.table, f.splits = changes.Table, must(plan.Changes(t.Context(), f.env, changes, nil)).Splits
 	return f

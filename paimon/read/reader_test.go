@@ -13,6 +13,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -44,7 +45,7 @@ type fixture struct {
 
 func load(t testing.TB, dir string, options map[string]string) *fixture {
 	f := &fixture{TB: t, env: paimontest.Env(t)}
-	f.table = must(table.Open(t.Context(), f.env, dir, options, time.UTC))
+	f.table = must(table.Open(t.Context(), f.env, catalog.At(dir), options, time.UTC))
 	f.splits = must(plan.Scan(t.Context(), f.env, f.table, plan.Options{Unmerged: f.table.HasPrimaryKey()})).Splits
 	return f
 }

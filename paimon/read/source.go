@@ -95,7 +95,7 @@ func (s *source) open(ctx context.Context) error {
 	}
 	if t := s.split.Table; errors.Is(err, fs.ErrNotExist) && s.file.ExternalPath == "" && t.HasZonedFolders() {
 		return fmt.Errorf("a data file is missing: either its partition's directory spells the time in another zone than %v, "+
-			"which local_time_zone can name, or the snapshot that was being read has expired: %w", t.Zone, err)
+			"which local_time_zone can name, or the snapshot that was being read has expired: %w", t.FolderZone, err)
 	}
 	return explain(err)
 }

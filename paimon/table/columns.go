@@ -27,5 +27,5 @@ func (t *Table) WithSchema(ctx context.Context, env *query.Env, id int64) (*Tabl
 	}
 	inForce := *chosen
 	inForce.Options = t.Schema.Options
-	return &Table{Path: t.Path, Branch: t.Branch, Schema: &inForce, Snapshot: t.Snapshot, GivenZone: t.GivenZone, Zone: t.Zone}, nil
+	return &Table{Path: t.Path, Branch: t.Branch, Schema: &inForce, Snapshot: t.Snapshot, GivenZone: t.GivenZone, FolderZone: t.FolderZone}, nil
 }

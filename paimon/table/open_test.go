@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/manifest/manifesttest"
@@ -94,7 +95,7 @@ func TestOptions(t *testing.T) {
 		{"", "incremental-between=1,2", "paimon_changes"},
 		{"query-auth.enabled=true", "query-auth.enabled=false", "a read cannot change it"},
 	} {
-		got := describe(table.Open(t.Context(), paimontest.Env(t), threeCommits(t, c.stored).Dir, options(c.given), time.FixedZone("", 3600)))
+		got := describe(table.Open(t.Context(), paimontest.Env(t), catalog.At(threeCommits(t, c.stored).Dir), options(c.given), time.FixedZone("", 3600)))
 		expect(t, c.stored+" | "+c.given, got, c.want)
 	}
 }
@@ -108,7 +109,7 @@ func TestStoredOptionsAreRefusedByName(t *testing.T) {
 	} {
 		w := manifesttest.New(t, manifesttest.Definition{Columns: "a INT", Options: options(stored)})
 		key, _, _ := strings.Cut(stored, "=")
-		if _, err := table.Open(t.Context(), paimontest.Env(t), w.Dir, nil, nil); !errors.Is(err, fault.ErrUnsupported) || !strings.Contains(err.Error(), key) {
+		if _, err := table.Open(t.Context(), paimontest.Env(t), catalog.At(w.Dir), nil, nil); !errors.Is(err, fault.ErrUnsupported) || !strings.Contains(err.Error(), key) {
 			t.Errorf("%s: got %v", stored, err)
 		} else if strings.Contains(err.Error(), "set it to") {
 			t.Errorf("%s: reading without it gives other rows, but we advise it: %v", stored, err)
@@ -135,7 +136,7 @@ func TestCompactedFull(t *testing.T) {
 			w.Commit(map[rune]string{'A': snapshot.Append, 'C': "COMPACT"}[kind])
 		}
 		w.Alter(manifesttest.Definition{Columns: "a INT, b INT", Options: options(c.stored)})
-		expect(t, fmt.Sprint(c), describe(table.Open(t.Context(), paimontest.Env(t), w.Dir, options(c.given), nil)), c.want)
+		expect(t, fmt.Sprint(c), describe(table.Open(t.Context(), paimontest.Env(t), catalog.At(w.Dir), options(c.given), nil)), c.want)
 	}
 }
 
@@ -155,7 +156,7 @@ func TestWrongPaths(t *testing.T) {
 		"/shop.db/orders/schema/schema-0": "is a file",
 		"/no/where":                       "expected a file such as schema/schema-0",
 	} {
-		expect(t, path, describe(table.Open(t.Context(), paimontest.Env(t), "file:"+warehouse+path, nil, nil)), want)
+		expect(t, path, describe(table.Open(t.Context(), paimontest.Env(t), catalog.At("file:"+warehouse+path), nil, nil)), want)
 	}
 }
 
@@ -167,7 +168,7 @@ func TestOtherBranch(t *testing.T) {
 		"scan.snapshot-id=1":    "main 1 stream 1 ",
 		"scan.fallback-branch=; scan.primary-branch=stream": "stream 2 main 1 ",
 	} {
-		opened, err := table.Open(t.Context(), paimontest.Env(t), paimontest.Table("travel-fallback-branch"), options(given), nil)
+		opened, err := table.Open(t.Context(), paimontest.Env(t), catalog.At(paimontest.Table("travel-fallback-branch")), options(given), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -182,7 +183,7 @@ func TestOtherBranch(t *testing.T) {
 	w := threeCommits(t, "scan.fallback-branch=b")
 	w.Write("branch/branch-b/schema/schema-0", []byte(`{"id": 0, "fields": [{"id": 0, "name": "a", "type": "INT"}],
 		"partitionKeys": [], "primaryKeys": [], "options": {}}`))
-	expect(t, "other columns", describe(table.Open(t.Context(), paimontest.Env(t), w.Dir, nil, nil)), "branch 'b', named by scan.fallback-branch")
+	expect(t, "other columns", describe(table.Open(t.Context(), paimontest.Env(t), catalog.At(w.Dir), nil, nil)), "branch 'b', named by scan.fallback-branch")
 }
 
 // remoteFS serves the local disk under a scheme. While it has a barrier, each request waits for the others.
@@ -218,7 +219,7 @@ func TestReopeningTakesOneRoundTripAndSeesChanges(t *testing.T) {
 	w.Commit(snapshot.Append)
 	fsys := &remoteFS{}
 	env := paimontest.EnvOver(t, fsys)
-	open := func() string { return describe(table.Open(t.Context(), env, scheme+w.Dir, nil, nil)) }
+	open := func() string { return describe(table.Open(t.Context(), env, catalog.At(scheme+w.Dir), nil, nil)) }
 	expect(t, "cold", open(), "snapshot 4 with 3 columns")
 
 	fsys.barrier = &sync.WaitGroup{}
@@ -268,7 +269,7 @@ func TestOpenChanges(t *testing.T) {
 		{paimontest.Table("travel-fallback-branch"), between + "0,1", "scan.fallback-branch"},
 	} {
 		got := "nothing"
-		if changes, err := table.OpenChanges(t.Context(), paimontest.Env(t), c.path, options(c.given), nil); err != nil {
+		if changes, err := table.OpenChanges(t.Context(), paimontest.Env(t), catalog.At(c.path), options(c.given), nil); err != nil {
 			got = err.Error()
 		} else if !changes.IsEmpty() {
 			got = fmt.Sprintf("%s (%d, %d]", changes.Mode, changes.After, changes.Table.Snapshot.ID)

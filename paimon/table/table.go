@@ -29,13 +29,13 @@ type Table struct {
 	Snapshot *snapshot.Snapshot
 	// GivenZone is the time zone of the table's writers, if the caller named it. See WriterZone.
 	GivenZone *time.Location
-	// Zone spells the instants in the names of partitions' directories. It is never nil.
-	Zone *time.Location
+	// FolderZone spells the instants in the names of partitions' directories. It is never nil.
+	FolderZone *time.Location
 	// Other is the branch named by scan.fallback-branch or scan.primary-branch, or nil. Its columns have the same ids
 	// and types. See Sources.
 	Other *Table
 
-	head *catalog.Head
+	head       *catalog.Head
 	otherFirst bool
 	schemas    sync.Map // of *schema.Schema by id, as their files have them
 }

@@ -55,12 +55,12 @@ func (t *Table) HasZonedFolders() bool {
 		slices.ContainsFunc(t.Schema.PartitionKeys, func(key types.Field) bool { return key.Type.Kind == types.TimestampLTZ })
 }
 
-// findFolderZone sets Zone. A guess does no harm there, since a file that is found under it is the right one.
+// findFolderZone sets FolderZone. A guess does no harm there, since a file that is found under it is the right one.
 func (t *Table) findFolderZone(ctx context.Context, env *query.Env) (err error) {
-	if t.Zone = t.GivenZone; t.HasZonedFolders() {
-		t.Zone, err = t.Clock(ctx, env)
+	if t.FolderZone = t.GivenZone; t.HasZonedFolders() {
+		t.FolderZone, err = t.Clock(ctx, env)
 	}
-	t.Zone = cmp.Or(t.Zone, time.UTC)
+	t.FolderZone = cmp.Or(t.FolderZone, time.UTC)
 	return err
 }
 

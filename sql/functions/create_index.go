@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"duckdb-paimon-go/index/build"
+	"duckdb-paimon-go/index/builder"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
@@ -46,16 +46,16 @@ func bindCreateIndex(ctx context.Context, env *query.Env, in Input) (*Call, erro
 	if err := r.Check(ctx, env, t); err != nil {
 		return nil, err
 	}
-	return indexCall(r, func(ctx context.Context, env *query.Env, request Request) (build.Result, error) {
+	return indexCall(r, func(ctx context.Context, env *query.Env, request Request) (builder.Result, error) {
 		// The other half is for reading the data, for the caches and for other queries.
-		host := build.Host{Memory: in.MemoryLimit / 2, Disk: in.TempLimit, TempDirectory: in.TempDirectory}
+		host := builder.Host{Memory: in.MemoryLimit / 2, Disk: in.TempLimit, TempDirectory: in.TempDirectory}
 		host.Writer, host.Progress = request.Writer, request.Progress
-		return build.Create(ctx, env, host, r)
+		return builder.Create(ctx, env, host, r)
 	}), nil
 }
 
 // parseIndex returns the index that the arguments name, and its table as it is now.
-func parseIndex(ctx context.Context, env *query.Env, in Input) (r build.Request, t *table.Table, err error) {
+func parseIndex(ctx context.Context, env *query.Env, in Input) (r builder.Request, t *table.Table, err error) {
 	args := in.Args
 	target, err := parseTarget(in)
 	if err != nil {
@@ -69,7 +69,7 @@ func parseIndex(ctx context.Context, env *query.Env, in Input) (r build.Request,
 			return r, nil, fault.Invalid("a past snapshot or a tag cannot be changed; indexes are committed on top of the latest snapshot")
 		}
 	}
-	r = build.Request{
+	r = builder.Request{
 		Table: target.live, Branch: target.options()["branch"], Zone: target.zone, Options: target.given,
 		Type: strings.ToLower(strings.TrimSpace(optional(args, "type", "btree"))), Exclusive: optional(args, "assume_exclusive", false),
 	}
@@ -107,23 +107,23 @@ func columnNames(t *table.Table, argument any) (names []string, err error) {
 }
 
 // indexCall returns a call that makes its change when it starts, and then gives one row.
-func indexCall(r build.Request, change func(context.Context, *query.Env, Request) (build.Result, error)) *Call {
-	columns := listing[build.Result]{
-		scalar("snapshot_id", types.Of(types.BigInt), func(result build.Result) types.Value {
+func indexCall(r builder.Request, change func(context.Context, *query.Env, Request) (builder.Result, error)) *Call {
+	columns := listing[builder.Result]{
+		scalar("snapshot_id", types.Of(types.BigInt), func(result builder.Result) types.Value {
 			if result.Snapshot == 0 {
 				return types.Value{}
 			}
 			return types.IntValue(result.Snapshot)
 		}),
-		bigint("files", func(result build.Result) int64 { return result.Files }),
-		bigint("rows", func(result build.Result) int64 { return result.Rows }),
+		bigint("files", func(result builder.Result) int64 { return result.Files }),
+		bigint("rows", func(result builder.Result) int64 { return result.Rows }),
 	}
 	call := columns.call(nil)
 	call.EstimatedRows, call.Facts = 1, []Fact{{"Table", r.Table.Path()}, {"Index", r.Type + "(" + strings.Join(r.Columns, ", ") + ")"}}
 	call.Start = func(ctx context.Context, env *query.Env, request Request) (*Source, error) {
-		return columns.call(func(ctx context.Context, env *query.Env) ([]build.Result, error) {
+		return columns.call(func(ctx context.Context, env *query.Env) ([]builder.Result, error) {
 			result, err := change(ctx, env, request)
-			return []build.Result{result}, err
+			return []builder.Result{result}, err
 		}).Start(ctx, env, request)
 	}
 	return call

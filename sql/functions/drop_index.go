@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"duckdb-paimon-go/index/build"
+	"duckdb-paimon-go/index/builder"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
 )
@@ -29,7 +29,7 @@ func bindDropIndex(ctx context.Context, env *query.Env, in Input) (*Call, error)
 	if len(r.Options) > 0 {
 		return nil, fault.Unsupported("option '%s' is not supported in dropping an index", slices.Min(slices.Collect(maps.Keys(r.Options))))
 	}
-	return indexCall(r, func(ctx context.Context, env *query.Env, request Request) (build.Result, error) {
-		return build.Drop(ctx, env, request.Writer, r)
+	return indexCall(r, func(ctx context.Context, env *query.Env, request Request) (builder.Result, error) {
+		return builder.Drop(ctx, env, request.Writer, r)
 	}), nil
 }

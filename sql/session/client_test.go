@@ -19,18 +19,25 @@ type client struct {
 	*Connection
 	fsys       fileio.FS
 	cacheBytes int64
+	statements atomic.Int64
 }
 
-func newClient() *client { return &client{NewDatabase().Connect(), fileio.Local{}, 256 << 20} }
+func newClient() *client {
+	return &client{Connection: NewDatabase().Connect(), fsys: fileio.Local{}, cacheBytes: 256 << 20}
+}
 
 func (c *client) host() Host {
 	return Host{FS: c.fsys, Mem: memory.DefaultAllocator, Interrupted: new(atomic.Bool).Load}
 }
 
+// statement begins one in a transaction of its own.
+func (c *client) statement() Statement {
+	n := c.statements.Add(1)
+	return Statement{Transaction: n, Number: n, CacheBytes: c.cacheBytes, Threads: 2, Settings: functions.Settings{UseIndexes: true}}
+}
+
 func (c *client) bind(function string, args functions.Args) (*Call, error) {
-	return c.Bind(c.host(), BindRequest{
-		Function: function, CacheBytes: c.cacheBytes, Threads: 2, Input: functions.Input{Args: args, UseIndexes: true},
-	})
+	return c.Bind(c.host(), c.statement(), BindRequest{Function: function, Args: args})
 }
 
 // read shows visit all columns of the rows that the conditions do not rule out.

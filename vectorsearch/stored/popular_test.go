@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/plan"
@@ -37,7 +38,7 @@ func TestRepeatedFetchesStopReadingIfThereIsRoom(t *testing.T) {
 		for _, capacity := range []int64{1 << 30, 8 * popularShare} {
 			ctx, env := t.Context(), paimontest.Env(t)
 			env.Cache = cache.New(capacity)
-			tab := must(table.Open(ctx, env, paimontest.Table(name), nil, nil))
+			tab := must(table.Open(ctx, env, catalog.At(paimontest.Table(name)), nil, nil))
 			splits := &Splits{Env: env, List: must(plan.Scan(ctx, env, tab, plan.Options{})).Splits}
 			fields := tab.Schema.Fields
 			var all []topk.Hit

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/rowset"
@@ -79,7 +80,7 @@ func TestCachedBlocksEqualTheFiles(t *testing.T) {
 	} {
 		t.Run(c.table, func(t *testing.T) {
 			ctx, env := t.Context(), paimontest.Env(t)
-			tab := must(table.Open(ctx, env, paimontest.Table(c.table), nil, nil))
+			tab := must(table.Open(ctx, env, catalog.At(paimontest.Table(c.table)), nil, nil))
 			splits := &Splits{Env: env, List: must(plan.Scan(ctx, env, tab, plan.Options{})).Splits}
 			field := tab.Schema.Fields[types.IndexOfName(tab.Schema.Fields, c.column)]
 			cached, streamed := splits.Vectors(field, 1<<30), splits.Vectors(field, 0)

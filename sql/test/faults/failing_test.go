@@ -124,7 +124,7 @@ func failEach(t *testing.T, n *tally, path string, c call) {
 
 // reportsFailures reports whether it is the call's job to describe what it cannot read, and it has left nothing out.
 func (c call) reportsFailures(got, want outcome) bool {
-	return (c.function == "paimon_indexes" || c.function == "describe") && got.rows == want.rows
+	return c.function == "paimon_indexes" && got.rows == want.rows
 }
 
 func TestEachRequestOfAQueryFails(t *testing.T) {
@@ -150,11 +150,8 @@ func TestEachRequestOfACatalogFails(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, place := range places {
-		for _, function := range []string{"attach", "databases", "names", "describe"} {
-			failEach(t, n, place+warehouse, call{function: function, args: args{"warehouse": "", "database": "shop", "names": []any{"Orders"}}})
-		}
-		for _, system := range []any{nil, "ro", "audit_log"} {
-			failEach(t, n, place+table, call{function: "read", args: args{"system_table": system}})
+		for _, name := range []string{"Orders", "Orders$ro", "Orders$audit_log"} {
+			failEach(t, n, place+warehouse, call{attached: name})
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"maps"
@@ -9,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/parquet-go/parquet-go"
 
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/manifest/manifesttest"
@@ -167,11 +170,12 @@ func TestHTTPFSFindsFilesMissing(t *testing.T) {
 
 func TestHTTPFSTriesTheOtherSpellingOfAPartition(t *testing.T) {
 	file := min(must(filepath.Glob(paimontest.Table("codecs-parquet") + "/bucket-0/*.parquet"))[0])
-	rows := parquetRows(t, file)
+	data := must(os.ReadFile(file))
+	rows := must(parquet.OpenFile(bytes.NewReader(data), int64(len(data)))).NumRows()
 	w := manifesttest.New(t, manifesttest.Definition{Columns: "id INT, day DATE", Partition: []string{"day"}})
 	entry := w.File("data.parquet", manifesttest.Ints(1, 1))
-	entry.File.Rows, entry.File.Size = rows, must(os.Stat(file)).Size()
-	w.Write("day=1970-01-02/bucket-0/data.parquet", must(os.ReadFile(file))) // Java's default is day=1
+	entry.File.Rows, entry.File.Size = rows, int64(len(data))
+	w.Write("day=1970-01-02/bucket-0/data.parquet", data) // Java's default is day=1
 	w.Commit(snapshot.Append, entry)
 	for mode, h := range httpfsModes {
 		if got := h.ask(t, &store{}, w.Dir, scan()); got.err != nil || int64(got.rows) != rows {

@@ -18,6 +18,7 @@ import (
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/sql/expr"
 	"duckdb-paimon-go/sql/functions"
@@ -30,6 +31,8 @@ type args = functions.Args
 type call struct {
 	function string
 	args     args
+	// attached, unless empty, is a name in the database shop of the warehouse that is queried.
+	attached string
 	where    []condition
 	// first, unless empty, is the column of an ORDER BY ... LIMIT 3.
 	first string
@@ -37,7 +40,7 @@ type call struct {
 	counts bool
 }
 
-func (c call) String() string { return fmt.Sprint(c.function, c.args, c.where, c.first) }
+func (c call) String() string { return fmt.Sprint(c.function, c.attached, c.args, c.where, c.first) }
 
 // condition compares a column with an int64 or a string.
 type condition struct {
@@ -89,6 +92,14 @@ type database struct {
 	connection *session.Connection
 	queries    int64
 	noIndexes  bool
+	files      fileio.FS // in front of a query's store, or nil
+}
+
+func (d *database) statement() session.Statement {
+	d.queries++
+	s := session.Statement{Transaction: d.queries, Number: d.queries, CacheBytes: cacheBytes, Threads: 2}
+	s.UseIndexes, s.MemoryLimit = !d.noIndexes, 1<<30
+	return s
 }
 
 func newDatabase(t *testing.T) *database {
@@ -122,6 +133,9 @@ func (a *countingAllocator) Free(block []byte) { a.held.Add(-int64(len(block))) 
 func (d *database) query(s *store, path string, c call) (o outcome) {
 	mem := &countingAllocator{}
 	host := session.Host{FS: s, Writer: s, Mem: mem, Interrupted: func() bool { return false }}
+	if d.files != nil {
+		host.FS = d.files
+	}
 	func() {
 		defer fault.Recover(&o.err)
 		o.answer, o.err = d.run(host, path, c)
@@ -137,7 +151,7 @@ func (d *database) query(s *store, path string, c call) (o outcome) {
 
 // stats returns two columns of paimon_scan_stats().
 func (d *database) stats(host session.Host) (indexes, notes []string) {
-	bound, err := d.connection.Bind(host, session.BindRequest{Function: "paimon_scan_stats", CacheBytes: cacheBytes})
+	bound, err := d.connection.Bind(host, d.statement(), session.BindRequest{Function: "paimon_scan_stats"})
 	if err == nil {
 		err = d.each(host, bound, session.StartRequest{Columns: project(bound, "indexes", "notes")}, func(batch column.Batch) {
 			for i, list := range []*[]string{&indexes, &notes} {
@@ -171,16 +185,32 @@ var seed = maphash.MakeSeed()
 // errNoColumn is DuckDB's complaint when damage has renamed a column that the query names.
 var errNoColumn = errors.New("the query names a column that the table lacks")
 
+var errNotListed = errors.New("a listing or a look-up lacks the table")
+
+func (d *database) bind(host session.Host, path string, c call) (*session.Call, error) {
+	s, request := d.statement(), session.BindRequest{Function: c.function, Args: args{"table": path}}
+	if maps.Copy(request.Args, c.args); c.attached == "" {
+		return d.connection.Bind(host, s, request)
+	}
+	var err error
+	if request.Attachment, err = d.connection.Attach(host, s, session.AttachRequest{Path: path}); err != nil {
+		return nil, err
+	}
+	for _, database := range []string{"", "shop"} {
+		if names, err := d.connection.List(host, s, request.Attachment, database, true); len(names) == 0 {
+			return nil, cmp.Or(err, errNotListed)
+		}
+	}
+	found, err := d.connection.FindTables(host, s, request.Attachment, "shop", []string{c.attached})
+	if err != nil || found[0].Name == "" {
+		return nil, cmp.Or(err, errNotListed)
+	}
+	request.Table = found[0]
+	return d.connection.Bind(host, s, request)
+}
+
 func (d *database) run(host session.Host, path string, c call) (a answer, err error) {
-	in := functions.Input{Args: args{"table": path}, UseIndexes: !d.noIndexes, MemoryLimit: 1 << 30}
-	if _, inWarehouse := c.args["warehouse"]; inWarehouse {
-		in.Args = args{"transaction": d.queries}
-	}
-	if maps.Copy(in.Args, c.args); in.Args["warehouse"] != nil {
-		in.Args["warehouse"] = path
-	}
-	d.queries++
-	bound, err := d.connection.Bind(host, session.BindRequest{Input: in, Function: c.function, CacheBytes: cacheBytes, Threads: 2})
+	bound, err := d.bind(host, path, c)
 	if err != nil {
 		return a, err
 	}

@@ -25,6 +25,7 @@ import (
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/sst"
 	"duckdb-paimon-go/paimon/binaryrow"
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/codec"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/deletion"
@@ -227,7 +228,7 @@ var claimExcesses = []excess{
 		}
 		w.Commit(snapshot.Append, entries...)
 		env.FS = fileio.Local{}
-		return errOf(plan.Scan(t.Context(), env, must(table.Open(t.Context(), env, w.Dir, nil, nil)), plan.Options{}))
+		return errOf(plan.Scan(t.Context(), env, must(table.Open(t.Context(), env, catalog.At(w.Dir), nil, nil)), plan.Options{}))
 	}},
 	{name: "rows of a vector index", refusal: "the-file|1 vectors for 2147483648 rows", read: func(*testing.T, *query.Env) (err error) {
 		const rows = 1 << 31
@@ -469,7 +470,7 @@ var avroExcesses = []excess{
 // askSlices asks the bit-sliced index of a file of so many rows, and returns the note that it leaves.
 func askSlices(t *testing.T, env *query.Env, rows int64, index []byte) error {
 	env.FS = fileio.Local{}
-	opened := must(table.Open(t.Context(), env, manifesttest.New(t, manifesttest.Definition{Columns: "c BIGINT"}).Dir, nil, nil))
+	opened := must(table.Open(t.Context(), env, catalog.At(manifesttest.New(t, manifesttest.Definition{Columns: "c BIGINT"}).Dir), nil, nil))
 	const headSize = 44
 	head := slices.Concat(numbers(int64(1493475289347502), 1, headSize, 1), []byte("\x00\x01c"), numbers(1), []byte("\x00\x03bsi"), numbers(headSize, len(index), 0))
 	file := &plan.File{DataFile: &manifest.DataFile{Name: "the-file", Rows: rows, EmbeddedIndex: append(head, index...)}}

@@ -1,8 +1,8 @@
-// Package catalog works out, from metadata alone, which indexes a bucket has and which rows each can be trusted for.
+// Package inventory works out, from metadata alone, which indexes a bucket has and which rows each can be trusted for.
 //
 // Rows are numbered so that both kinds of table look alike. Under data evolution a row's number is its id. In a
 // primary-key table the bucket's files are laid end to end. A Catalog is cached, shared by goroutines and immutable.
-package catalog
+package inventory
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package build
+package builder
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/paimon/commit"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -60,7 +60,7 @@ func (r Request) filesIn(ctx context.Context, env *query.Env, t *table.Table) (f
 	if err != nil {
 		return nil, err
 	}
-	named := catalog.Definition{Type: r.Type}
+	named := inventory.Definition{Type: r.Type}
 	isType := named.IsScalar() || named.IsVector()
 	for _, x := range all.Records {
 		if x.Global != nil && x.Type == r.Type {

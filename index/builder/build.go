@@ -1,9 +1,9 @@
-// Package build creates and drops a table's scalar indexes, in Paimon's own format.
+// Package builder creates and drops a table's scalar indexes, in Paimon's own format.
 //
 // A build plans jobs, one for each row range or level that lacks a usable index. Each job reads its keys, sorts them and
 // writes files. All jobs are then committed as one snapshot, after a check that the data files which they read are still
 // those of their rows; if not, the build starts again.
-package build
+package builder
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"os"
 	"time"
 
-	"duckdb-paimon-go/index/build/extsort"
+	"duckdb-paimon-go/index/builder/extsort"
 	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/commit"
 	"duckdb-paimon-go/paimon/fault"
@@ -32,8 +32,8 @@ var errChanged = errors.New("another writer changed the rows or the index while 
 type Request struct {
 	Table  catalog.Table
 	Branch string
-	Zone         *time.Location
-	Type         string
+	Zone   *time.Location
+	Type   string
 	// Columns are spelled as in the schema.
 	Columns []string
 	// Options override the table's.
@@ -85,7 +85,7 @@ func retry(r Request, try func() (Result, error)) (result Result, err error) {
 			return result, err
 		}
 	}
-	return result, fault.Mark(fault.ErrIO, fmt.Errorf("nothing was committed to %s: %w, %d times in a row", r.Path, err, mostBuilds))
+	return result, fault.Mark(fault.ErrIO, fmt.Errorf("nothing was committed to %s: %w, %d times in a row", r.Table.Path(), err, mostBuilds))
 }
 
 func unchanged(t *table.Table) Result {

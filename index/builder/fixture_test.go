@@ -1,4 +1,4 @@
-package build
+package builder
 
 import (
 	"fmt"
@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"duckdb-paimon-go/index/scan"
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/paimontest"
@@ -64,13 +65,13 @@ func (f fixture) edit(file, old, replacement string) {
 }
 
 func (f fixture) open() *table.Table {
-	return must(table.Open(f.Context(), paimontest.Env(f), f.dir, nil, nil))
+	return must(table.Open(f.Context(), paimontest.Env(f), catalog.At(f.dir), nil, nil))
 }
 
 // request takes the type, the columns and the options, as in "btree a,b btree-index.file-version=2".
 func (f fixture) request(text string) Request {
 	words := strings.Fields(text)
-	r := Request{Path: f.dir, Type: words[0], Columns: strings.Split(words[1], ","), Options: schema.Options{}}
+	r := Request{Table: catalog.At(f.dir), Type: words[0], Columns: strings.Split(words[1], ","), Options: schema.Options{}}
 	for _, word := range words[2:] {
 		name, value, _ := strings.Cut(word, "=")
 		r.Options[name] = value

@@ -1,4 +1,4 @@
-package build
+package builder
 
 import (
 	"context"
@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -17,7 +17,7 @@ import (
 
 // definition is an index that a table may have, and how to write it.
 type definition struct {
-	catalog.Definition
+	inventory.Definition
 	settings
 	table *table.Table
 	// columns are the key's as they are read, and keyTypes those of its values.
@@ -26,11 +26,11 @@ type definition struct {
 }
 
 func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *definition, err error) {
-	d = &definition{Definition: catalog.Definition{Type: r.Type, Columns: r.Columns}, table: t}
+	d = &definition{Definition: inventory.Definition{Type: r.Type, Columns: r.Columns}, table: t}
 	switch {
 	case !d.IsScalar():
 		return nil, fault.Unsupported("an index of type '%s' cannot be built; the types are btree, bitmap and multivalue", r.Type)
-	case len(r.Columns) > 1 && r.Type != catalog.BTree:
+	case len(r.Columns) > 1 && r.Type != inventory.BTree:
 		return nil, fault.Invalid("a %s index has one column; only a btree may have several", r.Type)
 	}
 	for _, name := range r.Columns {
@@ -44,7 +44,7 @@ func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *
 	options := t.Schema.Options
 	switch {
 	case t.HasPrimaryKey():
-		options, err = catalog.OptionsOf(t, &d.Definition), d.checkDeclared(ctx, env)
+		options, err = inventory.OptionsOf(t, &d.Definition), d.checkDeclared(ctx, env)
 	case !t.TracksRows() || !t.EvolvesData():
 		err = fault.Unsupported("%s is an append table, which can have an index only if it is created with the options "+
 			"'row-tracking.enabled' = 'true' and 'data-evolution.enabled' = 'true'", t.Path)
@@ -69,9 +69,9 @@ func (d *definition) addColumn(name string) error {
 	switch isArray := field.Type.Kind == types.Array; {
 	case slices.Contains(d.Fields, field.ID):
 		return fault.Invalid("the column %s is named twice", name)
-	case d.Type == catalog.Multivalue && !isArray:
+	case d.Type == inventory.Multivalue && !isArray:
 		return fault.Unsupported("a multivalue index needs an ARRAY column, but %s is %v", name, field.Type)
-	case d.Type != catalog.Multivalue && isArray:
+	case d.Type != inventory.Multivalue && isArray:
 		return fault.Unsupported("%s is %v, which cannot be a key; type := 'multivalue' indexes its elements", name, field.Type)
 	case isArray:
 		d.keyTypes = append(d.keyTypes, field.Type.Elem)
@@ -91,8 +91,8 @@ func (d *definition) checkDeclared(ctx context.Context, env *query.Env) error {
 	if len(d.Columns) > 1 {
 		return fault.Unsupported("%s has a primary key, so each of its indexes has one column; the option 'pk-btree.index.columns' lists them", d.table.Path)
 	}
-	declared, err := catalog.NewLoader(env, d.table).Defined(ctx)
-	if err != nil || slices.ContainsFunc(declared.Indexes, func(ix *catalog.Index) bool { return d.is(ix.Type, ix.Fields) }) {
+	declared, err := inventory.NewLoader(env, d.table).Defined(ctx)
+	if err != nil || slices.ContainsFunc(declared.Indexes, func(ix *inventory.Index) bool { return d.is(ix.Type, ix.Fields) }) {
 		return err
 	}
 	option := "pk-" + d.Type + ".index.columns"

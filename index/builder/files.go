@@ -1,4 +1,4 @@
-package build
+package builder
 
 import (
 	"context"
@@ -6,11 +6,11 @@ import (
 
 	"duckdb-paimon-go/index/bitmap"
 	"duckdb-paimon-go/index/btree"
-	"duckdb-paimon-go/index/build/extsort"
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/builder/extsort"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/paimon/commit"
-	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/external"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/merge/sortkey"
@@ -48,7 +48,7 @@ type fileWriter struct {
 func (b *builder) writeFiles(ctx context.Context, j *job, sorter *extsort.Sorter, memory int64) error {
 	const leastHeld, mostHeld = 1 << 20, 192 << 20
 	w := &fileWriter{builder: b, job: j, mostRows: b.fileRows, mostHeld: min(max(memory/8, leastHeld), mostHeld)}
-	if b.table.HasPrimaryKey() || b.Type == catalog.Multivalue {
+	if b.table.HasPrimaryKey() || b.Type == inventory.Multivalue {
 		w.mostRows, w.mostHeld = math.MaxInt64, math.MaxInt64 // these have one file
 	}
 	for _, t := range b.keyTypes {
@@ -152,10 +152,10 @@ func (w *fileWriter) open() error {
 	if err != nil {
 		return err
 	}
-	if w.output = output; w.Type == catalog.BTree {
+	if w.output = output; w.Type == inventory.BTree {
 		w.writer = btree.NewWriter(w, w.format)
 	} else {
-		w.writer = bitmap.NewWriter(w, w.format.Options, w.Type == catalog.Multivalue)
+		w.writer = bitmap.NewWriter(w, w.format.Options, w.Type == inventory.Multivalue)
 	}
 	return nil
 }
@@ -173,7 +173,7 @@ func (w *fileWriter) finish() error {
 	}
 	rows := w.job.rows
 	w.entry.Global = &manifest.GlobalIndex{FirstRow: rows.Start, LastRow: rows.End - 1, Fields: w.Fields, Meta: meta}
-	if w.Type == catalog.Multivalue {
+	if w.Type == inventory.Multivalue {
 		w.entry.Rows = rows.Len()
 	}
 	w.job.files = append(w.job.files, w.entry)

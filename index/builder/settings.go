@@ -1,4 +1,4 @@
-package build
+package builder
 
 import (
 	"maps"
@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"duckdb-paimon-go/index/btree"
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/sst"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -63,7 +63,7 @@ func parseSettings(indexType string, stored, given schema.Options, hasPrimaryKey
 	maps.Copy(r.options, given)
 
 	prefix, sizeOption, blockSize := indexType+"-index.", "dictionary-block-size", int64(16<<10)
-	if indexType == catalog.BTree {
+	if indexType == inventory.BTree {
 		sizeOption, blockSize = "block-size", 64<<10
 		s.format.Version = 1 + r.choice(prefix+"file-version", "1", "2")
 		s.format.Bloom = r.choice(prefix+"bloom-filter.enabled", "false", "true") == 1

@@ -1,4 +1,4 @@
-package build
+package builder
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 	"sort"
 	"strings"
 
-	"duckdb-paimon-go/index/catalog"
+	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/source"
 	"duckdb-paimon-go/index/verify"
@@ -98,8 +98,8 @@ func planWork(ctx context.Context, env *query.Env, t *table.Table, d *definition
 }
 
 // groupsIn returns what a bucket has of the index. A group that was built in another time zone has a Problem.
-func (d *definition) groupsIn(ctx context.Context, env *query.Env, b *plan.Bucket) (groups []*catalog.Group, err error) {
-	c, err := catalog.NewLoader(env, d.table).Load(ctx, b)
+func (d *definition) groupsIn(ctx context.Context, env *query.Env, b *plan.Bucket) (groups []*inventory.Group, err error) {
+	c, err := inventory.NewLoader(env, d.table).Load(ctx, b)
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +150,7 @@ type place struct {
 
 func placeOf(b *plan.Bucket) place { return place{b.PartitionRow, b.Number} }
 
-func (w *work) replace(g *catalog.Group) {
+func (w *work) replace(g *inventory.Group) {
 	for _, f := range g.Files {
 		w.replaced[f.Name] = true
 	}
@@ -160,7 +160,7 @@ func idsOf(s *plan.Split) rowset.Range {
 	return rowset.Range{Start: s.Files[0].FirstRowID, End: s.Files[0].FirstRowID + s.Files[0].Rows}
 }
 
-func (w *work) planRanges(splits []plan.Split, groups []*catalog.Group) {
+func (w *work) planRanges(splits []plan.Split, groups []*inventory.Group) {
 	var kept []rowset.Range
 	for _, g := range groups {
 		for _, f := range g.Files {
@@ -200,9 +200,9 @@ func rangeJob(splits []plan.Split, rows rowset.Range) *job {
 	return j
 }
 
-func (w *work) planLevels(splits []plan.Split, groups []*catalog.Group) {
+func (w *work) planLevels(splits []plan.Split, groups []*inventory.Group) {
 	for _, j := range levelJobs(splits) {
-		var own []*catalog.Group
+		var own []*inventory.Group
 		var covered rowset.Set
 		for _, g := range groups {
 			if meta, err := source.Decode(g.Files[0].Global.SourceMeta); err == nil && meta.Level == j.level {
@@ -222,7 +222,7 @@ func (w *work) planLevels(splits []plan.Split, groups []*catalog.Group) {
 
 // levelJobs returns a job for each level of a bucket that has sources.
 func levelJobs(splits []plan.Split) (jobs []*job) {
-	sources := slices.DeleteFunc(slices.Clone(splits), func(s plan.Split) bool { return !catalog.IsSource(s.Files[0]) })
+	sources := slices.DeleteFunc(slices.Clone(splits), func(s plan.Split) bool { return !inventory.IsSource(s.Files[0]) })
 	slices.SortFunc(sources, func(a, b plan.Split) int {
 		return cmp.Or(cmp.Compare(a.Files[0].Level, b.Files[0].Level), strings.Compare(a.Files[0].Name, b.Files[0].Name))
 	})

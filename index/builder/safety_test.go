@@ -1,4 +1,4 @@
-package build
+package builder
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/paimontest"
 )
@@ -38,7 +39,7 @@ func TestEachWriteFails(t *testing.T) {
 				}}
 				host, r := f.host(d), f.request(index)
 				if host.Memory = 20 << 10; mishap == "remote failure" {
-					r.Path, r.Exclusive = remote+r.Path, true
+					r.Table, r.Exclusive = catalog.At(remote+r.Table.Path()), true
 				}
 				_, err := Create(ctx, paimontest.EnvOver(t, d), host, r)
 				cancel()
@@ -192,7 +193,7 @@ func TestBuildsAtTheSameTimeAllCommit(t *testing.T) {
 func TestRemoteTableNeedsAPromise(t *testing.T) {
 	f, d := copyOf(t, "btree-file-versions"), &disk{}
 	r := f.request("btree k")
-	r.Path = remote + r.Path
+	r.Table = catalog.At(remote + r.Table.Path())
 	_, createErr := Create(t.Context(), paimontest.EnvOver(t, d), f.host(d), r)
 	_, dropErr := Drop(t.Context(), paimontest.EnvOver(t, d), d, r)
 	for _, err := range []error{createErr, dropErr} {
