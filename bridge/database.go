@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 
 	"duckdb-paimon-go/bridge/blocks"
-	"duckdb-paimon-go/bridge/lease"
 	"duckdb-paimon-go/bridge/process"
+	"duckdb-paimon-go/bridge/reservation"
 	"duckdb-paimon-go/sql/functions"
 	"duckdb-paimon-go/sql/session"
 )
@@ -14,8 +14,8 @@ import (
 // database is what the core holds for one of the host's databases.
 type database struct {
 	*session.Database
-	pool   *blocks.Pool
-	ledger *lease.Ledger
+	pool    *blocks.Pool
+	tracker *reservation.Tracker
 
 	workers atomic.Int64 // the host's threads, besides one for each connection
 	files   atomic.Int64
@@ -25,12 +25,12 @@ type database struct {
 
 func newDatabase() *database {
 	d := &database{Database: session.NewDatabase(), pool: blocks.NewPool(cHeap{})}
-	d.ledger = lease.NewLedger(d.pool, d)
+	d.tracker = reservation.NewTracker(d.pool, d)
 	return d
 }
 
-// obey applies the settings that come with a statement.
-func (d *database) obey(s session.Statement) {
+// apply applies the settings that come with a statement.
+func (d *database) apply(s session.Statement) {
 	d.pool.Fit(s.MemoryLimit)
 	d.setWorkers(s.Threads - 1)
 	process.ApplyThreads()
@@ -42,10 +42,10 @@ func (d *database) setWorkers(n int) {
 	}
 }
 
-// Shed implements lease.Keeper.
-func (d *database) Shed(bytes int64) {
+// Evict implements reservation.Cache.
+func (d *database) Evict(bytes int64) {
 	before := d.Used()
-	d.Database.Shed(bytes)
+	d.Database.Evict(bytes)
 	process.Dropped(max(before-d.Used(), 0))
 }
 
@@ -58,7 +58,7 @@ func (d *database) resources() functions.Resources {
 	}
 }
 
-// Close frees what is kept. The host ends the leases itself.
+// Close frees what is kept. The host ends the reservations itself.
 func (d *database) Close() {
 	process.Dropped(d.Used())
 	d.Database.Close()

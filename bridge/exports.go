@@ -18,7 +18,7 @@ import (
 
 func main() {}
 
-// What handles stand for, besides databases, connections, batches and leases.
+// What handles stand for, besides databases, connections, batches and reservations.
 type (
 	call struct {
 		*session.Call
@@ -101,7 +101,7 @@ func paimonNext(h C.paimon_handle, out *C.struct_ArrowArray, unit *C.int64_t, fa
 	guard(failure, func() error {
 		c := value[cursor](h)
 		batch, err := c.Next()
-		c.host.settle()
+		c.host.syncReservations()
 		switch {
 		case errors.Is(err, session.ErrBusy):
 			step = C.PAIMON_WAIT

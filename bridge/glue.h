@@ -59,12 +59,12 @@ static inline char *host_resolve(paimon_host *host, paimon_bytes path, paimon_er
 	return host->resolve(host->self, path, error);
 }
 
-static inline void host_lease(paimon_host *host, paimon_handle lease, int64_t bytes) {
-	host->lease(host->self, lease, bytes);
+static inline void host_reserve_cached(paimon_host *host, paimon_handle reservation, int64_t bytes) {
+	host->reserve_cached(host->self, reservation, bytes);
 }
 
-static inline void host_end_lease(paimon_host *host, paimon_handle lease) {
-	host->end_lease(host->self, lease);
+static inline void host_release_cached(paimon_host *host, paimon_handle reservation) {
+	host->release_cached(host->self, reservation);
 }
 
 static inline bool host_shield(paimon_host *host, bool on) {

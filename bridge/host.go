@@ -11,7 +11,7 @@ import (
 	"unsafe"
 
 	"duckdb-paimon-go/bridge/blocks"
-	"duckdb-paimon-go/bridge/lease"
+	"duckdb-paimon-go/bridge/reservation"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -47,7 +47,7 @@ func (h *host) close() {
 		}
 	}
 	h.arena.Close()
-	h.database.ledger.Settle(h, 0)
+	h.database.tracker.Sync(h, 0)
 }
 
 func (h *host) opened(file any) {
@@ -60,23 +60,25 @@ func (h *host) forget(file any) {
 	h.database.files.Add(-1)
 }
 
-// settle counts what the database has come to keep. Free blocks come and go with each batch, so some leases are spared.
-func (h *host) settle() {
+// syncReservations counts what the database has come to keep. Free blocks come and go with each batch, so some reservations are spared.
+func (h *host) syncReservations() {
 	const spare = 8
 	if !h.closed.Load() {
-		h.database.ledger.Settle(h, spare)
+		h.database.tracker.Sync(h, spare)
 	}
 }
 
-// StartLease implements lease.Host.
-func (h *host) StartLease(l *lease.Lease) uintptr {
+// ReserveCached implements reservation.Host.
+func (h *host) ReserveCached(l *reservation.Reservation) uintptr {
 	handle := newHandle(l, &h.database.standing)
-	C.host_lease(h.callbacks, handle, lease.Bytes)
+	C.host_reserve_cached(h.callbacks, handle, reservation.Bytes)
 	return uintptr(handle)
 }
 
-// EndLease implements lease.Host.
-func (h *host) EndLease(token uintptr) { C.host_end_lease(h.callbacks, C.paimon_handle(token)) }
+// ReleaseCached implements reservation.Host.
+func (h *host) ReleaseCached(token uintptr) {
+	C.host_release_cached(h.callbacks, C.paimon_handle(token))
+}
 
 func (h *host) lent() session.Host {
 	return session.Host{FS: h, Writer: h, Mem: h.arena, Interrupted: h.interrupted, Select: h.selectRows}

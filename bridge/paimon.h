@@ -94,9 +94,9 @@ typedef struct {
 	char *(*resolve)(void *self, paimon_bytes path, paimon_error *error);
 	// Counts bytes that the database keeps between queries, and takes over the handle. It is released when the memory
 	// is needed back: by any thread that asks for memory, and maybe before this returns.
-	void (*lease)(void *self, paimon_handle lease, int64_t bytes);
-	// Releases a lease's handle, unless that has happened.
-	void (*end_lease)(void *self, paimon_handle lease);
+	void (*reserve_cached)(void *self, paimon_handle reservation, int64_t bytes);
+	// Releases a reservation's handle, unless that has happened.
+	void (*release_cached)(void *self, paimon_handle reservation);
 	// Makes interruptions come too late, or no longer so. It returns false, and does nothing, if one has come already.
 	bool (*shield)(void *self, bool on);
 } paimon_host;

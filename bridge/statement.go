@@ -29,7 +29,7 @@ func serve(from *C.paimon_statement, function string, work func(statement) error
 	if err != nil {
 		return err
 	}
-	conn.database.obey(settings)
+	conn.database.apply(settings)
 	host := newHost(from.host, conn.database.ownerOf(function))
 	defer host.close()
 	return work(statement{conn, host, settings})
@@ -50,7 +50,9 @@ func exportNames(names ...string) C.paimon_names {
 	return C.paimon_names{data: (*C.char)(C.CBytes(joined)), size: C.size_t(len(joined))}
 }
 
-func isName(name string) bool { return name != "" && utf8.ValidString(name) && !strings.ContainsRune(name, 0) }
+func isName(name string) bool {
+	return name != "" && utf8.ValidString(name) && !strings.ContainsRune(name, 0)
+}
 
 //export paimonAttach
 func paimonAttach(from *C.paimon_statement, request C.paimon_bytes, failure *C.paimon_error) (attached C.paimon_handle) {

@@ -99,7 +99,7 @@ struct CallData : FunctionData {
 	optional<Top> top;
 	// EXPLAIN and EXECUTE bind around a finished plan, in which a filter may no longer be the call's own WHERE.
 	bool where_was_seen = false;
-	// See Host and Lookout.
+	// See Host and InterruptPoller.
 	bool is_whole_query = false, has_result_buffer = false;
 };
 

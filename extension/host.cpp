@@ -3,9 +3,9 @@
 #include "condition.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
 #include "files.hpp"
-#include "lease.hpp"
+#include "reservation.hpp"
 #include "listing.hpp"
-#include "lookout.hpp"
+#include "interrupt_poller.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -82,7 +82,7 @@ void Reserve(void *self, int64_t bytes, paimon_error *error) {
 }
 
 bool Interrupted(void *self) {
-	Lookout::Look();
+	InterruptPoller::Poll();
 	return ContextOf(self).IsInterrupted();
 }
 
@@ -158,14 +158,14 @@ char *Resolve(void *self, paimon_bytes path, paimon_error *error) {
 	});
 }
 
-void Lease(void *self, paimon_handle lease, int64_t bytes) {
+void ReserveCachedBytes(void *self, paimon_handle reservation, int64_t bytes) {
 	Failure ignored; // the core learns of a refusal through the handle
-	Guarded(&ignored, [&] { StartLease(ContextOf(self), Handle(lease), NumericCast<idx_t>(bytes)); });
+	Guarded(&ignored, [&] { ReserveCached(ContextOf(self), Handle(reservation), NumericCast<idx_t>(bytes)); });
 }
 
-void Unlease(void *self, paimon_handle lease) {
+void ReleaseCachedBytes(void *self, paimon_handle reservation) {
 	Failure ignored;
-	Guarded(&ignored, [&] { EndLease(ContextOf(self), lease); });
+	Guarded(&ignored, [&] { ReleaseCached(ContextOf(self), reservation); });
 }
 
 } // namespace
@@ -173,6 +173,6 @@ void Unlease(void *self, paimon_handle lease) {
 Host::Host(ClientContext &context, optional_ptr<Condition> condition)
     : context(context), condition(condition),
       callbacks{this,   Open,  Read,   Close,  Exists,  List,  Reserve, Interrupted, Select,
-	            Create, Write, Finish, Remove, Resolve, Lease, Unlease, Shield} {}
+	            Create, Write, Finish, Remove, Resolve, ReserveCachedBytes, ReleaseCachedBytes, Shield} {}
 
 } // namespace duckdb::paimon

@@ -3,7 +3,7 @@
 #include "connection.hpp"
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
 #include "duckdb/planner/filter/expression_filter.hpp"
-#include "lookout.hpp"
+#include "interrupt_poller.hpp"
 #include "wire.hpp"
 
 namespace duckdb::paimon {
@@ -107,7 +107,7 @@ Cursor::Cursor(shared_ptr<Run> run_p, const string &input)
 
 Cursor::Step Cursor::Next(DataChunk &chunk) {
 	if (!reader.HasRows()) {
-		Lookout::Look();
+		InterruptPoller::Poll();
 		run->host.context.BlockingInterruptCheck();
 		ArrowArray batch{};
 		Failure failure;

@@ -7,7 +7,7 @@
 #include "duckdb/planner/filter/expression_filter.hpp"
 #include "duckdb/planner/table_filter_state.hpp"
 #include "duckdb/storage/table/column_segment.hpp"
-#include "lookout.hpp"
+#include "interrupt_poller.hpp"
 #include "run.hpp"
 #include "wire.hpp"
 
@@ -24,9 +24,9 @@ struct GlobalState : GlobalTableFunctionState {
 };
 
 struct LocalState : LocalTableFunctionState {
-	LocalState(ExecutionContext &context, const CallData &data) : lookout(context, data.has_result_buffer) {}
+	LocalState(ExecutionContext &context, const CallData &data) : poller(context, data.has_result_buffer) {}
 
-	Lookout lookout;
+	InterruptPoller poller;
 	unique_ptr<Cursor> cursor;
 	// DuckDB leaves the filters that it pushes down to us, and the core's are weaker.
 	vector<std::pair<idx_t, unique_ptr<TableFilterState>>> filters;
@@ -85,7 +85,7 @@ bool Filter(LocalState &state, DataChunk &rows, DataChunk &output) {
 void Scan(ClientContext &, TableFunctionInput &input, DataChunk &output) {
 	auto &state = input.local_state->Cast<LocalState>();
 	auto may_yield = input.results_execution_mode != AsyncResultsExecutionMode::SYNCHRONOUS;
-	Lookout::Shift shift(state.lookout);
+	InterruptPoller::Scope polling(state.poller);
 	auto &rows = state.projection.empty() ? output : state.unprojected;
 	do {
 		rows.Reset();
@@ -121,7 +121,7 @@ string EncodeInput(ClientContext &context, const CallData &data, DataChunk &inpu
 OperatorResultType Lateral(ExecutionContext &context, TableFunctionInput &data, DataChunk &input, DataChunk &output) {
 	auto &state = data.local_state->Cast<LocalState>();
 	auto &call = data.bind_data->Cast<CallData>();
-	Lookout::Shift shift(state.lookout);
+	InterruptPoller::Scope polling(state.poller);
 	while (state.cursor || state.next_input < input.size()) {
 		if (!state.cursor) {
 			state.cursor = make_uniq<Cursor>(data.global_state->Cast<GlobalState>().run,

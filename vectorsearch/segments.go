@@ -115,7 +115,7 @@ func (s *Searcher) bind(ctx context.Context, t *table.Table, live []rowset.Set) 
 		if err == nil || fault.Fatal(err) {
 			return err
 		}
-		s.passOver(openings[i].Segment, err)
+		s.skipIndex(openings[i].Segment, err)
 		return nil
 	})
 	if err != nil {
@@ -133,7 +133,7 @@ func (s *Searcher) bind(ctx context.Context, t *table.Table, live []rowset.Set) 
 	kernel := &bucket.Kernel{}
 	for _, g := range groups {
 		for _, rejected := range kernel.Add(g.files, g.segments, onlyIndexed && !g.vague) {
-			s.passOver(rejected.Segment, rejected.Err)
+			s.skipIndex(rejected.Segment, rejected.Err)
 		}
 	}
 	s.kernel.Store(kernel)
@@ -160,7 +160,7 @@ func nameOf(split *plan.Split) string {
 	return split.Files[0].Name
 }
 
-func (s *Searcher) passOver(segment *bucket.Segment, reason error) {
+func (s *Searcher) skipIndex(segment *bucket.Segment, reason error) {
 	s.env.Stats.Note("%s was passed over: %v", segment.Name, reason)
 }
 
@@ -192,7 +192,7 @@ func (s *Searcher) describe(ctx context.Context, g *group, openings []opening) (
 				err = rangeSources(segment, entry, g.splits)
 			}
 			if err != nil {
-				s.passOver(segment, err)
+				s.skipIndex(segment, err)
 				g.vague = true
 				continue
 			}
@@ -200,7 +200,7 @@ func (s *Searcher) describe(ctx context.Context, g *group, openings []opening) (
 			switch {
 			case !slices.ContainsFunc(segment.Sources, serves):
 			case problem != "":
-				s.passOver(segment, errors.New(problem))
+				s.skipIndex(segment, errors.New(problem))
 			case entry.Size > 0: // an index of no vectors has no bytes
 				openings = append(openings, opening{segment, entry, t.HasPrimaryKey()})
 			}

@@ -156,7 +156,7 @@ func (s *Searcher) search(ctx context.Context, vector []float32, k int, narrow f
 		if !ok {
 			return hits, err
 		}
-		s.passOver(failure.Segment, fault.Blame(failure.Segment.Path, failure.Err))
+		s.skipIndex(failure.Segment, fault.Blame(failure.Segment.Path, failure.Err))
 		s.kernel.CompareAndSwap(kernel, kernel.Without(failure.Segment))
 	}
 }

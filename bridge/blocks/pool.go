@@ -101,8 +101,8 @@ func (p *Pool) shrink(to int64) {
 	}
 }
 
-// Shed frees so many bytes of free blocks, or all that there are.
-func (p *Pool) Shed(bytes int64) {
+// Evict frees so many bytes of free blocks, or all that there are.
+func (p *Pool) Evict(bytes int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.shrink(p.kept.Load() - bytes)

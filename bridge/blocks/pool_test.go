@@ -21,7 +21,7 @@ func TestThePoolKeepsOnlyWhatMayBeCounted(t *testing.T) {
 		arena.Free(b)
 	}
 	expect("after use", 1, 11)
-	pool.Shed(2*block + 1)
+	pool.Evict(2*block + 1)
 	expect("after shedding", 1, 8)
 	pool.Fit(5 * limitShare * block)
 	expect("under a lower limit", 1, 5)

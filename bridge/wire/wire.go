@@ -102,7 +102,7 @@ func (d *decoder) accept(tag byte) bool {
 	return found
 }
 
-// skipList passes over the rest of a list, of any depth, without recursion.
+// skipList skips the rest of a list, of any depth, without recursion.
 func (d *decoder) skipList() {
 	for open := 1; open > 0 && !d.failed; {
 		switch {

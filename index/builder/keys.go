@@ -96,7 +96,7 @@ func (b *builder) readUnit(ctx context.Context, reader *read.Reader, u read.Unit
 		return 0, err
 	}
 	defer stream.Close()
-	for ctx.Err() == nil {
+	for query.Checkpoint(ctx) == nil {
 		batch, err := stream.Next(ctx)
 		if err == io.EOF { //nolint:errorlint // An error that merely wraps io.EOF is a file cut short, not the end.
 			return rows, nil
@@ -110,7 +110,7 @@ func (b *builder) readUnit(ctx context.Context, reader *read.Reader, u read.Unit
 		rows += int64(batch.Rows)
 		b.progress.add(int64(batch.Rows))
 	}
-	return 0, ctx.Err()
+	return 0, query.Checkpoint(ctx)
 }
 
 // addBatch takes over a batch of the key's columns and the position.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -209,7 +210,7 @@ func (b bitmapIndex) rowsOf(ctx context.Context, posting extent) (rowset.Set, er
 		c.require(row < b.rows, "a position beyond the file's rows")
 		return rowset.Span(row, row+1), b.blame(c.err)
 	}
-	if err := ctx.Err(); err != nil {
+	if err := query.Checkpoint(ctx); err != nil {
 		return nil, err
 	}
 	posting.start += b.bitmaps

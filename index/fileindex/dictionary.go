@@ -4,6 +4,7 @@ import (
 	"context"
 	"sort"
 
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -20,13 +21,13 @@ type place struct{ chunk, index int }
 func (d dictionary) search(ctx context.Context, test func(types.Value) bool) (place, error) {
 	chunk := sort.Search(len(d.firsts), func(i int) bool { return test(d.firsts[i]) }) - 1
 	if chunk < 0 {
-		return place{}, ctx.Err()
+		return place{}, query.Checkpoint(ctx)
 	}
 	keys, err := d.load(ctx, chunk)
 	if err != nil {
 		return place{}, err
 	}
-	return place{chunk, sort.Search(len(keys), func(i int) bool { return test(keys[i]) })}, ctx.Err()
+	return place{chunk, sort.Search(len(keys), func(i int) bool { return test(keys[i]) })}, query.Checkpoint(ctx)
 }
 
 // locate returns where a span starts and ends.

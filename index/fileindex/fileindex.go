@@ -200,8 +200,8 @@ type exactIndex interface {
 func askIndex(ctx context.Context, kind string, ix index, group []*predicate.P) (rows rowset.Set, err error) {
 	var exact exactIndex
 	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
+	case query.Checkpoint(ctx) != nil:
+		return nil, query.Checkpoint(ctx)
 	case ix.start == emptyIndex && group[0].Op == predicate.IsNull:
 		return nil, errCannotTell
 	case ix.start == emptyIndex:

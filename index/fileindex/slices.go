@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 )
 
@@ -87,8 +88,8 @@ func appendCodes(ranges []codeRange, r codeRange) []codeRange {
 // mark adds to out the rows whose codes lie in the ranges.
 func (s *bitSlices) mark(ctx context.Context, out rowBits, ranges []codeRange) error {
 	for i, rows := range s.present {
-		if i%4096 == 0 && ctx.Err() != nil {
-			return ctx.Err()
+		if i%4096 == 0 && query.Checkpoint(ctx) != nil {
+			return query.Checkpoint(ctx)
 		}
 		out[i] |= s.descend(i, rows, len(s.bits), 0, ranges)
 	}

@@ -6,7 +6,7 @@ import (
 	"hash/crc32"
 )
 
-// Resealer returns a function that mends the checksums in a changed copy of a small file, wherever the original has the
+// Resealer returns a function that repairs the checksums in a changed copy of a small file, wherever the original has the
 // CRC-32 of some bytes right after them. Without that, a fuzzer gets no further than the checksums.
 func Resealer(original []byte) func(changed []byte) []byte {
 	var sealed [][2]int

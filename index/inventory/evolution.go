@@ -11,6 +11,7 @@ import (
 	"duckdb-paimon-go/index/source"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/query"
 )
 
 func (l Loader) ofEvolvingData(ctx context.Context, b *plan.Bucket) (*Catalog, error) {
@@ -41,7 +42,7 @@ func (l Loader) ofEvolvingData(ctx context.Context, b *plan.Bucket) (*Catalog, e
 	files := newRowRanges(b.Files)
 	for _, ix := range c.Indexes {
 		for _, g := range ix.Groups {
-			if err := cmp.Or(ctx.Err(), l.validate(ctx, ix, g, files)); err != nil {
+			if err := cmp.Or(query.Checkpoint(ctx), l.validate(ctx, ix, g, files)); err != nil {
 				return nil, err
 			}
 		}

@@ -217,7 +217,7 @@ func (l Loader) formerName(ctx context.Context, field int) (string, error) {
 			return old.Fields[at].Name, nil
 		}
 	}
-	return fmt.Sprintf("#%d", field), ctx.Err()
+	return fmt.Sprintf("#%d", field), query.Checkpoint(ctx)
 }
 
 // Find returns the index of the definition with this ID, or nil.

@@ -103,11 +103,11 @@ func (f *filtering) explainUnused(filter *predicate.P) {
 		onFirst := filter.Only(func(field int) bool { return field == ix.Fields[0] })
 		switch {
 		case !slices.Contains(filter.Fields(), ix.Fields[0]):
-			f.passOver(ix, "the filter has no condition on its first column")
+			f.skipIndex(ix, "the filter has no condition on its first column")
 		case onFirst == nil:
-			f.passOver(ix, "its column is tested under an OR whose other side no index serves")
+			f.skipIndex(ix, "its column is tested under an OR whose other side no index serves")
 		default:
-			f.passOver(ix, "it only finds arrays that contain given values")
+			f.skipIndex(ix, "it only finds arrays that contain given values")
 		}
 	}
 }
@@ -173,7 +173,7 @@ func (f *filtering) or(ctx context.Context, condition *predicate.P, rows rowset.
 	var passing []rowset.Range
 	for _, alternative := range alternatives {
 		found, err := f.and(ctx, alternative.Conjuncts(), rows, branches)
-		if err = cmp.Or(err, ctx.Err()); err != nil || slices.Equal(found, rows) {
+		if err = cmp.Or(err, query.Checkpoint(ctx)); err != nil || slices.Equal(found, rows) {
 			return rows, err
 		}
 		if passing = append(passing, found...); len(passing) > compactAt {

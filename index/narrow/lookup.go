@@ -46,7 +46,7 @@ func (s *space) ask(ctx context.Context, l lookup, rows rowset.Set, branches int
 	if l.Scans {
 		var invalid error
 		if limit, invalid = s.budgetOf(l.index); invalid != nil {
-			s.passOver(l.index, invalid)
+			s.skipIndex(l.index, invalid)
 			groups, complete = nil, false
 		}
 	}
@@ -72,7 +72,7 @@ func (s *space) ask(ctx context.Context, l lookup, rows rowset.Set, branches int
 		if fault.Fatal(failures[i]) {
 			return answer{}, failures[i]
 		} else if failures[i] != nil {
-			s.passOver(l.index, failures[i])
+			s.skipIndex(l.index, failures[i])
 			found[i], complete = nil, false
 			continue
 		}

@@ -102,9 +102,9 @@ func (s *space) load(ctx context.Context, buckets []*plan.Bucket, wanted func(*i
 	s.indexes = slices.DeleteFunc(s.indexes, func(ix *index) bool {
 		switch {
 		case !enabled:
-			s.passOver(ix, "global-index.enabled is false")
+			s.skipIndex(ix, "global-index.enabled is false")
 		case ix.Problem != "":
-			s.passOver(ix, ix.Problem)
+			s.skipIndex(ix, ix.Problem)
 		}
 		return !enabled || ix.Problem != ""
 	})
@@ -121,7 +121,7 @@ func (s *space) add(found *inventory.Index, b *plan.Bucket, base int64) {
 	}
 }
 
-func (s *space) passOver(ix *index, why any) {
+func (s *space) skipIndex(ix *index, why any) {
 	s.env.Stats.Note("%s was passed over: %v", ix.Name(), why)
 }
 
@@ -193,7 +193,7 @@ func (s *space) usable(ix *index, rows rowset.Set) (groups []group, all bool) {
 		case g.Problem == "" && needed:
 			groups = append(groups, g)
 		case g.Problem != "" && (needed || len(g.covers) == 0):
-			s.passOver(ix, g.Problem)
+			s.skipIndex(ix, g.Problem)
 			all = false
 		}
 	}

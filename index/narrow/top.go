@@ -78,7 +78,7 @@ func ByTop(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Sp
 	case fault.Fatal(err):
 		return false, err
 	case err != nil && filter == nil: // with one, the index has its turn again
-		s.passOver(w.index, err)
+		s.skipIndex(w.index, err)
 	case err == nil && !slices.Equal(rows, s.rows):
 		env.Stats.UsedIndex(w.index.Name())
 		s.keep(rows)
@@ -293,5 +293,5 @@ func (s *space) live(ctx context.Context, rows rowset.Set) (live rowset.Set, err
 		}
 		rows = rows.Clip(max(split.End, rows[0].Start+1), rows.Bounds().End)
 	}
-	return live, cmp.Or(err, ctx.Err())
+	return live, cmp.Or(err, query.Checkpoint(ctx))
 }

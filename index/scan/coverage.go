@@ -59,7 +59,7 @@ func Coverage(ctx context.Context, env *query.Env, t *table.Table) ([]IndexInfo,
 	}
 	infos := make([]IndexInfo, len(definitions))
 	for i, d := range definitions {
-		s := survey{IndexInfo{Type: d.Type, Columns: d.Columns, Scalar: d.IsScalar()}, env, t, &d.Definition, d.Problem}
+		s := summary{IndexInfo{Type: d.Type, Columns: d.Columns, Scalar: d.IsScalar()}, env, t, &d.Definition, d.Problem}
 		if d.IsScalar() && !t.Schema.Options.Bool("global-index.enabled", true) {
 			s.problem = cmp.Or(s.problem, "global-index.enabled is false")
 		}
@@ -74,8 +74,8 @@ func Coverage(ctx context.Context, env *query.Env, t *table.Table) ([]IndexInfo,
 	return infos, nil
 }
 
-// survey sums one definition up over the buckets.
-type survey struct {
+// summary sums one definition up over the buckets.
+type summary struct {
 	IndexInfo
 	env        *query.Env
 	table      *table.Table
@@ -83,14 +83,14 @@ type survey struct {
 	problem    string // of the whole index
 }
 
-func (s *survey) explain(reason string) {
+func (s *summary) explain(reason string) {
 	const most = 20
 	if reason != "" && len(s.Reasons) < most && !slices.Contains(s.Reasons, reason) {
 		s.Reasons = append(s.Reasons, reason)
 	}
 }
 
-func (s *survey) run(ctx context.Context, buckets []*plan.Bucket, catalogs []*inventory.Catalog) error {
+func (s *summary) run(ctx context.Context, buckets []*plan.Bucket, catalogs []*inventory.Catalog) error {
 	type placed struct {
 		*inventory.Group
 		bucket  int
@@ -146,7 +146,7 @@ func (s *survey) run(ctx context.Context, buckets []*plan.Bucket, catalogs []*in
 	return nil
 }
 
-func (s *survey) open(ctx context.Context, file inventory.File) error {
+func (s *summary) open(ctx context.Context, file inventory.File) error {
 	if s.definition.IsScalar() {
 		data := file.Lazy(s.env)
 		_, err := s.definition.Open(ctx, s.env, file, data)
@@ -166,7 +166,7 @@ func (s *survey) open(ctx context.Context, file inventory.File) error {
 }
 
 // count adds up a bucket's rows, and explains those that no group was built over.
-func (s *survey) count(ctx context.Context, b *plan.Bucket, c *inventory.Catalog, covered, listed rowset.Set) error {
+func (s *summary) count(ctx context.Context, b *plan.Bucket, c *inventory.Catalog, covered, listed rowset.Set) error {
 	// Under data evolution several files hold the same rows, and one of them has the deletion vector.
 	counted := map[int64]bool{}
 	for _, f := range b.Files {
@@ -196,7 +196,7 @@ func (s *survey) count(ctx context.Context, b *plan.Bucket, c *inventory.Catalog
 	return nil
 }
 
-func (s *survey) whyUnlisted(f *plan.File) string {
+func (s *summary) whyUnlisted(f *plan.File) string {
 	switch {
 	case !s.table.HasPrimaryKey():
 		return "some rows were written after it was built, or lie in partitions that it was not built for"

@@ -6,6 +6,7 @@ import (
 
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/posting"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -29,7 +30,7 @@ func (t Table) Walk(ctx context.Context, intervals []key.Interval, descending bo
 	for i := range route.stops {
 		s := route.stops[nth(i, len(route.stops))]
 		block, err := t.cachedBlock(ctx, s.block)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		if err = cmp.Or(err, query.Checkpoint(ctx)); err != nil {
 			return err
 		}
 		for j := range s.intervals {

@@ -210,7 +210,7 @@ func (c *comparison) sumIndex(ctx context.Context, file inventory.File) (sum uin
 	all, _ := file.Keys.Select([]key.Interval{{Low: key.Before(), High: key.After()}})
 	err = reader.Walk(ctx, all, false, func(tuple []types.Value, gather sst.Rows) (bool, error) {
 		ids := posting.NewList(c.group.IDs, math.MaxInt64)
-		if err := cmp.Or(ctx.Err(), gather(ids)); err != nil {
+		if err := cmp.Or(query.Checkpoint(ctx), gather(ids)); err != nil {
 			return false, err
 		}
 		keyHash := hasher.hash(tuple)

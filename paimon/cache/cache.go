@@ -5,8 +5,8 @@
 // buffer and no query's environment. The size given with a value counts against the host's memory limit, so it must
 // cover all that the value keeps alive.
 //
-// An entry is protected or expendable. Expendable entries use the room that is free, and push protected ones out only
-// to get an eighth of the budget. That is how a large scan leaves manifests and indexes in place: see Cache.Rationed.
+// An entry is protected or probationary. Probationary entries use the room that is free, and push protected ones out only
+// to get an eighth of the budget. That is how a large scan leaves manifests and indexes in place: see Cache.WithQuota.
 package cache
 
 import (
@@ -21,30 +21,30 @@ type Key struct {
 	Part int64 // such as a block's offset
 }
 
-// Cache evicts the least recently used entries, expendable ones first. Goroutines may share it.
+// Cache evicts the least recently used entries, probationary ones first. Goroutines may share it.
 type Cache struct {
 	*store
-	ration *Ration // nil if all that is used through this view is protected
+	quota *Quota // nil if all that is used through this view is protected
 }
 
 // New returns a cache of so many bytes. With 0 it keeps nothing.
 func New(capacity int64) *Cache { return &Cache{store: newStore(capacity)} }
 
-// Ration counts the bytes of the entries that one query has used.
-type Ration struct{ spent atomic.Int64 }
+// Quota counts the bytes of the entries that one query has used.
+type Quota struct{ spent atomic.Int64 }
 
-// Rationed returns a view of the same entries that protects only the first that it uses, up to a sixteenth of the
+// WithQuota returns a view of the same entries that protects only the first that it uses, up to a sixteenth of the
 // budget. That is all that a look-up needs, and little of what a large scan does.
-func (c *Cache) Rationed(r *Ration) *Cache {
-	if c.ration != nil {
+func (c *Cache) WithQuota(r *Quota) *Cache {
+	if c.quota != nil {
 		return c
 	}
 	return &Cache{c.store, r}
 }
 
-// Expendable returns a view of the same entries that protects none. What it loads should fit in Room.
-func (c *Cache) Expendable() *Cache {
-	r := &Ration{}
+// Probationary returns a view of the same entries that protects none. What it loads should fit in Room.
+func (c *Cache) Probationary() *Cache {
+	r := &Quota{}
 	r.spent.Store(1 << 62)
 	return &Cache{c.store, r}
 }
@@ -53,7 +53,7 @@ func (c *Cache) Expendable() *Cache {
 func Peek[T any](c *Cache, key Key) (value T, found bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e := c.use(typedKey{key, reflect.TypeFor[T]()}, c.ration); e != nil {
+	if e := c.use(typedKey{key, reflect.TypeFor[T]()}, c.quota); e != nil {
 		return e.value.(T), true
 	}
 	return value, false
@@ -90,7 +90,7 @@ func Load[T any](ctx context.Context, c *Cache, key Key, load func() (T, int64, 
 func (c *Cache) claim(k typedKey) (*entry, <-chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e := c.use(k, c.ration); e != nil {
+	if e := c.use(k, c.quota); e != nil {
 		return e, nil
 	}
 	if busy, ok := c.loading[k]; ok {
@@ -106,6 +106,6 @@ func (c *Cache) finish(k typedKey, loaded *entry) {
 	close(c.loading[k])
 	delete(c.loading, k)
 	if loaded != nil {
-		c.add(loaded, c.ration)
+		c.add(loaded, c.quota)
 	}
 }

@@ -14,8 +14,8 @@ const (
 	entryOverhead = 256
 	// An entry that is not used for so long loses its protection, or the past would keep today's scans out for good.
 	protectedFor = 10 * time.Minute
-	// The shares of the budget that a ration protects, and that expendable entries can always have.
-	rationShare, expendableShare = 16, 8
+	// The shares of the budget that a quota protects, and that probationary entries can always have.
+	quotaShare, probationaryShare = 16, 8
 )
 
 type typedKey struct {
@@ -31,7 +31,7 @@ type entry struct {
 	queue  *queue
 	place  *list.Element
 	usedAt time.Duration
-	paidBy *Ration // the last that was charged for it
+	paidBy *Quota // the last that was charged for it
 }
 
 // queue is entries in the order of their last use, newest first.
@@ -54,29 +54,29 @@ func (q *queue) oldest() *entry { return q.Back().Value.(*entry) }
 
 // store is what the views of a cache share.
 type store struct {
-	held    atomic.Int64 // bytes, with those of the annexes
-	parent  *store       // of an annex
-	annexes sync.Map     // keys are the annexes that are not empty
+	held     atomic.Int64 // bytes, with those of the children
+	parent   *store       // of a child
+	children sync.Map     // keys are the children that are not empty
 
-	mu                    sync.Mutex
-	capacity              int64
-	entries               map[typedKey]*entry
-	protected, expendable queue
-	loading               map[typedKey]chan struct{}
-	born                  time.Time
-	age                   time.Duration // at the last Resize
+	mu                      sync.Mutex
+	capacity                int64
+	entries                 map[typedKey]*entry
+	protected, probationary queue
+	loading                 map[typedKey]chan struct{}
+	born                    time.Time
+	age                     time.Duration // at the last Resize
 }
 
 func newStore(capacity int64) *store {
 	return &store{capacity: capacity, entries: map[typedKey]*entry{}, loading: map[typedKey]chan struct{}{}, born: time.Now()}
 }
 
-// Annex returns an empty cache with a budget of its own, whose entries count in c.Used and go with c.Shed.
+// Child returns an empty cache with a budget of its own, whose entries count in c.Used and go with c.Evict.
 // Resize it to 0 when it is done with.
-func (c *Cache) Annex(capacity int64) *Cache {
-	annex := New(capacity)
-	annex.parent = c.store
-	return annex
+func (c *Cache) Child(capacity int64) *Cache {
+	child := New(capacity)
+	child.parent = c.store
+	return child
 }
 
 // Resize sets the budget. It is also when entries age, so call it before each query.
@@ -87,8 +87,8 @@ func (s *store) Resize(capacity int64) {
 	for s.protected.Len() > 0 && s.age-s.protected.oldest().usedAt > protectedFor {
 		e := s.protected.oldest()
 		s.protected.remove(e)
-		s.expendable.push(e)
-		s.expendable.MoveToBack(e.place)
+		s.probationary.push(e)
+		s.probationary.MoveToBack(e.place)
 	}
 	s.evictTo(capacity)
 }
@@ -100,14 +100,14 @@ func (s *store) Capacity() int64 {
 	return s.capacity
 }
 
-// Room returns how many bytes of expendable entries fit.
+// Room returns how many bytes of probationary entries fit.
 func (s *store) Room() int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.room()
 }
 
-func (s *store) room() int64 { return max(s.capacity-s.protected.bytes, s.capacity/expendableShare) }
+func (s *store) room() int64 { return max(s.capacity-s.protected.bytes, s.capacity/probationaryShare) }
 
 // Used returns the bytes in use.
 func (s *store) Used() int64 { return s.held.Load() }
@@ -125,26 +125,26 @@ func (s *store) All() iter.Seq2[any, int64] {
 	}
 }
 
-// Shed evicts so many bytes, or all that there are.
-func (s *store) Shed(bytes int64) {
+// Evict evicts so many bytes, or all that there are.
+func (s *store) Evict(bytes int64) {
 	s.mu.Lock()
 	before := s.used()
 	s.evictTo(max(before-bytes, 0))
 	bytes -= before - s.used()
 	s.mu.Unlock()
-	for key := range s.annexes.Range {
-		if annex := key.(*store); bytes > 0 {
-			before := annex.Used()
-			annex.Shed(bytes)
+	for key := range s.children.Range {
+		if child := key.(*store); bytes > 0 {
+			before := child.Used()
+			child.Evict(bytes)
 			bytes -= before
 		}
 	}
 }
 
-func (s *store) used() int64 { return s.protected.bytes + s.expendable.bytes }
+func (s *store) used() int64 { return s.protected.bytes + s.probationary.bytes }
 
 // use returns an entry, or nil, and notes that it was wanted.
-func (s *store) use(k typedKey, r *Ration) *entry {
+func (s *store) use(k typedKey, r *Quota) *entry {
 	e := s.entries[k]
 	if e == nil {
 		return nil
@@ -161,7 +161,7 @@ func (s *store) use(k typedKey, r *Ration) *entry {
 
 // protects charges r for an entry, and reports whether it could pay. Hits cost as much as loads, or each repetition of
 // a scan would protect more of it.
-func (s *store) protects(e *entry, r *Ration) bool {
+func (s *store) protects(e *entry, r *Quota) bool {
 	if r == nil {
 		return true
 	}
@@ -169,13 +169,13 @@ func (s *store) protects(e *entry, r *Ration) bool {
 		return false
 	}
 	e.paidBy = r
-	return r.spent.Add(e.size) <= s.capacity/rationShare
+	return r.spent.Add(e.size) <= s.capacity/quotaShare
 }
 
-func (s *store) add(e *entry, r *Ration) {
+func (s *store) add(e *entry, r *Quota) {
 	into, room := &s.protected, s.capacity
 	if !s.protects(e, r) {
-		into, room = &s.expendable, s.room()
+		into, room = &s.probationary, s.room()
 	}
 	if e.size > room {
 		return
@@ -184,9 +184,9 @@ func (s *store) add(e *entry, r *Ration) {
 	into.push(e)
 	s.count(e.size)
 	for s.used() > s.capacity {
-		// The new entry stays, even if it needs some of the expendable ones' share.
-		if s.expendable.bytes > s.capacity/expendableShare || s.protected.Len() == 0 || s.protected.oldest() == e {
-			s.drop(s.expendable.oldest())
+		// The new entry stays, even if it needs some of the probationary ones' share.
+		if s.probationary.bytes > s.capacity/probationaryShare || s.protected.Len() == 0 || s.protected.oldest() == e {
+			s.drop(s.probationary.oldest())
 		} else {
 			s.drop(s.protected.oldest())
 		}
@@ -194,7 +194,7 @@ func (s *store) add(e *entry, r *Ration) {
 }
 
 func (s *store) evictTo(bytes int64) {
-	for _, q := range [...]*queue{&s.expendable, &s.protected} {
+	for _, q := range [...]*queue{&s.probationary, &s.protected} {
 		for s.used() > bytes && q.Len() > 0 {
 			s.drop(q.oldest())
 		}
@@ -217,8 +217,8 @@ func (s *store) count(bytes int64) {
 	s.parent.held.Add(bytes)
 	switch held {
 	case 0:
-		s.parent.annexes.Delete(s)
+		s.parent.children.Delete(s)
 	case bytes:
-		s.parent.annexes.Store(s, nil)
+		s.parent.children.Store(s, nil)
 	}
 }

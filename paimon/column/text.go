@@ -12,10 +12,10 @@ import (
 	"duckdb-paimon-go/paimon/javatext"
 )
 
-// MendText returns any array with what is not UTF-8 in its strings replaced, as Java does when it decodes them.
+// ToValidUTF8 returns any array with what is not UTF-8 in its strings replaced, as Java does when it decodes them.
 // It retains and returns an array that is all UTF-8.
-func MendText(mem memory.Allocator, values arrow.Array) arrow.Array {
-	data := mended(mem, values.Data())
+func ToValidUTF8(mem memory.Allocator, values arrow.Array) arrow.Array {
+	data := repaired(mem, values.Data())
 	if data == nil {
 		values.Retain()
 		return values
@@ -24,13 +24,13 @@ func MendText(mem memory.Allocator, values arrow.Array) arrow.Array {
 	return array.MakeFromData(data)
 }
 
-// mended returns nil if there is nothing to replace.
-func mended(mem memory.Allocator, data arrow.ArrayData) arrow.ArrayData {
+// repaired returns nil if there is nothing to replace.
+func repaired(mem memory.Allocator, data arrow.ArrayData) arrow.ArrayData {
 	switch data.DataType().ID() {
 	case arrow.STRING:
-		return mendedStrings(mem, data)
+		return repairedStrings(mem, data)
 	case arrow.DICTIONARY:
-		dictionary := mended(mem, data.Dictionary())
+		dictionary := repaired(mem, data.Dictionary())
 		if dictionary == nil {
 			return nil
 		}
@@ -39,7 +39,7 @@ func mended(mem memory.Allocator, data arrow.ArrayData) arrow.ArrayData {
 	}
 	var children []arrow.ArrayData
 	for i, child := range data.Children() {
-		if child = mended(mem, child); child != nil {
+		if child = repaired(mem, child); child != nil {
 			defer child.Release()
 			if children == nil {
 				children = slices.Clone(data.Children())
@@ -53,7 +53,7 @@ func mended(mem memory.Allocator, data arrow.ArrayData) arrow.ArrayData {
 	return array.NewData(data.DataType(), data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
 }
 
-func mendedStrings(mem memory.Allocator, data arrow.ArrayData) arrow.ArrayData {
+func repairedStrings(mem memory.Allocator, data arrow.ArrayData) arrow.ArrayData {
 	bytes, offsets := view[byte](data.Buffers()[2]), Raw[int32](data)
 	if len(offsets) == 0 || ValidText(bytes, offsets) {
 		return nil

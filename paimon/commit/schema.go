@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"time"
 
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/table"
 )
@@ -42,7 +43,7 @@ func (x *Transaction) SetOptions(ctx context.Context, choose func(latest *table.
 			return err
 		}
 		defer p.close()
-		if err := ctx.Err(); err != nil {
+		if err := query.Checkpoint(ctx); err != nil {
 			return err
 		}
 		_, err = p.create()

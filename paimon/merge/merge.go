@@ -93,7 +93,7 @@ func newStream(env *query.Env, rules *rules, low, high []types.Value) *stream {
 
 func (s *stream) Next(ctx context.Context) (column.Batch, error) {
 	for {
-		if err := ctx.Err(); err != nil {
+		if err := query.Checkpoint(ctx); err != nil {
 			return column.Batch{}, err
 		}
 		if len(s.entries) == 0 {

@@ -34,7 +34,7 @@ func (w *window) advance(ctx context.Context) error {
 		return err
 	}
 	for {
-		if err := ctx.Err(); err != nil {
+		if err := query.Checkpoint(ctx); err != nil {
 			return err
 		}
 		w.chunks = slices.DeleteFunc(w.chunks, func(c *chunk) bool {

@@ -17,6 +17,7 @@ import (
 	"duckdb-paimon-go/paimon/javatext"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -43,7 +44,7 @@ func makeBuckets(ctx context.Context, t *table.Table, entries []*manifest.Entry,
 	indexesAt := groupIndexes(t, indexes)
 	buckets := make([]*Bucket, 0, len(places))
 	for _, at := range places {
-		if err := ctx.Err(); err != nil {
+		if err := query.Checkpoint(ctx); err != nil {
 			return nil, err
 		}
 		values, err := decodePartition(at.partition, t.Schema.PartitionKeys)
@@ -67,7 +68,7 @@ func makeBuckets(ctx context.Context, t *table.Table, entries []*manifest.Entry,
 	return buckets, nil
 }
 
-// decodePartition mends text that is not UTF-8, as Java does for the directory's name and for whoever reads the value.
+// decodePartition repairs text that is not UTF-8, as Java does for the directory's name and for whoever reads the value.
 func decodePartition(row string, keys []types.Field) ([]types.Value, error) {
 	values, err := binaryrow.Decode(row, keys)
 	for i, v := range values {

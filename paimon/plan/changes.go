@@ -99,7 +99,7 @@ func (p *pruner) readCommits(ctx context.Context, snapshots []*snapshot.Snapshot
 	return commits, err
 }
 
-// committed returns the records that Java reads, which passes over commits of other kinds.
+// committed returns the records that Java reads, which skips commits of other kinds.
 func (p *pruner) committed(ctx context.Context, c *table.Changes) ([]Split, error) {
 	snapshots, err := p.snapshotsOf(ctx, c)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/snapshot"
 )
@@ -117,7 +118,7 @@ func (p *pruner) diffBuckets(ctx context.Context, splits []Split, e ends) ([]Spl
 			})
 		}
 	}
-	return splits, cmp.Or(err, ctx.Err())
+	return splits, cmp.Or(err, query.Checkpoint(ctx))
 }
 
 // sameRows compares a file with its later self. Deletion vectors only grow, so equal sizes mean equal rows.
@@ -135,7 +136,7 @@ func sameRows(x, y *File) bool {
 func (p *pruner) diffRows(ctx context.Context, splits []Split, e ends) ([]Split, error) {
 	before, beforeErr := splitsOf(e.before, Removed)
 	after, err := splitsOf(e.after, Added)
-	if err = cmp.Or(beforeErr, err, ctx.Err()); err != nil {
+	if err = cmp.Or(beforeErr, err, query.Checkpoint(ctx)); err != nil {
 		return nil, err
 	}
 	old := make(map[string]*Split, len(before))

@@ -146,7 +146,7 @@ func makeInventory(ctx context.Context, env *query.Env, t *table.Table, manifest
 	}
 	inv := &inventory{buckets: buckets}
 	for _, b := range buckets {
-		if err := ctx.Err(); err != nil {
+		if err := query.Checkpoint(ctx); err != nil {
 			return nil, 0, err
 		}
 		b.splits, b.refusal = makeSplits(t, b, b.visibleFiles(t))

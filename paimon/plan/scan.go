@@ -65,7 +65,7 @@ func Scan(ctx context.Context, env *query.Env, t *table.Table, options Options) 
 					p.Splits = pruner.add(ctx, p.Splits, s)
 				}
 			}
-			if pruner.fail(ctx.Err()); pruner.err != nil {
+			if pruner.fail(query.Checkpoint(ctx)); pruner.err != nil {
 				return nil, pruner.err
 			}
 			pending += b.pending

@@ -17,17 +17,17 @@ type Env struct {
 	// buffer and for scratch space that grows with the data. It is not zeroed and must hold no Go pointers.
 	// Freed blocks are reused cheaply. Past the limit it panics with fault.ErrMemory.
 	Mem memory.Allocator
-	// Threads is how many goroutines one step may use, and Crew bounds those of all steps together.
+	// Threads is how many goroutines one step may use, and Limiter bounds those of all steps together.
 	Threads int
-	Crew    *Crew
+	Limiter *Limiter
 	Stats   *Stats
 	// External is asked before a path that a table names is used, even if the cache has its content.
 	External *external.Rules
 	// TimeZone names the zone of the host's session, or is empty.
 	TimeZone string
 
-	ahead  *cache.Cache // see Buffered
-	ration *cache.Ration
+	ahead *cache.Cache // see Buffered
+	quota *cache.Quota
 }
 
 // NewEnv returns an environment whose Stats count the I/O through fsys.
@@ -35,7 +35,7 @@ func NewEnv(fsys fileio.FS, c *cache.Cache, mem memory.Allocator, threads int) *
 	stats := &Stats{}
 	return &Env{
 		FS: countingFS{fsys, stats}, Cache: c, Mem: mem, Threads: max(threads, 1), Stats: stats,
-		External: external.NewRules(nil, fileio.Local{}), ahead: c.Annex(AheadBytes), ration: &cache.Ration{},
+		External: external.NewRules(nil, fileio.Local{}), ahead: c.Child(AheadBytes), quota: &cache.Quota{},
 	}
 }
 
@@ -43,7 +43,7 @@ func NewEnv(fsys fileio.FS, c *cache.Cache, mem memory.Allocator, threads int) *
 // reads, they do not flush the cache.
 func (e *Env) ForData() *Env {
 	data := *e
-	data.Cache = e.Cache.Rationed(e.ration)
+	data.Cache = e.Cache.WithQuota(e.quota)
 	return &data
 }
 

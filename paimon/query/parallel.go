@@ -10,10 +10,9 @@ import (
 )
 
 // Parallel calls work for 0 to n-1 and returns the first error. A panic becomes an error. It uses up to Threads
-// goroutines, the caller's among them, but only as the Crew has places: no call of work may wait for a later one.
-// Code outside this package starts no goroutines of its own.
+// goroutines, the caller's among them, but only as the Limiter has slots: no call of work may wait for a later one.
 func (e *Env) Parallel(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
-	return parallel(ctx, e.Crew, n, e.Threads, work)
+	return parallel(ctx, e.Limiter, n, e.Threads, work)
 }
 
 // Fetch is Parallel for work that mostly waits for the file system: a remote one gets many requests at once.
@@ -26,10 +25,10 @@ func (e *Env) Fetch(ctx context.Context, path string, n int, work func(ctx conte
 
 // Together runs two steps that may wait for one another, if a second goroutine may compute. Else it runs alone.
 func (e *Env) Together(ctx context.Context, first, second, alone func(ctx context.Context) error) error {
-	if e.Threads < 2 || !e.Crew.tryEnter() {
+	if e.Threads < 2 || !e.Limiter.tryAcquire() {
 		return alone(ctx)
 	}
-	defer e.Crew.Leave()
+	defer e.Limiter.Release()
 	return atOnce(ctx, first, second)
 }
 
@@ -37,76 +36,64 @@ func atOnce(ctx context.Context, steps ...func(ctx context.Context) error) error
 	return parallel(ctx, nil, len(steps), len(steps), func(ctx context.Context, i int) error { return steps[i](ctx) })
 }
 
-// team is the goroutines of one call of parallel.
-type team struct {
-	crew     *Crew
+// workers is the goroutines of one call of parallel.
+type workers struct {
+	limiter  *Limiter
 	n, width int64
 	work     func(ctx context.Context, i int) error
 	cancel   context.CancelCauseFunc
 
-	next, members atomic.Int64
+	next, running atomic.Int64
 	failed        atomic.Bool
 	helpers       sync.WaitGroup
 }
 
-// asking is a derived context that still calls its parent's Err, which is where a host's thread attends to the host.
-type asking struct {
-	context.Context
-	parent context.Context
-}
-
-func (a asking) Err() error {
-	_ = a.parent.Err() // if it ends the parent, that ends this context too
-	return a.Context.Err()
-}
-
-func parallel(ctx context.Context, crew *Crew, n, width int, work func(ctx context.Context, i int) error) error {
-	derived, cancel := context.WithCancelCause(ctx)
+func parallel(ctx context.Context, limiter *Limiter, n, width int, work func(ctx context.Context, i int) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	ctx = asking{derived, ctx}
-	t := &team{crew: crew, n: int64(n), width: int64(min(n, width)), work: work, cancel: cancel}
-	t.members.Store(1)
-	t.serve(ctx, false)
-	if t.helpers.Wait(); t.failed.Load() {
+	w := &workers{limiter: limiter, n: int64(n), width: int64(min(n, width)), work: work, cancel: cancel}
+	w.running.Store(1)
+	w.serve(ctx, false)
+	if w.helpers.Wait(); w.failed.Load() {
 		return context.Cause(ctx)
 	}
 	return nil
 }
 
-func (t *team) serve(ctx context.Context, isHelper bool) {
-	// The last to finish keeps its place for the caller, who would otherwise idle in one or have to wait for one.
+func (w *workers) serve(ctx context.Context, isHelper bool) {
+	// The last to finish keeps its slot for the caller, who would otherwise idle in one or have to wait for one.
 	defer func() {
-		if t.members.Add(-1) > 0 {
-			t.crew.Leave()
+		if w.running.Add(-1) > 0 {
+			w.limiter.Release()
 		}
 	}()
-	if err := t.drain(ctx, isHelper); err != nil {
-		t.cancel(err)
-		t.failed.Store(true)
+	if err := w.drain(ctx, isHelper); err != nil {
+		w.cancel(err)
+		w.failed.Store(true)
 	}
 }
 
-func (t *team) drain(ctx context.Context, isHelper bool) (err error) {
+func (w *workers) drain(ctx context.Context, isHelper bool) (err error) {
 	defer fault.Recover(&err)
-	for err == nil && (!isHelper || !t.crew.isWanted()) {
-		i := t.next.Add(1) - 1
-		if i >= t.n {
+	for err == nil && (!isHelper || !w.limiter.hasWaiters()) {
+		i := w.next.Add(1) - 1
+		if i >= w.n {
 			break
 		}
-		if err = ctx.Err(); err == nil {
+		if err = Checkpoint(ctx); err == nil {
 			if !isHelper {
-				t.recruit(ctx, t.n-i-1)
+				w.spawn(ctx, w.n-i-1)
 			}
-			err = t.work(ctx, int(i))
+			err = w.work(ctx, int(i))
 		}
 	}
 	return err
 }
 
-// recruit starts up to so many helpers.
-func (t *team) recruit(ctx context.Context, most int64) {
-	for ; most > 0 && t.members.Load() < t.width && t.crew.tryEnter(); most-- {
-		t.members.Add(1)
-		t.helpers.Go(func() { t.serve(ctx, true) })
+// spawn starts up to so many helpers.
+func (w *workers) spawn(ctx context.Context, most int64) {
+	for ; most > 0 && w.running.Load() < w.width && w.limiter.tryAcquire(); most-- {
+		w.running.Add(1)
+		w.helpers.Go(func() { w.serve(ctx, true) })
 	}
 }

@@ -15,7 +15,7 @@ func Sort[T any](ctx context.Context, items []T, compare func(a, b T) int) (err 
 	var comparisons int
 	slices.SortFunc(items, func(a, b T) int {
 		if comparisons++; comparisons%stretch == 0 {
-			err = ctx.Err()
+			err = Checkpoint(ctx)
 		}
 		if err != nil {
 			return 0 // equal items take only linear time

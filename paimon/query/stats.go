@@ -51,7 +51,7 @@ func (s *Stats) UsedMetric(name string) {
 	s.metric = name
 }
 
-// Note records something that the user may want to know, such as why an index was passed over. Repeats are dropped.
+// Note records something that the user may want to know, such as why an index was skipped. Repeats are dropped.
 // A file that an error among args blames becomes a suspect.
 func (s *Stats) Note(format string, args ...any) {
 	s.addOnce(&s.notes, fmt.Sprintf(format, args...))

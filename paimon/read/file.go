@@ -13,6 +13,7 @@ import (
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/schema/mapping"
 	"duckdb-paimon-go/paimon/types"
@@ -36,14 +37,14 @@ func (s *fileStream) Next(ctx context.Context) (column.Batch, error) {
 	out, err := fillBatch(in.Rows, len(s.fields), func(i int) (arrow.Array, error) { return s.column(i, in) })
 	s.rest.skip(int64(in.Rows))
 	s.left -= int64(in.Rows)
-	if err == nil && s.text == mendedAfterCasts {
-		return mend(s.env.Mem, out)
+	if err == nil && s.text == repairedAfterCasts {
+		return repairText(s.env.Mem, out)
 	}
 	return out, err
 }
 
 func (s *fileStream) nextStored(ctx context.Context) (column.Batch, error) {
-	if err := ctx.Err(); err != nil {
+	if err := query.Checkpoint(ctx); err != nil {
 		return column.Batch{}, err
 	}
 	if s.stored == nil {

@@ -126,7 +126,7 @@ func (r *Reader) openGroup(ctx context.Context, u Unit) (column.Stream, error) {
 	}
 	r.env.Stats.ReadRows(rows.Count())
 	for _, m := range g.members {
-		if rows, err = r.sifter.sift(ctx, m, r.fields, rows); err != nil {
+		if rows, err = r.lateMaterializer.narrow(ctx, m, r.fields, rows); err != nil {
 			return nil, err
 		}
 	}

@@ -20,11 +20,11 @@ import (
 
 // Reader reads the same fields from any split.
 type Reader struct {
-	env      *query.Env
-	fields   []types.Field
-	filter   *predicate.P
-	mappings mapping.Builder
-	sifter   sifter
+	env              *query.Env
+	fields           []types.Field
+	filter           *predicate.P
+	mappings         mapping.Builder
+	lateMaterializer lateMaterializer
 	// CodedMembers is as in format.Options. It suits a caller that passes the batches on untouched.
 	CodedMembers bool
 	// StoredText is as in format.Options. It suits a caller that makes keys, as Java would of the same rows.
@@ -34,13 +34,13 @@ type Reader struct {
 // New returns a reader of fields, in that order. They are the table's, of which a ROW may have only some members, or
 // system fields. The filter may name others. It is a hint: rows that fail it may be dropped or kept.
 func New(env *query.Env, fields []types.Field, filter *predicate.P) *Reader {
-	return &Reader{env: env.ForData(), fields: fields, filter: filter, sifter: sifter{leastBytes: leastSifted}}
+	return &Reader{env: env.ForData(), fields: fields, filter: filter, lateMaterializer: lateMaterializer{leastBytes: leastLateBytes}}
 }
 
 // Check refuses what the metadata shows that we cannot read, so that no query fails for it after its first row.
 func (r *Reader) Check(ctx context.Context, splits []plan.Split) error {
 	for i := range splits {
-		if err := ctx.Err(); err != nil {
+		if err := query.Checkpoint(ctx); err != nil {
 			return err
 		}
 		if err := r.checkSplit(ctx, &splits[i]); err != nil {
@@ -69,7 +69,7 @@ func (r *Reader) Open(ctx context.Context, u Unit) (column.Stream, error) {
 	if err != nil || r.StoredText || !comparesRows(u.Split) {
 		return stream, err
 	}
-	return mendedStream{stream, r.env.Mem}, nil
+	return repairedStream{stream, r.env.Mem}, nil
 }
 
 // Live returns the selected rows of a Raw or Columns split that are not deleted.

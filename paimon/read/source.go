@@ -71,7 +71,7 @@ func (r *Reader) sourceOf(ctx context.Context, s *plan.Split, f *plan.File, fiel
 	if r.StoredText || comparesRows(s) {
 		src.text = storedText
 	} else if casts {
-		src.text = mendedAfterCasts
+		src.text = repairedAfterCasts
 	}
 	return src, nil
 }
@@ -107,7 +107,7 @@ func (s *source) openAt(ctx context.Context, path string) error {
 	data, err := s.opener(ctx, s.env, s.bytes, format.Options{
 		Rows: s.file.Rows, Zone: t.GivenZone, TableZone: s.writerZone(ctx),
 		LegacyLocalZone: t.Schema.Options.Bool("orc.timestamp-ltz.legacy.type", true),
-		CodedMembers:    s.coded, StoredText: s.text != mendedByFormat, Naming: s.naming,
+		CodedMembers:    s.coded, StoredText: s.text != repairedByFormat, Naming: s.naming,
 	})
 	if err != nil {
 		return err

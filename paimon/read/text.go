@@ -15,8 +15,8 @@ import (
 type textMode uint8
 
 const (
-	mendedByFormat textMode = iota // which checks a dictionary just once
-	mendedAfterCasts
+	repairedByFormat textMode = iota // which checks a dictionary just once
+	repairedAfterCasts
 	storedText
 )
 
@@ -25,21 +25,21 @@ func comparesRows(s *plan.Split) bool {
 	return s.Kind != plan.Raw && s.Kind != plan.Columns && !isLoneRun(s)
 }
 
-// mend takes over a batch of stored text.
-func mend(mem memory.Allocator, batch column.Batch) (column.Batch, error) {
+// repairText takes over a batch of stored text.
+func repairText(mem memory.Allocator, batch column.Batch) (column.Batch, error) {
 	defer batch.Release()
-	return fillBatch(batch.Rows, len(batch.Columns), func(i int) (arrow.Array, error) { return column.MendText(mem, batch.Columns[i]), nil })
+	return fillBatch(batch.Rows, len(batch.Columns), func(i int) (arrow.Array, error) { return column.ToValidUTF8(mem, batch.Columns[i]), nil })
 }
 
-type mendedStream struct {
+type repairedStream struct {
 	column.Stream
 	mem memory.Allocator
 }
 
-func (s mendedStream) Next(ctx context.Context) (column.Batch, error) {
+func (s repairedStream) Next(ctx context.Context) (column.Batch, error) {
 	batch, err := s.Stream.Next(ctx)
 	if err != nil {
 		return column.Batch{}, err
 	}
-	return mend(s.mem, batch)
+	return repairText(s.mem, batch)
 }

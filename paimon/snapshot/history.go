@@ -38,7 +38,7 @@ func (h History) numbered(kind string, id int64) string {
 
 // readParsed reads a JSON file and parses it, unless the same bytes have been parsed before.
 func readParsed[T any](ctx context.Context, env *query.Env, path string, parse func(string, []byte) (*T, error)) (*T, error) {
-	if err := ctx.Err(); err != nil {
+	if err := query.Checkpoint(ctx); err != nil {
 		return nil, err
 	}
 	data, err := fileio.ReadAll(env.FS, path, fileio.UnknownSize, maxJSONSize)

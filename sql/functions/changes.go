@@ -53,7 +53,7 @@ func bindChanges(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	// Paimon's own options give Java's rows.
 	_, hasRange := in.Args["start"]
 	changes.Removals = hasRange || in.Args.has("mode")
-	changes.Complete = hasRange && schema.Options(t.options).Word("incremental-between-scan-mode", "auto") == "auto"
+	changes.Complete = hasRange && schema.Options(t.options()).Word("incremental-between-scan-mode", "auto") == "auto"
 	columns := withVirtual(visible(append([]types.Field{types.RowKind}, changes.Table.Schema.Fields...)...), types.Filename, types.SequenceNumber)
 	if !changes.IsDiff() {
 		columns = withVirtual(columns, types.SnapshotID)

@@ -140,7 +140,7 @@ func run(t *testing.T, env *query.Env, f functions.Function, tested int) (err er
 	if f.Name == "paimon_changes" {
 		args["start"] = int64(0)
 	}
-	call, err := f.Bind(t.Context(), env, functions.Input{Args: args, UseIndexes: true})
+	call, err := f.Bind(t.Context(), env, functions.Input{Args: args, Settings: functions.Settings{UseIndexes: true}})
 	if err != nil {
 		return err
 	}

@@ -121,7 +121,7 @@ func mapOf[T, E any](name string, entry listing[E], get func(T) []E) attribute[T
 	}}
 }
 
-// textValue mends text that comes from damaged files, since DuckDB accepts only UTF-8.
+// textValue repairs text that comes from damaged files, since DuckDB accepts only UTF-8.
 func textValue(s string) types.Value { return types.BytesValue(strings.ToValidUTF8(s, "\uFFFD")) }
 
 func (l listing[T]) fields() []types.Field {

@@ -29,7 +29,7 @@ type Statement struct {
 	TimeZone string
 }
 
-// env returns an environment without a crew.
+// env returns an environment without a limiter.
 func (s Statement) env(host Host, shared *cache.Cache) *query.Env {
 	env := query.NewEnv(host.FS, shared, host.Mem, s.Threads)
 	env.External, env.TimeZone = external.NewRules(s.ExternalPaths, host.Writer), s.TimeZone
@@ -42,8 +42,8 @@ func within[T any](c *Connection, host Host, s Statement, work func(context.Cont
 	defer stop()
 	env := s.env(host, c.database.cacheUnder(s.AccessRules, s.CacheBytes))
 	defer env.Close()
-	env.Crew = query.NewCrew(s.Threads)
-	env.Crew.Enter(ctx, 0)
+	env.Limiter = query.NewLimiter(s.Threads)
+	env.Limiter.Acquire(ctx, 0)
 	return work(ctx, env, c.viewOf(s))
 }
 

@@ -2,11 +2,14 @@ package session
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/query"
 )
 
 // ErrBusy says that there is no batch yet, and that the host should ask again after attending to its own affairs.
@@ -15,7 +18,8 @@ var ErrBusy = errors.New("no batch yet")
 // Cursor gives batches to one thread at a time.
 type Cursor struct {
 	run    *Run
-	ctx    attentive
+	ctx    context.Context
+	since  atomic.Int64 // when Next was called, after epoch, or 0 outside it
 	stream column.Stream
 	unit   int
 	// open returns the next stream, or io.EOF.
@@ -31,7 +35,7 @@ func (r *Run) Cursor() *Cursor {
 			return nil, io.EOF
 		}
 		c.unit = unit
-		return r.source.Open(&c.ctx, unit)
+		return r.source.Open(c.ctx, unit)
 	}
 	return c
 }
@@ -44,19 +48,31 @@ func (r *Run) CursorFor(argument any) *Cursor {
 			return nil, io.EOF
 		}
 		opened = true
-		return r.source.OpenFor(&c.ctx, argument)
+		return r.source.OpenFor(c.ctx, argument)
 	}
 	return c
 }
 
 func (r *Run) newCursor() *Cursor {
-	c := &Cursor{run: r, ctx: attentive{Context: r.ctx, run: r}}
+	c := &Cursor{run: r}
+	c.ctx = query.WithPoll(r.ctx, c.poll)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.cursors != nil {
 		r.cursors[c] = struct{}{}
 	}
 	return c
+}
+
+// epoch lets an integer hold a monotonic time.
+var epoch = time.Now()
+
+// poll asks the host while a call of Next is overdue. So a long search, or a merge that gives no rows, need not return to
+// be interrupted.
+func (c *Cursor) poll() {
+	if since := c.since.Load(); since != 0 && time.Since(epoch)-time.Duration(since) > interruptPoll && c.run.host.Interrupted() {
+		c.run.stop()
+	}
 }
 
 // Unit returns the unit of the last batch.
@@ -79,13 +95,13 @@ func (c *Cursor) next() (column.Batch, error) {
 	if r.err != nil {
 		return column.Batch{}, r.err
 	}
-	if !r.env.Crew.Enter(r.ctx, laterWait) {
+	if !r.env.Limiter.Acquire(r.ctx, laterWait) {
 		return column.Batch{}, cmp.Or(r.ctx.Err(), ErrBusy)
 	}
-	defer r.env.Crew.Leave()
+	defer r.env.Limiter.Release()
 	started := time.Now()
-	c.ctx.since.Store(int64(started.Sub(epoch)))
-	defer c.ctx.since.Store(0)
+	c.since.Store(int64(started.Sub(epoch)))
+	defer c.since.Store(0)
 	for time.Since(started) < laterWait {
 		if err := r.ctx.Err(); err != nil {
 			return column.Batch{}, err
@@ -97,7 +113,7 @@ func (c *Cursor) next() (column.Batch, error) {
 			}
 			c.stream = stream
 		}
-		switch batch, err := c.stream.Next(&c.ctx); {
+		switch batch, err := c.stream.Next(c.ctx); {
 		case err == io.EOF: //nolint:errorlint // An error that merely wraps io.EOF is a file cut short, not the end.
 			c.closeStream()
 			r.finished.Add(1)

@@ -66,9 +66,9 @@ func (c *Call) Start(host Host, request StartRequest) *Run {
 		planned: make(chan struct{}), cursors: map[*Cursor]struct{}{}, root: c.root, host: host,
 	}
 	if c.Table != nil && fileio.IsRemote(c.Table.Path) {
-		r.env.Crew = query.NewCrew(c.statement.Threads) // it mostly waits, and should not hold up the query's other tables
+		r.env.Limiter = query.NewLimiter(c.statement.Threads) // it mostly waits, and should not hold up the query's other tables
 	} else {
-		r.env.Crew = c.connection.crewOf(request.Query, c.statement.Threads)
+		r.env.Limiter = c.connection.limiterOf(request.Query, c.statement.Threads)
 	}
 	all := make([]types.Field, len(c.Columns))
 	for i, col := range c.Columns {
@@ -95,11 +95,11 @@ func (c *Call) Start(host Host, request StartRequest) *Run {
 	go func() {
 		defer close(r.planned)
 		defer fault.Recover(&r.err)
-		if !r.env.Crew.Enter(r.ctx, 0) {
+		if !r.env.Limiter.Acquire(r.ctx, 0) {
 			r.err = r.ctx.Err()
 			return
 		}
-		defer r.env.Crew.Leave()
+		defer r.env.Limiter.Release()
 		r.source, r.err = c.Call.Start(r.ctx, r.env, needed)
 	}()
 	return r

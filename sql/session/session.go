@@ -88,8 +88,8 @@ func (d *Database) cacheUnder(accessRules string, capacity int64) *cache.Cache {
 // Used returns the bytes in the cache, with what running queries have read ahead.
 func (d *Database) Used() int64 { return d.cache.Load().Used() }
 
-// Shed evicts so many of those bytes.
-func (d *Database) Shed(bytes int64) { d.cache.Load().Shed(bytes) }
+// Evict evicts so many of those bytes.
+func (d *Database) Evict(bytes int64) { d.cache.Load().Evict(bytes) }
 
 // Close empties the cache.
 func (d *Database) Close() { d.cacheUnder("", 0) }
@@ -101,22 +101,22 @@ type Connection struct {
 	mu      sync.Mutex
 	query   int64
 	history []account
-	// crew is shared by the runs of one query.
-	crew      *query.Crew
-	crewQuery int64
-	view view // of the last statement
+	// limiter is shared by the runs of one query.
+	limiter      *query.Limiter
+	limiterQuery int64
+	view         view // of the last statement
 }
 
 // Connect returns a new connection.
 func (d *Database) Connect() *Connection { return &Connection{database: d} }
 
-func (c *Connection) crewOf(number int64, threads int) *query.Crew {
+func (c *Connection) limiterOf(number int64, threads int) *query.Limiter {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.crew == nil || number != c.crewQuery {
-		c.crew, c.crewQuery = query.NewCrew(threads), number
+	if c.limiter == nil || number != c.limiterQuery {
+		c.limiter, c.limiterQuery = query.NewLimiter(threads), number
 	}
-	return c.crew
+	return c.limiter
 }
 
 // account is a run's entry in the history. It goes on counting while the run lasts.

@@ -82,7 +82,7 @@ func TestCursorsShareUnitsAndReportProgress(t *testing.T) {
 func onThread() bool { return bytes.Contains(debug.Stack(), []byte("testing.tRunner")) }
 
 func TestLongCallAsksTheHostOnItsOwnThread(t *testing.T) {
-	call := &Call{connection: NewDatabase().Connect(), cache: cache.New(0), threads: 1, Call: &functions.Call{
+	call := &Call{connection: NewDatabase().Connect(), cache: cache.New(0), statement: Statement{Threads: 1}, Call: &functions.Call{
 		Start: func(_ context.Context, env *query.Env, _ functions.Request) (*functions.Source, error) {
 			return &functions.Source{OpenFor: func(ctx context.Context, _ any) (column.Stream, error) {
 				return column.StreamOf(), env.Parallel(ctx, 10_000, func(context.Context, int) error {

@@ -50,7 +50,7 @@ func TestAQueryComputesOnItsThreads(t *testing.T) {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var g gauge
-				call := &Call{connection: NewDatabase().Connect(), cache: cache.New(0), threads: c.threads, Call: &functions.Call{
+				call := &Call{connection: NewDatabase().Connect(), cache: cache.New(0), statement: Statement{Threads: c.threads}, Call: &functions.Call{
 					Start: func(ctx context.Context, env *query.Env, _ functions.Request) (*functions.Source, error) {
 						return &functions.Source{Units: c.units, Open: func(ctx context.Context, _ int) (column.Stream, error) {
 							return column.StreamOf(column.Batch{Rows: 1}), g.nest(ctx, env)

@@ -137,7 +137,7 @@ func TestOddPathsAndLinksChangeNothing(t *testing.T) {
 		w.rows("DETACH %s", catalog)
 	}
 
-	// Every file is a link, as git-annex, DVC and Bazel leave them, and so is the warehouse.
+	// Every file is a link, as git-child, DVC and Bazel leave them, and so is the warehouse.
 	w.check(os.Symlink(at, w.dir))
 	store, moved := t.TempDir(), 0
 	warehouse{w.client, at}.walk(func(path string, isDir bool) {

@@ -90,7 +90,7 @@ func (r *reader) read(ctx context.Context, in section, unit int64, offsets []int
 		at := offset - starts[w]
 		out[i] = windows[w][at : at-at%unit+unit]
 	}
-	return out, ctx.Err()
+	return out, query.Checkpoint(ctx)
 }
 
 func (r *reader) window(ctx context.Context, offset, length int64) (window, error) {

@@ -86,10 +86,10 @@ func (j *job) run(ctx context.Context, visit func(*bucket.Block) error) error {
 		j.pending = nil
 	}()
 	for _, n := range j.blocks {
-		if err := ctx.Err(); err != nil {
+		if err := query.Checkpoint(ctx); err != nil {
 			return err
 		}
-		whole, err := cache.Load(ctx, j.Env.Cache.Expendable(), cache.Key{Path: j.key, Part: n}, func() (*bucket.Block, int64, error) {
+		whole, err := cache.Load(ctx, j.Env.Cache.Probationary(), cache.Key{Path: j.key, Part: n}, func() (*bucket.Block, int64, error) {
 			return j.load(ctx, n)
 		})
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/vectorsearch/bucket"
 	"duckdb-paimon-go/vectorsearch/topk"
@@ -55,9 +56,9 @@ func (v *Vectors) Fetch(ctx context.Context, hits []topk.Hit, fields []types.Fie
 		out.pieces = append(out.pieces, piece{p.file, p.positions, p.batch.Slice(0, p.batch.Rows)})
 	}
 	for i, hit := range hits {
-		if i%fetchRows == 0 && ctx.Err() != nil {
+		if i%fetchRows == 0 && query.Checkpoint(ctx) != nil {
 			out.Close()
-			return nil, ctx.Err()
+			return nil, query.Checkpoint(ctx)
 		}
 		ref, found := read.find(hit)
 		if !found {
@@ -133,7 +134,7 @@ type fetched struct {
 }
 
 func (f *fetched) Next(ctx context.Context) (column.Batch, error) {
-	if err := ctx.Err(); err != nil {
+	if err := query.Checkpoint(ctx); err != nil {
 		return column.Batch{}, err
 	} else if len(f.hits) == 0 {
 		return column.Batch{}, io.EOF

@@ -162,7 +162,7 @@ def test_mixed_queries_leave_nothing(db: duckdb.DuckDBPyConnection, root: Path, 
 
 
 def test_ctrl_c_that_a_bind_survives_leaves_nothing(db: duckdb.DuckDBPyConnection, root: Path) -> None:
-    """A hint that cannot be read is passed over, so the core's bind succeeds while the shell has Ctrl-C to raise."""
+    """A hint that cannot be read is skipped, so the core's bind succeeds while the shell has Ctrl-C to raise."""
 
     class Interrupting(SlowStore):
         def info(self, path: str, **options: Any) -> dict[str, Any]:

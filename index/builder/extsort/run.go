@@ -9,6 +9,7 @@ import (
 	"math/bits"
 
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/query"
 )
 
 // A run is pairs in order, in pages that each hold whole pairs. A key is stored as its difference from the last:
@@ -139,7 +140,7 @@ func (s *Sorter) advance(ctx context.Context, c *cursor) error {
 func (s *Sorter) turnPage(ctx context.Context, c *cursor) error {
 	p := c.pages[0]
 	if c.rest, c.pages = p.data, c.pages[1:]; p.data != nil {
-		return ctx.Err()
+		return query.Checkpoint(ctx)
 	}
 	if len(c.buffer) < p.size {
 		larger := s.env.Mem.Allocate(max(p.size, pageSize))
@@ -150,7 +151,7 @@ func (s *Sorter) turnPage(ctx context.Context, c *cursor) error {
 	if _, err := s.file.ReadAt(c.rest, p.offset); err != nil {
 		return fault.Mark(fault.ErrIO, fmt.Errorf("cannot read spilled keys: %w", err))
 	}
-	return ctx.Err()
+	return query.Checkpoint(ctx)
 }
 
 // merge plays a tournament among the runs. Each node of the tree remembers the loser of its match.

@@ -121,7 +121,7 @@ func (s *Sorter) Merge(ctx context.Context, visit Visitor) error {
 		}
 	}
 	merge := func(ctx context.Context, visit Visitor) error { return s.merge(ctx, s.runs, visit) }
-	r := newRelay()
+	r := newPipe()
 	return s.env.Together(ctx,
 		func(ctx context.Context) error {
 			return r.send(ctx, func(visit Visitor) error { return merge(ctx, visit) })

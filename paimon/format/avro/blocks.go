@@ -13,6 +13,7 @@ import (
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format"
 	"duckdb-paimon-go/paimon/format/avro/container"
+	"duckdb-paimon-go/paimon/query"
 )
 
 // How many bytes one request should bring.
@@ -89,7 +90,7 @@ func (f *file) walk(w *window) *walker {
 
 // next returns the next block that has rows, or io.EOF.
 func (w *walker) next(ctx context.Context) (block, error) {
-	for size := w.window.file.Size(); ctx.Err() == nil; {
+	for size := w.window.file.Size(); query.Checkpoint(ctx) == nil; {
 		offset := w.last.End()
 		start := offset - container.SyncSize
 		data, err := w.window.read(start, min(offset+container.MaxBlockHead, size), start+w.hop)
@@ -111,7 +112,7 @@ func (w *walker) next(ctx context.Context) (block, error) {
 			return b, nil
 		}
 	}
-	return block{}, ctx.Err()
+	return block{}, query.Checkpoint(ctx)
 }
 
 // window holds one stretch of a file.

@@ -145,7 +145,7 @@ func (d *decoder) seal() {
 		d.text.grow(1)
 	}
 	if d.arrowType.ID() == arrow.STRING {
-		d.mendText()
+		d.toValidUTF8()
 	}
 	for _, child := range d.children {
 		child.seal()

@@ -14,6 +14,7 @@ import (
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format/avro/container"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 )
 
@@ -59,7 +60,7 @@ func (s *stream) Next(ctx context.Context) (column.Batch, error) {
 
 // decodeRun adds up to most rows that follow one another in one block.
 func (s *stream) decodeRun(ctx context.Context, most int) error {
-	if err := ctx.Err(); err != nil {
+	if err := query.Checkpoint(ctx); err != nil {
 		return err
 	}
 	if s.row >= s.wanted[0].End {

@@ -12,6 +12,7 @@ import (
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -67,7 +68,7 @@ func (s *stream) take() (rows rowset.Set, size int64) {
 }
 
 func (s *stream) Next(ctx context.Context) (column.Batch, error) {
-	if err := ctx.Err(); err != nil {
+	if err := query.Checkpoint(ctx); err != nil {
 		return column.Batch{}, err
 	}
 	rows, size := s.take()

@@ -13,12 +13,13 @@ import (
 	"duckdb-paimon-go/paimon/format/orc/footer"
 	"duckdb-paimon-go/paimon/format/orc/stream"
 	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/schema/cast"
 	"duckdb-paimon-go/paimon/types"
 )
 
-// The writer versions that mended statistics.
+// The writer versions that repaired statistics.
 const (
 	versionStringBounds    = 1 // before it, strings were ordered as UTF-16, and maxima were merged wrongly
 	versionTimestampBounds = 6 // before it, they were in the writer's zone
@@ -116,7 +117,7 @@ func (p *pruner) appendStrides(ctx context.Context, source *stream.Source, strip
 			kept = kept.Append(start, start+rows)
 		}
 	}
-	return kept, ctx.Err()
+	return kept, query.Checkpoint(ctx)
 }
 
 func (p *pruner) mightMatchColumns(rows int64, columns []footer.Statistics) bool {

@@ -10,6 +10,7 @@ import (
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/format/orc/stream"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -91,7 +92,7 @@ func (s *scan) Next(ctx context.Context) (column.Batch, error) {
 
 // position brings the cursor to s.row, or as near before it as is worth while.
 func (s *scan) position(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
+	if err := query.Checkpoint(ctx); err != nil {
 		return err
 	}
 	if s.cursor == nil || s.row >= s.cursor.end {
@@ -140,7 +141,7 @@ func (s *scan) decode(n int64) (_ column.Batch, bytes int64, _ error) {
 	return batch, b.largest, nil
 }
 
-// allow raises the allowance for the next row, whose lengths ask for so many bytes. It first passes over the row, which
+// allow raises the allowance for the next row, whose lengths ask for so many bytes. It first skips the row, which
 // allocates nothing and fails if the file does not hold what the lengths promise.
 func (s *scan) allow(ctx context.Context, bytes int64) error {
 	if err := s.position(ctx); err != nil {

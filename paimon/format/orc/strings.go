@@ -42,7 +42,7 @@ func (r *columnReader) readStrings(b *builder, s slots, lengths *lengthReader, i
 	}
 	text := array.MakeFromData(strings)
 	defer text.Release()
-	return b.hold(column.MendText(b.mem, text)), nil
+	return b.hold(column.ToValidUTF8(b.mem, text)), nil
 }
 
 // trim cuts strings, in place, to so many characters, and then takes all spaces off the end of padded ones.
@@ -146,7 +146,7 @@ func (r *columnReader) loadDictionary(batch *builder) (*dictionary, error) {
 	n := int64(r.layout().DictionarySize)
 	data, err := r.readDictionary(b, stream.Span{Take: n})
 	if errors.Is(err, errOversize) {
-		// Passing over the strings allocates nothing, and proves that they exist.
+		// Skipping the strings allocates nothing, and proves that they exist.
 		if _, err = r.readDictionary(b, stream.Span{Skip: n}); err == nil {
 			b.allowance = maxValueBytes
 			data, err = r.readDictionary(b, stream.Span{Take: n})

@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"duckdb-paimon-go/paimon/format/parquet/meta"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 )
 
@@ -58,7 +59,7 @@ func (r *chunkReader) seek(ctx context.Context, row int64) (err error) {
 		if r.index != nil {
 			return r.jump(ctx, row)
 		}
-		if err = ctx.Err(); err == nil {
+		if err = query.Checkpoint(ctx); err == nil {
 			err = r.step(row)
 		}
 	}

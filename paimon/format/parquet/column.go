@@ -9,6 +9,7 @@ import (
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/format/parquet/meta"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 )
 
@@ -79,7 +80,7 @@ func (c *columnReader) reach(ctx context.Context, row int64) (int64, error) {
 		}
 		end = min(end, reach)
 	}
-	return end, ctx.Err()
+	return end, query.Checkpoint(ctx)
 }
 
 // pick moves up to limit of the next rows, all before end, to picks, and returns their number.

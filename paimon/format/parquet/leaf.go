@@ -9,6 +9,7 @@ import (
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/format/parquet/encoding"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 )
 
@@ -135,7 +136,7 @@ func (l *leaf) read(ctx context.Context, rows []rowset.Range) error {
 			return l.tooLong()
 		}
 		seen := l.entries
-		if err = errors.Join(ctx.Err(), l.step(end)); err == nil && l.entries > seen {
+		if err = errors.Join(query.Checkpoint(ctx), l.step(end)); err == nil && l.entries > seen {
 			l.takeEntries(0, p.leadIn())
 			err = l.takeValues(ctx)
 		}

@@ -9,6 +9,7 @@ import (
 	"duckdb-paimon-go/paimon/format/parquet/encoding"
 	"duckdb-paimon-go/paimon/format/parquet/meta"
 	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -36,7 +37,7 @@ func (f *file) Prune(ctx context.Context, fields []types.Field, filter *predicat
 			kept = kept.Append(r.Start, r.End)
 		}
 	}
-	return kept, ctx.Err()
+	return kept, query.Checkpoint(ctx)
 }
 
 type pruner struct {
@@ -118,7 +119,7 @@ func (p *pruner) leafPages(ctx context.Context, group *meta.RowGroup, leaf *pred
 			passing = passing.Append(page.FirstRow, page.EndRow)
 		}
 	}
-	return rowset.Intersect(rows, passing), ctx.Err()
+	return rowset.Intersect(rows, passing), query.Checkpoint(ctx)
 }
 
 func (f *file) columnIndex(ctx context.Context, group *meta.RowGroup, node *meta.Node, pages int) (*meta.ColumnIndex, error) {

@@ -98,5 +98,5 @@ func (a *assembler) strings(f *field, l *leaf, n int, valid validity) arrow.Arra
 	if !l.plan.text {
 		return data
 	}
-	return hold(a, column.MendText(a.mem, hold(a, array.NewStringData(data)))).Data()
+	return hold(a, column.ToValidUTF8(a.mem, hold(a, array.NewStringData(data)))).Data()
 }

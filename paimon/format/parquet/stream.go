@@ -10,6 +10,7 @@ import (
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/format/parquet/meta"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -124,7 +125,7 @@ func (s *stream) Next(ctx context.Context) (column.Batch, error) {
 		s.err = io.EOF
 	}
 	if s.err == nil {
-		s.err = cmp.Or(ctx.Err(), s.fill(ctx))
+		s.err = cmp.Or(query.Checkpoint(ctx), s.fill(ctx))
 	}
 	if s.err != nil {
 		return column.Batch{}, s.err

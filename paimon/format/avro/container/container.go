@@ -20,6 +20,7 @@ import (
 	"duckdb-paimon-go/paimon/codec"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/query"
 )
 
 const (
@@ -162,7 +163,7 @@ func (h *Header) decompress(b Block, data []byte, scratch *codec.Buffer, limit i
 func (h *Header) EachRecord(ctx context.Context, data []byte, limit int64, scratch *codec.Buffer, read func(c *Cursor) error) error {
 	left := limit
 	for offset := h.Size; offset < int64(len(data)); {
-		if err := ctx.Err(); err != nil {
+		if err := query.Checkpoint(ctx); err != nil {
 			return err
 		}
 		b, err := h.ParseBlock(data[offset:], offset, int64(len(data)))

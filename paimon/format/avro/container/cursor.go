@@ -158,7 +158,7 @@ func (c *Cursor) Branch(s *Schema) *Schema {
 	return s.Branches[i]
 }
 
-// Skip passes over a value.
+// Skip skips a value.
 func (c *Cursor) Skip(s *Schema) {
 	if s.Kind == Union {
 		if len(s.Branches) == 2 && c.Take(2) {

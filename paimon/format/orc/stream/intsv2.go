@@ -70,7 +70,7 @@ func (d *Ints[T]) decodeV2(dst *[maxRun]T) (int, error) {
 	}
 }
 
-// skipRuns passes over the simplest runs without decoding them, and returns how many of n values are left.
+// skipRuns skips the simplest runs without decoding them, and returns how many of n values are left.
 func (d *Ints[T]) skipRuns(n int64) int64 {
 	for data := d.in.data; len(data) >= 2; d.in.data = data {
 		var size, count int

@@ -5,6 +5,7 @@ import (
 
 	"duckdb-paimon-go/paimon/codec"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/query"
 )
 
 const (
@@ -134,7 +135,7 @@ func (r *Reader) raw(n int) ([]byte, error) {
 
 // fill adds the next chunk to r.data, which must be shorter than longestRun.
 func (r *Reader) fill() error {
-	if err := r.source.ctx.Err(); err != nil {
+	if err := query.Checkpoint(r.source.ctx); err != nil {
 		return err
 	}
 	header, size, asIs := 0, max(int(min(plainChunk, r.extent.End-r.next)), 1), true
@@ -212,7 +213,7 @@ func (r *Reader) need(n int) error {
 	return nil
 }
 
-// Skip passes over n bytes.
+// Skip skips n bytes.
 func (r *Reader) Skip(n int64) error {
 	if beyond := n - int64(len(r.data)); beyond > 0 && !r.compressed() && beyond <= r.extent.End-r.next {
 		r.data, r.chunk, r.next = nil, window{}, r.next+beyond
@@ -269,7 +270,7 @@ func (r *Reader) uvarint() (uint64, error) {
 	}
 }
 
-// runOffset returns the last number of a position: how many values to pass over in and after the run that it names.
+// runOffset returns the last number of a position: how many values to skip in and after the run that it names.
 func (r *Reader) runOffset(position []uint64) (int64, error) {
 	const most = 1 << 20 // writers hold back at most 512 values
 	if err := r.Seek(position); err != nil {

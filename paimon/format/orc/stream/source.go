@@ -23,7 +23,7 @@ type Extent struct{ Start, End int64 }
 // Len returns the number of bytes in e.
 func (e Extent) Len() int64 { return e.End - e.Start }
 
-// Span says to pass over Skip values and then to deliver Take values.
+// Span says to skip Skip values and then to deliver Take values.
 type Span struct{ Skip, Take int64 }
 
 // AppendSpan adds a span to spans, joining it to the last one where it can.

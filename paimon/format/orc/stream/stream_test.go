@@ -160,7 +160,7 @@ func TestDecimalDigits(t *testing.T) {
 	}
 }
 
-// FuzzInts checks that passing over values agrees with reading them.
+// FuzzInts checks that skipping values agrees with reading them.
 func FuzzInts(f *testing.F) {
 	for _, run := range runs {
 		f.Add(unhex(f, run.bytes), run.version2, uint16(len(run.want)-1))

@@ -19,7 +19,7 @@ func copyShort(dst, src unsafe.Pointer) {
 	to[3] = from[3]
 }
 
-// SkipStrings passes over up to n PLAIN byte arrays, each a little-endian uint32 length and the bytes.
+// SkipStrings skips up to n PLAIN byte arrays, each a little-endian uint32 length and the bytes.
 // It returns how many whole ones src has, and their size.
 func SkipStrings(src []byte, n int) (count, size int) {
 	for ; count < n && size+4 <= len(src); count++ {

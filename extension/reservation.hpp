@@ -6,7 +6,7 @@
 namespace duckdb::paimon {
 
 // Counts the bytes until DuckDB takes them back, which releases the handle. It may do so at once.
-void StartLease(ClientContext &context, Handle lease, idx_t bytes);
-void EndLease(ClientContext &context, paimon_handle lease);
+void ReserveCached(ClientContext &context, Handle reservation, idx_t bytes);
+void ReleaseCached(ClientContext &context, paimon_handle reservation);
 
 } // namespace duckdb::paimon

@@ -2,15 +2,15 @@ package extsort
 
 import "context"
 
-// relay passes pairs in batches from a goroutine that merges them to one that visits them.
-type relay struct{ full, empty chan *batch }
+// pipe passes pairs in batches from a goroutine that merges them to one that visits them.
+type pipe struct{ full, empty chan *batch }
 
 type batch struct {
 	keys  []byte // the new ones
-	pairs []relayed
+	pairs []pipeBatch
 }
 
-type relayed struct {
+type pipeBatch struct {
 	row     int64
 	keySize int // 0 if the key is the last one
 }
@@ -21,22 +21,22 @@ const (
 	batchBytes = 256 << 10
 )
 
-func newRelay() relay {
-	r := relay{make(chan *batch, batches), make(chan *batch, batches)}
+func newPipe() pipe {
+	r := pipe{make(chan *batch, batches), make(chan *batch, batches)}
 	for range batches {
 		r.empty <- &batch{}
 	}
 	return r
 }
 
-// send relays what merge visits. Only a merge that succeeds ends the relay; otherwise the receiver's context does.
-func (r relay) send(ctx context.Context, merge func(Visitor) error) error {
+// send passes on what merge visits. Only a merge that succeeds ends the pipe; otherwise the receiver's context does.
+func (r pipe) send(ctx context.Context, merge func(Visitor) error) error {
 	b := <-r.empty
 	err := merge(func(key []byte, row int64, isNew bool) error {
 		if !isNew {
 			key = nil
 		}
-		b.keys, b.pairs = append(b.keys, key...), append(b.pairs, relayed{row, len(key)})
+		b.keys, b.pairs = append(b.keys, key...), append(b.pairs, pipeBatch{row, len(key)})
 		if len(b.pairs) < batchPairs && len(b.keys) < batchBytes {
 			return nil
 		}
@@ -55,7 +55,7 @@ func (r relay) send(ctx context.Context, merge func(Visitor) error) error {
 	return err
 }
 
-func (r relay) receive(ctx context.Context, visit Visitor) error {
+func (r pipe) receive(ctx context.Context, visit Visitor) error {
 	var key, carried []byte
 	for {
 		var b *batch

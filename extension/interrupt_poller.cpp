@@ -1,4 +1,4 @@
-#include "lookout.hpp"
+#include "interrupt_poller.hpp"
 
 #include "duckdb/execution/executor.hpp"
 #include "duckdb/parallel/pipeline.hpp"
@@ -23,7 +23,7 @@ namespace {
 
 constexpr auto INTERVAL = std::chrono::milliseconds(25);
 
-thread_local Lookout *on_shift = nullptr;
+thread_local InterruptPoller *current = nullptr;
 
 // Runs Python's pending signal handlers, as DuckDB's client does between tasks, and tells whether one raised.
 bool PythonWantsToStop() {
@@ -45,23 +45,23 @@ bool PythonWantsToStop() {
 
 } // namespace
 
-Lookout::Lookout(ExecutionContext &context, bool has_result_buffer)
+InterruptPoller::InterruptPoller(ExecutionContext &context, bool has_result_buffer)
     : context(context.client), executor(has_result_buffer && context.pipeline ? &context.pipeline->executor : nullptr) {
 }
 
-Lookout::Shift::Shift(Lookout &lookout) : previous(std::exchange(on_shift, &lookout)) {}
+InterruptPoller::Scope::Scope(InterruptPoller &poller) : previous(std::exchange(current, &poller)) {}
 
-Lookout::Shift::~Shift() {
-	on_shift = previous;
+InterruptPoller::Scope::~Scope() {
+	current = previous;
 }
 
-void Lookout::Look() {
-	auto self = on_shift;
+void InterruptPoller::Poll() {
+	auto self = current;
 	if (!self || self->context.interrupt_state != ClientInterruptState::NOT_INTERRUPTED) {
 		return;
 	}
-	if (auto now = std::chrono::steady_clock::now(); now - self->last_look > INTERVAL) {
-		self->last_look = now;
+	if (auto now = std::chrono::steady_clock::now(); now - self->last_poll > INTERVAL) {
+		self->last_poll = now;
 		if ((self->executor && !self->executor->GetResultBuffer()) || PythonWantsToStop()) {
 			self->context.Interrupt();
 		}

@@ -1,7 +1,7 @@
-// Package sieve finds the rows of a batch that might pass a predicate, so that the others need not be read any further.
+// Package rowfilter finds the rows of a batch that might pass a predicate, so that the others need not be read any further.
 //
 // Like every user of a predicate it may let too many through, and never too few.
-package sieve
+package rowfilter
 
 import (
 	"bytes"
@@ -15,8 +15,8 @@ import (
 	"duckdb-paimon-go/paimon/types"
 )
 
-// Sieve serves one goroutine.
-type Sieve struct {
+// Filter serves one goroutine.
+type Filter struct {
 	// Fields are the columns that Mark takes.
 	Fields []types.Field
 	root   *node
@@ -38,8 +38,8 @@ type node struct {
 // test marks the rows of a flat array, and may give a NULL either mark.
 type test func(marks []byte, values arrow.Array)
 
-// New returns a sieve for what filter says of those fields that are scalars, or nil if that is nothing.
-func New(filter *predicate.P, fields []types.Field) *Sieve {
+// New returns a filter for what filter says of those fields that are scalars, or nil if that is nothing.
+func New(filter *predicate.P, fields []types.Field) *Filter {
 	filter = filter.Only(func(id int) bool {
 		i := types.IndexOf(fields, id)
 		return i >= 0 && fields[i].Type.Kind.IsScalar()
@@ -47,7 +47,7 @@ func New(filter *predicate.P, fields []types.Field) *Sieve {
 	if filter == nil {
 		return nil
 	}
-	s := &Sieve{}
+	s := &Filter{}
 	for _, id := range filter.Fields() {
 		s.Fields = append(s.Fields, fields[types.IndexOf(fields, id)])
 	}
@@ -55,7 +55,7 @@ func New(filter *predicate.P, fields []types.Field) *Sieve {
 	return s
 }
 
-func (s *Sieve) compile(p *predicate.P) *node {
+func (s *Filter) compile(p *predicate.P) *node {
 	if p.IsLeaf() {
 		i := types.IndexOf(s.Fields, p.Field)
 		return &node{column: i, test: testOf(p, s.Fields[i].Type.Arrow()), null: mark(p.Op == predicate.IsNull)}
@@ -68,7 +68,7 @@ func (s *Sieve) compile(p *predicate.P) *node {
 }
 
 // Mark returns a byte for each row, 1 if it might pass and else 0. They last until the next call.
-func (s *Sieve) Mark(batch column.Batch) []byte {
+func (s *Filter) Mark(batch column.Batch) []byte {
 	s.marks = resized(s.marks, batch.Rows)
 	s.root.mark(s.marks, batch)
 	return s.marks

@@ -43,7 +43,7 @@ func TestSiftingKeepsThePassingRowsAndDropsOthers(t *testing.T) {
 					return !filter.Matches(func(int) (types.Value, bool) { return row[i], true })
 				}
 				sifting, plain := New(f.env, fields, filter), New(f.env, fields, filter)
-				sifting.sifter.leastBytes, plain.sifter.leastBytes = 0, math.MaxInt64
+				sifting.lateMaterializer.leastBytes, plain.lateMaterializer.leastBytes = 0, math.MaxInt64
 				got := f.values(sifting)
 				dropped += len(f.values(plain)) - len(got)
 				got, want := slices.DeleteFunc(got, fails), slices.DeleteFunc(slices.Clone(all), fails)

@@ -6,34 +6,34 @@ import (
 	"sync/atomic"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/rowfilter"
 	"duckdb-paimon-go/paimon/rowset"
-	"duckdb-paimon-go/paimon/sieve"
 	"duckdb-paimon-go/paimon/types"
 )
 
 const (
-	// leastSifted is the bytes of a file below which a column has too few pages for any to be left out.
-	leastSifted = 256 << 10
-	fewRows     = 1000
+	// leastLateBytes is the bytes of a file below which a column has too few pages for any to be left out.
+	leastLateBytes = 256 << 10
+	fewRows        = 1000
 )
 
-// sifter reads the columns that the filter tests first, so that the others are read only where a row might pass.
+// lateMaterializer reads the columns that the filter tests first, so that the others are read only where a row might pass.
 // That makes a selective filter without an index five to nine times faster. Other filters it soon leaves alone.
-type sifter struct {
+type lateMaterializer struct {
 	leastBytes int64
-	// After n tries in a row that did not pay, only every 2^n-th unit tries again.
-	vain, units atomic.Int64
+	// After n consecutive attempts that skipped too few rows, only every 2^n-th unit tries again.
+	misses, units atomic.Int64
 }
 
-// sift returns those of rows that might pass the filter by their values in a member's file.
-func (s *sifter) sift(ctx context.Context, m member, fields []types.Field, rows rowset.Set) (rowset.Set, error) {
+// narrow returns those of rows that might pass the filter by their values in a member's file.
+func (s *lateMaterializer) narrow(ctx context.Context, m member, fields []types.Field, rows rowset.Set) (rowset.Set, error) {
 	// An Avro file must be decoded row by row, whichever columns are wanted.
 	if m.filter == nil || m.data == nil || m.file.Size < s.leastBytes || formatOf(m.file.Name) == "avro" || !isDense(rows) {
 		return rows, nil
 	}
 	filter, _ := m.mapping.Filter(m.filter, m.split.Bucket.Partition)
-	tests := sieve.New(filter, m.mapping.Stored)
-	if tests == nil || 2*widthOf(tests.Fields) > widthOf(fields) || s.units.Add(1)%(1<<min(s.vain.Load(), 4)) != 0 {
+	tests := rowfilter.New(filter, m.mapping.Stored)
+	if tests == nil || 2*widthOf(tests.Fields) > widthOf(fields) || s.units.Add(1)%(1<<min(s.misses.Load(), 4)) != 0 {
 		return rows, nil
 	}
 	// The tested columns are read twice. Only beside many others does that pay where no page is left out.
@@ -43,15 +43,15 @@ func (s *sifter) sift(ctx context.Context, m member, fields []types.Field, rows 
 	}
 	passing, rare, err := m.passing(ctx, tests, rows, rarity)
 	if !rare {
-		s.vain.Add(1)
+		s.misses.Add(1)
 		return rows, err
 	}
-	s.vain.Store(0)
+	s.misses.Store(0)
 	return passing, nil
 }
 
-// passing returns those of rows that pass a sieve. It gives up once more than half do, or more than one run in so many.
-func (s *source) passing(ctx context.Context, tests *sieve.Sieve, rows rowset.Set, rarity int) (passing rowset.Set, rare bool, err error) {
+// passing returns those of rows that pass a rowfilter. It gives up once more than half do, or more than one run in so many.
+func (s *source) passing(ctx context.Context, tests *rowfilter.Filter, rows rowset.Set, rarity int) (passing rowset.Set, rare bool, err error) {
 	const chance = 4 // runs that may come early
 	stored, err := s.data.Read(ctx, tests.Fields, rows)
 	if err != nil {
@@ -93,7 +93,7 @@ func widthOf(fields []types.Field) (width int) {
 	return width
 }
 
-func marksOf(tests *sieve.Sieve, batch column.Batch) []byte {
+func marksOf(tests *rowfilter.Filter, batch column.Batch) []byte {
 	defer batch.Release()
 	return tests.Mark(batch)
 }

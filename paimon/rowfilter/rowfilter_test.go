@@ -1,4 +1,4 @@
-package sieve_test
+package rowfilter_test
 
 import (
 	"math"
@@ -13,7 +13,7 @@ import (
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/predicate"
-	"duckdb-paimon-go/paimon/sieve"
+	"duckdb-paimon-go/paimon/rowfilter"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -106,7 +106,7 @@ func TestMarksAreThoseOfThePredicate(t *testing.T) {
 		}
 		for range 20 {
 			filter := drawFilter(t, fields, 2)
-			s := sieve.New(filter, fields)
+			s := rowfilter.New(filter, fields)
 			for range 2 {
 				batch, values := column.Batch{Rows: rapid.IntRange(1, 12).Draw(t, "rows")}, map[int][]types.Value{}
 				for _, f := range s.Fields {
@@ -127,10 +127,10 @@ func TestOtherFieldsPassEverything(t *testing.T) {
 	number, list := types.Field{ID: 0, Type: types.Of(types.Int)}, types.Field{ID: 1, Type: &types.Type{Kind: types.Array, Elem: types.Of(types.Int)}}
 	is := func(op predicate.Op, id int) *predicate.P { return predicate.Leaf(op, id, types.IntValue(1)) }
 	for _, other := range []*predicate.P{is(predicate.HasAny, list.ID), is(predicate.In, 7)} {
-		if s := sieve.New(predicate.Or(is(predicate.In, 0), other), []types.Field{number, list}); s != nil {
+		if s := rowfilter.New(predicate.Or(is(predicate.In, 0), other), []types.Field{number, list}); s != nil {
 			t.Errorf("OR %v is tested", other)
 		}
-		if s := sieve.New(predicate.And(is(predicate.In, 0), other), []types.Field{number, list}); len(s.Fields) != 1 || s.Fields[0] != number {
+		if s := rowfilter.New(predicate.And(is(predicate.In, 0), other), []types.Field{number, list}); len(s.Fields) != 1 || s.Fields[0] != number {
 			t.Errorf("AND %v tests %v", other, s.Fields)
 		}
 	}

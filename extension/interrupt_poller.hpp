@@ -11,26 +11,26 @@
 
 namespace duckdb::paimon {
 
-// It belongs to one task, and serves the task's thread for as long as a Shift lasts.
-class Lookout {
+// It belongs to one task, and serves the task's thread for as long as a Scope lasts.
+class InterruptPoller {
 public:
 	// A query with a result buffer loses it when it is closed.
-	Lookout(ExecutionContext &context, bool has_result_buffer);
+	InterruptPoller(ExecutionContext &context, bool has_result_buffer);
 
-	struct Shift {
-		explicit Shift(Lookout &lookout);
-		Shift(const Shift &) = delete;
-		~Shift();
-		Lookout *const previous;
+	struct Scope {
+		explicit Scope(InterruptPoller &poller);
+		Scope(const Scope &) = delete;
+		~Scope();
+		InterruptPoller *const previous;
 	};
 
-	// Has the calling thread's lookout, if any, look around. It is cheap, since most calls are skipped.
-	static void Look();
+	// Has the calling thread's poller, if any, poll. It is cheap, since most calls are skipped.
+	static void Poll();
 
 private:
 	ClientContext &context;
 	optional_ptr<Executor> executor;
-	std::chrono::steady_clock::time_point last_look = std::chrono::steady_clock::now();
+	std::chrono::steady_clock::time_point last_poll = std::chrono::steady_clock::now();
 };
 
 } // namespace duckdb::paimon

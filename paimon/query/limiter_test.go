@@ -9,21 +9,21 @@ import (
 
 func TestHelpersMakeWayForTheHostAndComeBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		env, start := &Env{Threads: 2, Crew: NewCrew(2)}, time.Now()
+		env, start := &Env{Threads: 2, Limiter: NewLimiter(2)}, time.Now()
 		go func() {
 			time.Sleep(10500 * time.Millisecond)
-			if !env.Crew.Enter(t.Context(), time.Second) {
+			if !env.Limiter.Acquire(t.Context(), time.Second) {
 				t.Error("no helper made way within one step")
 				return
 			}
 			time.Sleep(9500 * time.Millisecond)
-			env.Crew.Leave()
+			env.Limiter.Release()
 		}()
-		env.Crew.Enter(t.Context(), 0)
+		env.Limiter.Acquire(t.Context(), 0)
 		err := env.Parallel(t.Context(), 100, func(context.Context, int) error { time.Sleep(time.Second); return nil })
 		// Two goroutines share 100 steps and the 10 for which one was away.
-		if took := time.Since(start); err != nil || took != 55*time.Second || len(env.Crew.taken) != 1 {
-			t.Errorf("%v after %v, with %d places taken", err, took, len(env.Crew.taken))
+		if took := time.Since(start); err != nil || took != 55*time.Second || len(env.Limiter.taken) != 1 {
+			t.Errorf("%v after %v, with %d places taken", err, took, len(env.Limiter.taken))
 		}
 	})
 }
