@@ -123,18 +123,22 @@ void OrderOrdinality(Search &search) {
 	                                         Column(LogicalType::BIGINT, get.table_index, column));
 }
 
-// Makes the lateral joins around the search pass on the columns that it now takes from them.
-void WidenLateralJoins(Search &search) {
+vector<reference<LogicalDependentJoin>> LateralJoinsAround(const Search &search) {
+	vector<reference<LogicalDependentJoin>> joins;
 	for (auto &source : search.sources) {
-		if (source.role != Source::Role::OUTER) {
-			continue;
+		if (source.role == Source::Role::OUTER) {
+			joins.push_back((*source.join)->Cast<LogicalDependentJoin>());
 		}
-		auto &join = (*source.join)->Cast<LogicalDependentJoin>();
-		auto &known = join.correlated_columns;
-		for (auto &column : OuterColumns(*join.children[1])) {
-			if (std::find(known.begin(), known.end(), column) == known.end()) {
-				known.AddColumnToBack(column);
-			}
+	}
+	return joins;
+}
+
+// Makes a lateral join pass on the columns that the search now takes from it.
+void Widen(LogicalDependentJoin &join) {
+	auto &known = join.correlated_columns;
+	for (auto &column : OuterColumns(*join.children[1])) {
+		if (std::find(known.begin(), known.end(), column) == known.end()) {
+			known.AddColumnToBack(column);
 		}
 	}
 }
@@ -143,6 +147,7 @@ void WidenLateralJoins(Search &search) {
 
 optional_idx AddRowSet(Binder &binder, Search &search, Expressions conditions, const vector<NamedSource> &sources) {
 	auto &get = search.get;
+	auto lateral_joins = LateralJoinsAround(search); // first, since taking a source moves the joins below it
 	auto set = PlanRowSet(binder, get, std::move(conditions), sources);
 	if (!set) {
 		return optional_idx();
@@ -160,7 +165,7 @@ optional_idx AddRowSet(Binder &binder, Search &search, Expressions conditions, c
 		below = LogicalCrossProduct::Create(std::move(below), std::move(set));
 	} else {
 		below = Correlate(JoinType::SINGLE, std::move(below), std::move(set));
-		WidenLateralJoins(search);
+		std::for_each(lateral_joins.begin(), lateral_joins.end(), Widen);
 		if (search.ordinality && !get.ordinality_idx.IsValid()) {
 			OrderOrdinality(search);
 		}

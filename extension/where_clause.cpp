@@ -133,12 +133,12 @@ private:
 	bool AcceptsPadding(idx_t i) const {
 		auto padded = conditions[i]->Copy();
 		if (needs[i].outer || !needs[i].sources.empty()) {
-			// It cannot be evaluated yet, so this goes by whether it looks for NULL.
+			// It cannot be evaluated yet, so this goes by whether the query's own text looks for NULL.
 			bool accepts = false;
 			ExpressionIterator::EnumerateExpression(padded, [&](Expression &part) {
 				auto type = part.GetExpressionType();
 				accepts |= (type == ExpressionType::OPERATOR_IS_NULL || type == ExpressionType::OPERATOR_COALESCE) &&
-				           TablesIn(part).count(search.get.table_index);
+				           part.HasQueryLocation() && TablesIn(part).count(search.get.table_index);
 			});
 			return accepts;
 		}

@@ -48,7 +48,7 @@ type zonedColumn struct {
 }
 
 func (c zonedColumn) in(ctx context.Context, env *query.Env, t *table.Table, files []*plan.File) (bool, error) {
-	if c.key.Kind != types.TimestampLTZ && !cast.DependsOnZone(types.Of(types.TimestampLTZ), c.key) {
+	if c.key.Kind != types.TimestampLTZ && (t.Schema.ID == 0 || !cast.DependsOnZone(types.Of(types.TimestampLTZ), c.key)) {
 		return false, nil
 	}
 	for _, f := range files {

@@ -47,7 +47,9 @@ func (w Warehouse) checkEmpty(env *query.Env, isDirectory bool) error {
 	return fault.Invalid("%s is not a Paimon warehouse: expected a directory that holds databases such as default.db", dir)
 }
 
-func (w Warehouse) databaseDir(name string) string { return fileio.Join(string(w), name+databaseSuffix) }
+func (w Warehouse) databaseDir(name string) string {
+	return fileio.Join(string(w), name+databaseSuffix)
+}
 
 // Directory returns the place of a table, whether or not there is one.
 func (w Warehouse) Directory(database, table string) Directory {
@@ -75,7 +77,7 @@ func (w Warehouse) HasDatabase(ctx context.Context, env *query.Env, name string)
 
 // Tables implements Catalog.
 func (w Warehouse) Tables(_ context.Context, env *query.Env, database string, effort Effort) (Listing, error) {
-	if !fileio.IsName(database + databaseSuffix) {
+	if !fileio.IsNameIn(string(w), database+databaseSuffix) {
 		return Listing{IsComplete: true}, nil
 	}
 	return subdirectories(env, w.databaseDir(database), effort)
@@ -83,7 +85,7 @@ func (w Warehouse) Tables(_ context.Context, env *query.Env, database string, ef
 
 // Table implements Catalog.
 func (w Warehouse) Table(_ context.Context, _ *query.Env, database, name string) (Table, error) {
-	if !fileio.IsName(database+databaseSuffix) || !fileio.IsName(name) {
+	if !fileio.IsNameIn(string(w), database+databaseSuffix) || !fileio.IsNameIn(string(w), name) {
 		return nil, nil
 	}
 	return w.Directory(database, name), nil

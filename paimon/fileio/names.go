@@ -69,9 +69,14 @@ func Normalize(path string) string {
 	return "/"
 }
 
-// IsName reports whether name can only mean an entry of the directory that it is joined to.
-func IsName(name string) bool {
-	return name != "" && name != "." && name != ".." && !strings.Contains(name, "/") && !Climbs(name) && !hasParameter(name)
+// IsName reports whether name can only mean an entry of any directory that it is joined to.
+func IsName(name string) bool { return isLocalName(name) && !hasParameter(name) }
+
+// IsNameIn is IsName for one directory.
+func IsNameIn(dir, name string) bool { return IsName(name) || !IsRemote(dir) && isLocalName(name) }
+
+func isLocalName(name string) bool {
+	return name != "" && name != "." && name != ".." && !strings.Contains(name, "/") && !Climbs(name)
 }
 
 // Climbs reports whether path has a ".." part, or a NUL at which the system would cut it short.

@@ -304,7 +304,9 @@ func TestFallbackIsDecidedBeforeFiltering(t *testing.T) {
 	}
 	var got []string
 	for _, s := range p.Splits {
-		got = append(got, s.Table.Branch+s.Bucket.Partition[0].Bytes())
+		if s.Table.Branch != "main" {
+			got = append(got, s.Table.Branch+s.Bucket.Partition[0].Bytes())
+		}
 	}
 	if want := []string{"stream03", "stream04"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -222,7 +222,7 @@ func TestReopeningTakesOneRoundTripAndSeesChanges(t *testing.T) {
 	open := func() string { return describe(table.Open(t.Context(), env, catalog.At(scheme+w.Dir), nil, nil)) }
 	expect(t, "cold", open(), "snapshot 4 with 3 columns")
 
-	fsys.barrier = &sync.WaitGroup{}
+	fsys.barrier, fsys.lists = &sync.WaitGroup{}, 0
 	fsys.barrier.Add(5)
 	expect(t, "warm", open(), "snapshot 4 with 3 columns")
 	if fsys.barrier = nil; fsys.lists > 0 {

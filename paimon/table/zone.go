@@ -107,17 +107,22 @@ func clockReadings(ctx context.Context, root string, h snapshot.History, s *snap
 	})
 }
 
+// readClocks does without a commit that is expiring, unless no other tells the time.
 func readClocks(ctx context.Context, env *query.Env, root string, commits []*snapshot.Snapshot) (zone.Readings, error) {
-	readings := make(zone.Readings, len(commits))
+	readings, missing := make(zone.Readings, len(commits)), make([]error, len(commits))
 	err := env.Fetch(ctx, root, len(commits), func(ctx context.Context, i int) error {
 		created, err := manifest.LastCreated(ctx, env, root, commits[i])
 		if created > 0 {
 			readings[i] = zone.Reading{Committed: time.UnixMilli(commits[i].TimeMillis), Created: time.UnixMilli(created)}
 		}
-		if errors.Is(err, fs.ErrNotExist) { // the commit is expiring
-			return nil
+		if errors.Is(err, fs.ErrNotExist) {
+			missing[i], err = err, nil
 		}
 		return err
 	})
-	return slices.DeleteFunc(readings, func(r zone.Reading) bool { return r.Created.IsZero() }), err
+	readings = slices.DeleteFunc(readings, func(r zone.Reading) bool { return r.Created.IsZero() })
+	if len(readings) == 0 && len(commits) > 1 {
+		err = cmp.Or(err, cmp.Or(missing...))
+	}
+	return readings, err
 }

@@ -46,13 +46,15 @@ func TestBlobDescriptorsKeepToTheAllowedDirectories(t *testing.T) {
 	through := w.Dir + "/../" + filepath.Base(filepath.Dir(content)) + "/content" // it begins as an allowed path does
 	descriptor := hex.EncodeToString(blob.Descriptor{URI: through, Length: 3}.Append(nil))
 	c.commitRow(w, filepath.Join(w.Dir, "data.parquet"), "7 AS id, unhex('"+descriptor+"') AS doc")
+	c.expectFailure("SET paimon_external_paths", "SELECT doc FROM paimon_scan(%s)", quote(w.Dir))
+	c.rows("SET paimon_external_paths = [%s]", quote(filepath.Dir(content)))
 	c.expectText("abc", "SELECT decode(doc) FROM paimon_scan(%s)", quote(w.Dir))
 	c.confineTo(w.Dir)
 	c.expectFailure("Permission Error", "SELECT doc FROM paimon_scan(%s)", quote(w.Dir))
 	c.expectText("7", "SELECT id FROM paimon_scan(%s)", quote(w.Dir))
 }
 
-func TestACachedIndexIsPassedOverOnceItIsForbidden(t *testing.T) {
+func TestACachedIndexIsSkippedOnceItIsForbidden(t *testing.T) {
 	c, dir := connect(t), paimontest.CopyTable(t, "btree-file-versions")
 	c.rows("CALL paimon_create_index(%s, 'id', options := MAP {'global-index.external-path': %s})", quote(dir), quote(t.TempDir()))
 	lookUp := func(indexed string) {

@@ -13,7 +13,7 @@ const prefilterTables = `
 	CREATE TABLE queries AS
 		SELECT product_id AS qid, embedding AS v, nullif(brand, (SELECT min(brand) FROM expected)) AS qbrand,
 			price AS qprice, [brand, NULL] AS qbrands
-		FROM expected WHERE product_id % 500 = 7;
+		FROM expected WHERE product_id % 500 = 8;
 	CREATE TABLE allowed AS SELECT product_id AS id, brand AS abrand, product_id % 3 AS level FROM expected WHERE product_id % 37 = 0;
 	CREATE TABLE nothing (id BIGINT)`
 

@@ -23,27 +23,27 @@ func TestMalformedTextIsFoundAsItIsRead(t *testing.T) {
 		same := func(query string) {
 			t.Helper()
 			query = "SELECT list(id ORDER BY id)::VARCHAR FROM (" + query + ")"
-			want := c.text("%s", strings.ReplaceAll(query, "@", "copy"))
-			if got := c.text("%s", strings.ReplaceAll(query, "@", table)); got != want {
+			want := c.text("%s", strings.ReplaceAll(query, "{t}", "copy"))
+			if got := c.text("%s", strings.ReplaceAll(query, "{t}", table)); got != want {
 				t.Errorf("%s, %s: got %s, want %s", name, query, got, want)
 			}
 		}
 		for column, index := range indexes {
 			for i, constant := range constants {
 				for _, op := range []string{"=", "<>", "<", "<=", ">", ">=", "^@"} {
-					same(fmt.Sprintf("FROM @ WHERE %s %s '%s'", column, op, constant))
+					same(fmt.Sprintf("FROM {t} WHERE %s %s '%s'", column, op, constant))
 				}
 				next := constants[min(i+2, len(constants)-1)]
-				same(fmt.Sprintf("FROM @ WHERE %s BETWEEN '%s' AND '%s'", column, constant, next))
-				same(fmt.Sprintf("FROM @ WHERE %s LIKE '%%%s%%'", column, constant))
-				same(fmt.Sprintf("FROM @ JOIN (VALUES ('%s'), ('%s')) v(s) ON %s = s", constant, next, column))
+				same(fmt.Sprintf("FROM {t} WHERE %s BETWEEN '%s' AND '%s'", column, constant, next))
+				same(fmt.Sprintf("FROM {t} WHERE %s LIKE '%%%s%%'", column, constant))
+				same(fmt.Sprintf("FROM {t} JOIN (VALUES ('%s'), ('%s')) v(s) ON %s = s", constant, next, column))
 				for _, order := range []string{"ASC", "DESC"} {
-					same(fmt.Sprintf("FROM @ ORDER BY %s %s, id LIMIT %d", column, order, i+1))
-					same(fmt.Sprintf("FROM @ WHERE %[1]s > '%s' ORDER BY %[1]s %[3]s, id LIMIT 2", column, constant, order))
+					same(fmt.Sprintf("FROM {t} ORDER BY %s %s, id LIMIT %d", column, order, i+1))
+					same(fmt.Sprintf("FROM {t} WHERE %[1]s > '%s' ORDER BY %[1]s %[3]s, id LIMIT 2", column, constant, order))
 				}
 			}
 			if index != "" {
-				same(fmt.Sprintf("FROM @ WHERE %s > '中文'", column))
+				same(fmt.Sprintf("FROM {t} WHERE %s > '中文'", column))
 				c.expectText("["+quote(index)+"]", "SELECT indexes::VARCHAR FROM paimon_scan_stats()")
 			}
 		}

@@ -33,7 +33,7 @@ type file struct {
 	rows   int64
 	blocks *directory // nil until needed
 
-	ignoreCase bool
+	ignoreCase, storedText bool
 }
 
 // Open is a format.Opener.
@@ -49,7 +49,7 @@ func Open(ctx context.Context, env *query.Env, source fileio.File, options forma
 	if err != nil {
 		return nil, err
 	}
-	f := &file{head: h, env: env, source: source, rows: options.Rows, ignoreCase: options.Naming.IgnoreCase}
+	f := &file{head: h, env: env, source: source, rows: options.Rows, ignoreCase: options.Naming.IgnoreCase, storedText: options.StoredText}
 	if f.rows == format.UnknownRows {
 		if err := f.loadDirectory(ctx); err != nil {
 			return nil, err
@@ -79,7 +79,7 @@ func (f *file) Prune(_ context.Context, _ []types.Field, _ *predicate.P, rows ro
 }
 
 func (f *file) Read(ctx context.Context, fields []types.Field, rows rowset.Set) (column.Stream, error) {
-	root, err := compiler{f.Path, f.env.Mem, f.ignoreCase}.compile("", f.schema, &types.Type{Kind: types.Row, Fields: fields})
+	root, err := compiler{f.Path, f.env.Mem, f.ignoreCase, f.storedText}.compile("", f.schema, &types.Type{Kind: types.Row, Fields: fields})
 	if err != nil {
 		return nil, err
 	}

@@ -19,11 +19,13 @@ type compiler struct {
 	path       string
 	mem        memory.Allocator
 	ignoreCase bool
+	storedText bool
 }
 
 // compile returns a decoder of t for the column of that name. Without a schema it gives only NULLs.
 func (c compiler) compile(name string, s *container.Schema, t *types.Type) (*decoder, error) {
 	d := newDecoder(c.mem, t.Arrow())
+	d.repairs = t.Kind.IsString() && !c.storedText
 	if s != nil && s.Kind == container.Union {
 		if d.union, s = s, nil; len(d.union.Branches) > 2 {
 			return nil, c.mismatch(name, d.union, t)

@@ -48,6 +48,7 @@ type decoder struct {
 	valid             buffer // empty until the first NULL
 	values            buffer // or offsets
 	text              buffer
+	repairs           bool // text that is not UTF-8
 	textSize          int
 }
 
@@ -144,7 +145,7 @@ func (d *decoder) seal() {
 	if d.shape == shapeBytes {
 		d.text.grow(1)
 	}
-	if d.arrowType.ID() == arrow.STRING {
+	if d.repairs {
 		d.toValidUTF8()
 	}
 	for _, child := range d.children {

@@ -124,7 +124,7 @@ func (b *binding) field(node *meta.Node, t *types.Type, within scope) (f *field,
 		if !ok {
 			return nil, b.mismatch(f)
 		}
-		b.leaves = append(b.leaves, leafPlan{node: node, convert: convert, text: t.Kind.IsString()})
+		b.leaves = append(b.leaves, leafPlan{node: node, convert: convert, text: t.Kind.IsString() && !b.file.storedText})
 	}
 	return f, err
 }

@@ -44,11 +44,13 @@ type file struct {
 	io     ioPlan
 	folded map[*meta.Node]format.FoldedNames // of the groups looked into; nil unless case is ignored
 	tail   []byte                            // the end of the file, if Open had to read it
+
+	storedText bool // see format.Options
 }
 
 // Open is a format.Opener.
 func Open(ctx context.Context, env *query.Env, source fileio.File, options format.Options) (format.File, error) {
-	f := &file{env: env, source: source, io: localIO, coded: options.CodedMembers}
+	f := &file{env: env, source: source, io: localIO, coded: options.CodedMembers, storedText: options.StoredText}
 	if fileio.IsRemote(source.Path()) {
 		f.remote, f.io = true, remoteIO
 	}

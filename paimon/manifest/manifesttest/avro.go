@@ -72,6 +72,7 @@ func Manifest(entries []manifest.Entry) []byte {
 				"_KEY_STATS": statsRecord(f.KeyStats), "_VALUE_STATS": statsRecord(f.ValueStats),
 				"_MIN_SEQUENCE_NUMBER": f.MinSequence, "_MAX_SEQUENCE_NUMBER": f.MaxSequence, "_SCHEMA_ID": f.SchemaID, "_LEVEL": f.Level,
 				"_EXTRA_FILES": f.ExtraFiles, "_DELETE_ROW_COUNT": nullIf(f.DeleteRows == manifest.Unknown, f.DeleteRows),
+				"_FILE_SOURCE":      nullIf(f.Source == manifest.SourceUnknown, int(f.Source-manifest.SourceAppend)),
 				"_VALUE_STATS_COLS": nullIf(f.ValueStatsCols == nil, f.ValueStatsCols),
 				"_EXTERNAL_PATH":    nullIf(f.ExternalPath == "", f.ExternalPath),
 				"_FIRST_ROW_ID":     nullIf(f.FirstRowID == manifest.Unknown, f.FirstRowID),
@@ -88,7 +89,8 @@ func Manifest(entries []manifest.Entry) []byte {
 			`+statsField("_KEY_STATS")+`, `+statsField("_VALUE_STATS")+`,
 			{"name": "_MIN_SEQUENCE_NUMBER", "type": "long"}, {"name": "_MAX_SEQUENCE_NUMBER", "type": "long"},
 			{"name": "_SCHEMA_ID", "type": "long"}, {"name": "_LEVEL", "type": "int"}, {"name": "_EXTRA_FILES", "type": `+names+`},
-			{"name": "_DELETE_ROW_COUNT", "type": ["null", "long"]}, {"name": "_VALUE_STATS_COLS", "type": ["null", `+names+`]},
+			{"name": "_DELETE_ROW_COUNT", "type": ["null", "long"]}, {"name": "_FILE_SOURCE", "type": ["null", "int"]},
+			{"name": "_VALUE_STATS_COLS", "type": ["null", `+names+`]},
 			{"name": "_EXTERNAL_PATH", "type": ["null", "string"]}, {"name": "_FIRST_ROW_ID", "type": ["null", "long"]},
 			{"name": "_WRITE_COLS", "type": ["null", `+names+`]}]}}]`, records)
 }
