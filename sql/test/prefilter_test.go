@@ -73,10 +73,13 @@ func TestWhereComesBeforeTopK(t *testing.T) {
 	t.Parallel()
 	c := connect(t)
 	c.rows("%s", prefilterTables)
+	// Rows at one distance may stand for each other.
+	const distances = `SELECT qid, list_distance(embedding, %s) FROM (%s) found(qid, id) JOIN queries q USING (qid)
+		JOIN expected ON id = product_id ORDER BY ALL`
 	check := func(name, sql, vector, condition string, want [][]string) {
 		// The index has 32 lists of whole vectors, so this is exact.
 		search := "paimon_vector_search(products(), 'embedding', " + vector + ", 3, nprobe := 32)"
-		got, err := c.try("FROM (%s) ORDER BY ALL", strings.NewReplacer("{search}", search, "{condition}", condition).Replace(sql))
+		got, err := c.try(distances, vector, strings.NewReplacer("{search}", search, "{condition}", condition).Replace(sql))
 		if err != nil || !slices.EqualFunc(got, want, slices.Equal) {
 			t.Errorf("%s, WHERE %s:\ngot  %v, %v\nwant %v", name, condition, got, err, want)
 		}
@@ -84,8 +87,8 @@ func TestWhereComesBeforeTopK(t *testing.T) {
 	for _, condition := range whereConditions {
 		want := map[string][][]string{}
 		for _, vector := range []string{"q.v", "fixed()"} {
-			want[vector] = c.rows(`SELECT qid, s.product_id FROM queries q, expected s WHERE %s
-				QUALIFY row_number() OVER (PARTITION BY qid ORDER BY list_distance(s.embedding, %s)) <= 3 ORDER BY ALL`, condition, vector)
+			want[vector] = c.rows(`SELECT qid, list_distance(s.embedding, %s) AS distance FROM queries q, expected s WHERE %s
+				QUALIFY row_number() OVER (PARTITION BY qid ORDER BY distance) <= 3 ORDER BY ALL`, vector, condition)
 		}
 		for _, shape := range whereShapes {
 			check(shape.name, shape.sql, shape.vector, condition, want[shape.vector])

@@ -17,7 +17,9 @@ func TestMalformedTextIsFoundAsItIsRead(t *testing.T) {
 		"text-indexes":      {"a": "btree(a)", "b": "bitmap(b)"},
 		"text-file-indexes": {"a": "file:bitmap(a)", "b": "file:range-bitmap(b)", "c": ""},
 	} {
-		c, table := connect(t), "paimon_scan("+quote(paimontest.Table(name))+")"
+		dir := paimontest.CopyTable(t, name)
+		redeclare(t, dir, 0, "BYTES", "STRING") // or the change of type would put the indexes out of use
+		c, table := connect(t), "paimon_scan("+quote(dir)+")"
 		c.rows("CREATE TABLE copy AS FROM %s", table)
 		c.expectText("\uFFFD100 caf\uFFFD \uFFFD 中\uFFFD", "SELECT string_agg(a, ' ' ORDER BY id) FROM (SELECT DISTINCT id, a FROM copy WHERE id IN (3, 4, 6, 9))")
 		same := func(query string) {
@@ -90,7 +92,7 @@ func TestMalformedTextIsCastAsItIsStored(t *testing.T) {
 	c, dir := connect(t), paimontest.CopyTable(t, "text-keys")
 	const stored = "SELECT hex(seq) FROM paimon_scan(%s, merge := false) WHERE n = 2"
 	redeclare(t, dir, 0, "BYTES", "STRING")
-	redeclare(t, dir, 2, "\"seq\",\n    \"type\" : \"STRING\"", `"seq", "type": "BYTES"`)
+	redeclare(t, dir, 1, "\"seq\",\n    \"type\" : \"STRING\"", `"seq", "type": "BYTES"`)
 	c.expectText("E9", stored, quote(dir))
 	c.expectText("caf\uFFFD", "SELECT k FROM paimon_scan(%s, merge := false) WHERE n = 2 AND seq IS NOT NULL", quote(dir))
 }
