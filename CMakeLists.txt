@@ -2,38 +2,35 @@
 cmake_minimum_required(VERSION 3.18)
 project(paimon VERSION 0.1.0 LANGUAGES CXX)
 
-foreach(input DUCKDB_VERSION DUCKDB_HEADERS DUCKDB_LIBRARY CORE_DIR)
+foreach(input PLATFORM DUCKDB_VERSION DUCKDB_HEADERS DUCKDB_LIBRARY CORE_DIR)
   if(NOT ${input})
     message(FATAL_ERROR "${input} is not set. Build with `make`.")
   endif()
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS extension/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS extension/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/extension/platform/[^/]*$")
 add_library(paimon MODULE ${sources})
 set_target_properties(paimon PROPERTIES
   PREFIX "" SUFFIX .duckdb_extension
-  CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON CXX_VISIBILITY_PRESET hidden
-  LINK_DEPENDS ${PROJECT_SOURCE_DIR}/extension/exports.map)
+  CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON CXX_VISIBILITY_PRESET hidden)
+
+string(REGEX REPLACE "_.*" "" system ${PLATFORM})
+include(extension/platform/${system}.cmake)
 
 # NDEBUG must match the released DuckDB, whose classes have other layouts without it.
 target_compile_definitions(paimon PRIVATE NDEBUG DUCKDB_BUILD_LOADABLE_EXTENSION)
 target_compile_options(paimon PRIVATE -O2 -Wall -Wextra -Werror -ffunction-sections -fdata-sections)
-target_include_directories(paimon PRIVATE bridge ${CORE_DIR})
+target_include_directories(paimon PRIVATE extension bridge ${CORE_DIR})
 target_include_directories(paimon SYSTEM PRIVATE
   ${DUCKDB_HEADERS}/src/include
   ${DUCKDB_HEADERS}/third_party/fmt/include
   ${DUCKDB_HEADERS}/third_party/concurrentqueue)
 target_precompile_headers(paimon PRIVATE <duckdb.hpp>)
 
-set_source_files_properties(extension/core_image.cpp PROPERTIES
-  COMPILE_DEFINITIONS "CORE_PATH=\"${CORE_DIR}/core.so\""
-  OBJECT_DEPENDS ${CORE_DIR}/core.so
-  SKIP_PRECOMPILE_HEADERS ON)
-
 find_package(Threads REQUIRED)
 target_link_libraries(paimon PRIVATE ${DUCKDB_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
-target_link_options(paimon PRIVATE ${STRIP} -Wl,--gc-sections -Wl,--no-undefined -Wl,--wrap=__cxa_atexit
-  -Wl,--version-script=${PROJECT_SOURCE_DIR}/extension/exports.map)
+target_link_options(paimon PRIVATE ${STRIP})
 
 # DuckDB's own code is not instrumented, and has other copies of the type information that the vptr check compares.
 if(SANITIZE)
@@ -43,7 +40,7 @@ if(SANITIZE)
 endif()
 
 # DuckDB loads only a file whose footer names its own version and platform.
-file(WRITE ${PROJECT_BINARY_DIR}/platform linux_amd64)
+file(WRITE ${PROJECT_BINARY_DIR}/platform ${PLATFORM})
 add_custom_command(TARGET paimon POST_BUILD VERBATIM COMMAND ${CMAKE_COMMAND}
   -DEXTENSION=$<TARGET_FILE:paimon> -DABI_TYPE=CPP -DVERSION_FIELD=v${DUCKDB_VERSION}
   -DEXTENSION_VERSION=${PROJECT_VERSION} -DPLATFORM_FILE=${PROJECT_BINARY_DIR}/platform

@@ -172,6 +172,8 @@ type hostFile struct {
 func (f *hostFile) Path() string { return f.path }
 func (f *hostFile) Size() int64  { return f.size }
 
+func (f *hostFile) Cost() fileio.Cost { return fileio.CostOf(f.path) }
+
 func (f *hostFile) ReadAt(buf []byte, offset int64) (int, error) {
 	if f.handle == nil || offset < 0 {
 		return 0, io.ErrClosedPipe

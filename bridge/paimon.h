@@ -155,7 +155,8 @@ typedef struct {
 	// Returns a database's name as the catalog spells it, if there is such a database.
 	paimon_names (*find_database)(paimon_statement *statement, paimon_handle catalog, paimon_bytes name,
 	                              paimon_error *error);
-	// Pins those of the names that are tables', and returns the database and the name of each as the catalog spells them.
+	// Pins those of the names that are tables', and returns the database and the name of each as the catalog spells
+	// them.
 	paimon_names (*find_tables)(paimon_statement *statement, paimon_handle catalog, paimon_bytes database,
 	                            paimon_names names, paimon_error *error);
 	// A table, unless NULL, takes the place of the arguments that name one. Without a function's name it is just read.

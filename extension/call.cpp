@@ -1,12 +1,12 @@
 #include "call.hpp"
 
-#include "duckdb/planner/binder.hpp"
+#include "catalog/table_argument.hpp"
 #include "duckdb/execution/expression_executor.hpp"
+#include "duckdb/planner/binder.hpp"
 #include "duckdb/planner/expression/bound_columnref_expression.hpp"
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
 #include "duckdb/planner/expression_iterator.hpp"
 #include "statement.hpp"
-#include "table_argument.hpp"
 #include "wire.hpp"
 
 namespace duckdb::paimon {
@@ -139,7 +139,8 @@ virtual_column_map_t BoundCall::VirtualColumns() const {
 }
 
 bool BoundCall::Prefilters() const {
-	return std::any_of(columns.begin(), columns.end(), [](auto &column) { return column.flags & PAIMON_COLUMN_PREFILTER; });
+	return std::any_of(columns.begin(), columns.end(),
+	                   [](auto &column) { return column.flags & PAIMON_COLUMN_PREFILTER; });
 }
 
 bool BoundCall::IsPrefiltered(column_t id) const {

@@ -1,8 +1,8 @@
 // A call of one of the core's functions in a query plan.
 #pragma once
 
-#include "attachment.hpp"
 #include "batch_reader.hpp"
+#include "catalog/attachment.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
 #include "signature.hpp"
 
@@ -47,7 +47,8 @@ struct BoundCall {
 	// Whether the call's own WHERE comes before its top k: at all, or where it names this column.
 	bool Prefilters() const;
 	bool IsPrefiltered(column_t id) const;
-	// A search's last column numbers the table's rows. Asking for it gives all that are eligible, so SQL cannot name it.
+	// A search's last column numbers the table's rows. Asking for it gives all that are eligible, so SQL cannot name
+	// it.
 	column_t RowNumberId() const {
 		return VIRTUAL_COLUMN_START + columns.size() - 1;
 	}
@@ -85,7 +86,7 @@ struct CallData : FunctionData {
 	shared_ptr<const BoundCall> call;
 	// In a lateral call, the input column that holds the varying argument.
 	optional_idx lateral_input;
-	// The input columns with the rows that a search may return, and those that it may not. See row_set_plan.hpp.
+	// The input columns with the rows that a search may return, and those that it may not. See search/row_set_plan.hpp.
 	optional_idx only_input;
 	vector<idx_t> except_inputs;
 	// The conditions that those stand for, for EXPLAIN.

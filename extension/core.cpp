@@ -1,14 +1,10 @@
 #include "core.hpp"
 
 #include "duckdb/common/error_data.hpp"
+#include "platform/platform.hpp"
 
-#include <dlfcn.h>
 #include <pthread.h>
-#include <sys/mman.h>
-#include <unistd.h>
 #include <utility>
-
-extern "C" const char paimon_core_start[], paimon_core_end[];
 
 namespace duckdb::paimon {
 namespace {
@@ -20,54 +16,10 @@ std::atomic<bool> forked{false};
 // does one of reading ahead, so the thread remembers it until its call of the core returns.
 thread_local bool met_ctrl_c = false;
 
-// Writes the core to an open file and loads it from that file's path. On failure it says why in problem.
-void *LoadThrough(int fd, const string &path, string &problem) {
-	const char *next = paimon_core_start;
-	while (fd >= 0 && next < paimon_core_end) {
-		auto written = write(fd, next, NumericCast<size_t>(paimon_core_end - next));
-		if (written < 0 && errno != EINTR) {
-			break;
-		}
-		next += MaxValue<ssize_t>(written, 0);
-	}
-	if (next < paimon_core_end) {
-		problem = strerror(errno);
-		return nullptr;
-	}
-	auto library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-	if (!library) {
-		problem = dlerror();
-	}
-	return library;
-}
-
-void *LoadLibrary() {
-	string problem;
-	// The descriptor stays open: dlopen knows libraries by path, and would take another with this number for ours.
-	int fd = memfd_create("paimon-core", MFD_CLOEXEC);
-	if (auto library = LoadThrough(fd, "/proc/self/fd/" + to_string(fd), problem)) {
-		return library;
-	}
-	close(fd);
-
-	auto directory = getenv("TMPDIR");
-	auto path = string(directory && *directory ? directory : "/tmp") + "/paimon-core-XXXXXX";
-	fd = mkstemp(path.data());
-	auto library = LoadThrough(fd, path, problem);
-	if (fd >= 0) {
-		unlink(path.c_str());
-		close(fd);
-	}
-	if (!library) {
-		throw IOException("Cannot start the Paimon extension's core from memory or from %s: %s", path, problem);
-	}
-	return library;
-}
-
 const paimon_core *StartCore() {
 	// First, since a child that is forked meanwhile would wait for ever for this thread to finish.
 	pthread_atfork(nullptr, nullptr, [] { forked = true; });
-	auto functions = reinterpret_cast<const paimon_core *(*)()>(dlsym(LoadLibrary(), PAIMON_CORE_SYMBOL));
+	auto functions = reinterpret_cast<const paimon_core *(*)()>(LoadCore(PAIMON_CORE_SYMBOL));
 	return running_core = functions();
 }
 

@@ -1,10 +1,10 @@
 // The entry point. Loading registers everything and does not start the core.
-#include "catalog.hpp"
+#include "catalog/catalog.hpp"
 #include "duckdb/main/config.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
 #include "duckdb/parser/parsed_data/create_table_function_info.hpp"
 #include "optimizer.hpp"
-#include "prefilter.hpp"
+#include "search/prefilter.hpp"
 #include "settings.hpp"
 #include "table_function.hpp"
 
@@ -41,11 +41,6 @@ void Load(ExtensionLoader &loader) {
 
 } // namespace
 } // namespace duckdb::paimon
-
-// No static object is destroyed, since queries may still be running when the host exits. DuckDB unloads no extension.
-extern "C" int __wrap___cxa_atexit(void (*)(void *), void *, void *) {
-	return 0;
-}
 
 extern "C" DUCKDB_CPP_EXTENSION_ENTRY(paimon, loader) {
 	duckdb::paimon::Load(loader);

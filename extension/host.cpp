@@ -2,10 +2,10 @@
 
 #include "condition.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
-#include "files.hpp"
-#include "reservation.hpp"
-#include "listing.hpp"
+#include "files/files.hpp"
+#include "files/listing.hpp"
 #include "interrupt_poller.hpp"
+#include "reservation.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -171,8 +171,22 @@ void ReleaseCachedBytes(void *self, paimon_handle reservation) {
 } // namespace
 
 Host::Host(ClientContext &context, optional_ptr<Condition> condition)
-    : context(context), condition(condition),
-      callbacks{this,   Open,  Read,   Close,  Exists,  List,  Reserve, Interrupted, Select,
-	            Create, Write, Finish, Remove, Resolve, ReserveCachedBytes, ReleaseCachedBytes, Shield} {}
+    : context(context), condition(condition), callbacks{this,
+	                                                    Open,
+	                                                    Read,
+	                                                    Close,
+	                                                    Exists,
+	                                                    List,
+	                                                    Reserve,
+	                                                    Interrupted,
+	                                                    Select,
+	                                                    Create,
+	                                                    Write,
+	                                                    Finish,
+	                                                    Remove,
+	                                                    Resolve,
+	                                                    ReserveCachedBytes,
+	                                                    ReleaseCachedBytes,
+	                                                    Shield} {}
 
 } // namespace duckdb::paimon

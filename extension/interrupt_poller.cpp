@@ -2,8 +2,8 @@
 
 #include "duckdb/execution/executor.hpp"
 #include "duckdb/parallel/pipeline.hpp"
+#include "platform/platform.hpp"
 
-#include <unistd.h>
 #include <utility>
 
 // Of Python's stable ABI. They are null in any other host.
@@ -27,7 +27,7 @@ thread_local InterruptPoller *current = nullptr;
 
 // Runs Python's pending signal handlers, as DuckDB's client does between tasks, and tells whether one raised.
 bool PythonWantsToStop() {
-	if (!PyGILState_GetThisThreadState || gettid() != getpid() || !PyGILState_GetThisThreadState()) {
+	if (!PyGILState_GetThisThreadState || !IsMainThread() || !PyGILState_GetThisThreadState()) {
 		return false;
 	}
 	auto lock = PyGILState_Ensure();

@@ -14,7 +14,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-PLATFORM = "linux_amd64"
 SIGNATURE_BYTES = 256
 CHUNK_BYTES = 1 << 20
 KEY_HELP = "an RSA-2048 private key in PEM form, as from `openssl genrsa -out private.pem 2048`"
@@ -47,6 +46,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--key", type=Path, required=True, help=KEY_HELP)
     parser.add_argument("--duckdb", required=True, help="the version that the extension was built for")
+    parser.add_argument("--platform", required=True, help="DuckDB's name for it, such as linux_amd64")
     parser.add_argument("extension", type=Path)
     parser.add_argument("repository", type=Path)
     args = parser.parse_args()
@@ -56,6 +56,6 @@ if __name__ == "__main__":
     metadata = {"signature_keys": [openssl("pkey", "-in", key, "-pubout").decode()]}
     write(args.repository / ".well-known/duckdb-extension-repo.json", json.dumps(metadata).encode())
     write(
-        args.repository / f"v{args.duckdb}" / PLATFORM / f"{args.extension.name}.gz",
+        args.repository / f"v{args.duckdb}" / args.platform / f"{args.extension.name}.gz",
         gzip.compress(content, compresslevel=6, mtime=0),
     )

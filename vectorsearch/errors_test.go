@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/paimontest"
@@ -56,13 +57,13 @@ func TestBadArgumentsAreExplained(t *testing.T) {
 
 func TestMetricsInOptions(t *testing.T) {
 	for _, c := range []struct {
-		options schema.Options
+		options config.Options
 		want    metric.Metric
 	}{
-		{schema.Options{"ivf-pq.metric": "cosine", "fields.w.metric": "inner_product"}, metric.Cosine},
-		{schema.Options{"ivf-pq.metric": "cosine", "fields.v.distance.metric": "inner-product"}, metric.InnerProduct},
-		{schema.Options{"ivf-pq.metric": "cosine", "diskann.metric": "inner_product"}, metric.L2},
-		{schema.Options{"comment": "cosine"}, metric.L2},
+		{config.Options{"ivf-pq.metric": "cosine", "fields.w.metric": "inner_product"}, metric.Cosine},
+		{config.Options{"ivf-pq.metric": "cosine", "fields.v.distance.metric": "inner-product"}, metric.InnerProduct},
+		{config.Options{"ivf-pq.metric": "cosine", "diskann.metric": "inner_product"}, metric.L2},
+		{config.Options{"comment": "cosine"}, metric.L2},
 	} {
 		if got, _ := configuredMetric(c.options, "v"); got != c.want {
 			t.Errorf("%v: got %v, want %v", c.options, got, c.want)
@@ -114,9 +115,9 @@ func TestADamagedIndexCostsNoRows(t *testing.T) {
 func TestALostMetricIsNotGuessed(t *testing.T) {
 	dir := paimontest.CopyTable(t, "diskann-cosine")
 	f := openFixture(t, paimontest.Env(t), dir, nil)
-	f.table.Schema = &schema.Schema{Fields: f.table.Schema.Fields, Options: schema.Options{
+	f.table.Schema = &schema.Schema{Fields: f.table.Schema.Fields, Config: config.Parse(config.Options{
 		"row-tracking.enabled": "true", "data-evolution.enabled": "true",
-	}}
+	})}
 	path := vectorIndexFile(dir)
 	must(0, os.Truncate(path, 100))
 	if got := f.searcher(Options{}).Metric(); got != metric.Cosine {

@@ -12,12 +12,13 @@ import (
 	"strings"
 
 	"duckdb-paimon-go/index/inventory"
+	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
-	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/vectorsearch/ann"
@@ -49,10 +50,9 @@ func IndexMetric(ctx context.Context, env *query.Env, t *table.Table, field type
 // recordedMetric returns the metric of a column's indexes, of one type unless that is empty, or else the table's.
 func recordedMetric(ctx context.Context, env *query.Env, t *table.Table, field types.Field, indexType string) (_ metric.Metric, found bool, _ error) {
 	// A primary-key table defines its index in its options, also before there is a file.
-	options, name := t.Schema.Options, field.Name
-	key := "fields." + name + ".pk-vector.distance.metric"
-	if _, set := options[key]; set || slices.Contains(options.List("pk-vector.index.columns"), name) {
-		m, err := metric.Parse(options.Get(key, metric.InnerProduct.String()))
+	options, name := t.Schema.Config.Options, field.Name
+	if named := t.Schema.Config.Column(name).VectorMetric; named != nil || slices.Contains(options.List(kind.VectorColumns), name) {
+		m, err := metric.Parse(*cmp.Or(named, new(metric.InnerProduct.String())))
 		return m, true, err
 	}
 	var buckets []*plan.Bucket
@@ -70,14 +70,14 @@ func recordedMetric(ctx context.Context, env *query.Env, t *table.Table, field t
 		if indexType != "" && ix.Type != indexType {
 			continue
 		}
-		if openerOf(ix.Type) != nil && ix.Size > 0 {
+		if readers[ix.Type] != nil && ix.Size > 0 {
 			var m metric.Metric
 			if m, failure = headerMetric(ctx, env, ix); !isLost(failure) {
 				return m, true, failure
 			}
 		}
 		// Some writers record the build options in the manifest.
-		var built schema.Options
+		var built config.Options
 		if json.Unmarshal(ix.Global.Meta, &built) == nil {
 			if m, found := configuredMetric(built, name); found {
 				return m, true, nil
@@ -149,7 +149,7 @@ func checkSize(env *query.Env, ix *plan.Index) error {
 }
 
 // configuredMetric looks among a table's options: the column's own first, then those for any index type, if they agree.
-func configuredMetric(options schema.Options, column string) (m metric.Metric, found bool) {
+func configuredMetric(options config.Options, column string) (m metric.Metric, found bool) {
 	own := "fields." + column + "."
 	for _, fits := range []func(key string) bool{
 		func(key string) bool { return strings.HasPrefix(key, own) },

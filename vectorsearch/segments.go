@@ -9,7 +9,7 @@ import (
 	"sort"
 
 	"duckdb-paimon-go/index/inventory"
-	"duckdb-paimon-go/index/source"
+	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -25,7 +25,7 @@ import (
 	"duckdb-paimon-go/vectorsearch/stored"
 )
 
-// indexesOf returns a bucket's vector indexes over a column, also those of types that we cannot read.
+// indexesOf returns a bucket's vector indexes over a column, and those of unknown types, which may be.
 func indexesOf(ctx context.Context, env *query.Env, t *table.Table, b *plan.Bucket, field types.Field) ([]*inventory.Index, error) {
 	if len(b.Indexes) == 0 {
 		return nil, nil
@@ -35,24 +35,21 @@ func indexesOf(ctx context.Context, env *query.Env, t *table.Table, b *plan.Buck
 		return nil, err
 	}
 	return slices.DeleteFunc(slices.Clone(all.Indexes), func(ix *inventory.Index) bool {
-		return ix.IsScalar() || len(ix.Fields) == 0 || ix.Fields[0] != field.ID
+		return ix.Kind.Family != kind.Vector && ix.Kind.Family != kind.Unknown || len(ix.Fields) == 0 || ix.Fields[0] != field.ID
 	}), nil
 }
 
-// openerOf returns the reader of an index type, or nil.
-func openerOf(indexType string) func(fileio.File) (ann.Index, error) {
-	switch indexType {
-	case "ivf-flat", "ivf-sq", "ivf-pq", "ivf-rq":
-		return func(f fileio.File) (ann.Index, error) { return ivf.Open(f) }
-	case "diskann":
-		return func(f fileio.File) (ann.Index, error) { return diskann.Open(f) }
-	}
-	return nil
+// readers open the files of each kind.Vector.
+var readers = map[string]func(fileio.File) (ann.Index, error){
+	"ivf-flat": openIVF, "ivf-sq": openIVF, "ivf-pq": openIVF, "ivf-rq": openIVF,
+	"diskann": func(f fileio.File) (ann.Index, error) { return diskann.Open(f) },
 }
+
+func openIVF(f fileio.File) (ann.Index, error) { return ivf.Open(f) }
 
 // openIndex returns the part of an index file that every search needs.
 func openIndex(ctx context.Context, env *query.Env, ix *plan.Index) (ann.Index, error) {
-	open := openerOf(ix.Type)
+	open := readers[ix.Type]
 	if open == nil {
 		return nil, fault.Unsupported("indexes of this type are not read")
 	}
@@ -168,9 +165,14 @@ func (s *Searcher) skipIndex(segment *bucket.Segment, reason error) {
 func (s *Searcher) describe(ctx context.Context, g *group, openings []opening) ([]opening, error) {
 	t := g.splits[0].Table
 	indexes, err := indexesOf(ctx, s.env, t, g.splits[0].Bucket, s.options.Column)
+	if err != nil || len(indexes) == 0 {
+		return openings, err
+	}
+	numbers, err := inventory.NewLoader(s.env, t).Load(ctx, g.splits[0].Bucket)
 	if err != nil {
 		return nil, err
 	}
+	numbered := numberFiles(numbers, g.splits)
 	live := make(map[string]rowset.Set, len(g.files))
 	for _, f := range g.files {
 		live[f.Name] = f.Live
@@ -185,13 +187,8 @@ func (s *Searcher) describe(ctx context.Context, g *group, openings []opening) (
 				problem = cmp.Or(problem, "several of its files are over the same rows")
 			}
 			entry := files.Files[0].Index
-			segment := &bucket.Segment{Name: ix.Name(), Path: entry.Path, Size: entry.Size}
-			if t.HasPrimaryKey() {
-				err = listedSources(segment, entry)
-			} else {
-				err = rangeSources(segment, entry, g.splits)
-			}
-			if err != nil {
+			segment := &bucket.Segment{Name: ix.Name(), Path: entry.Path, Size: entry.Size, Ordinals: files.IDs}
+			if segment.Sources, err = sourcesOf(files, numbered); err != nil {
 				s.skipIndex(segment, err)
 				g.vague = true
 				continue
@@ -209,47 +206,47 @@ func (s *Searcher) describe(ctx context.Context, g *group, openings []opening) (
 	return openings, nil
 }
 
-// listedSources numbers the rows of the files that a primary-key segment lists.
-func listedSources(segment *bucket.Segment, ix *plan.Index) error {
-	meta, err := source.Decode(ix.Global.SourceMeta)
-	if err != nil {
-		return fmt.Errorf("the sources of %s are not known: %w", ix.Path, err)
-	}
-	for _, f := range meta.Files {
-		segment.Sources = append(segment.Sources,
-			bucket.Source{Name: f.Name, Rows: f.Rows, Positions: rowset.Range{End: f.Rows}, Ordinal: segment.Ordinals})
-		segment.Ordinals += f.Rows
-	}
-	return nil
+// numberedFile is a split that needs no merge, with the numbers that the inventory gives its rows.
+type numberedFile struct {
+	name string
+	rowset.Range
 }
 
-// rangeSources numbers the rows of splits, which ascend by row id, within the range of a data-evolution segment.
-func rangeSources(segment *bucket.Segment, ix *plan.Index, splits []plan.Split) error {
-	first, last := ix.Global.FirstRow, ix.Global.LastRow
-	if first < 0 || last < first || last-first >= ann.MaxOrdinals {
-		return fmt.Errorf("%s claims the row ids from %d to %d", ix.Path, first, last)
+func numberFiles(numbers *inventory.Inventory, splits []plan.Split) (files []numberedFile) {
+	for _, split := range splits {
+		if span, ok := numbers.RowsOf(split.Files[0]); ok && split.Kind != plan.Merge && span.Len() > 0 {
+			files = append(files, numberedFile{split.Files[0].Name, span})
+		}
 	}
-	segment.Ordinals = last - first + 1
-	from := sort.Search(len(splits), func(i int) bool { return splits[i].Files[0].FirstRowID > first })
-	end := int64(0) // of the ordinals so far
-	for _, split := range splits[max(from-1, 0):] {
-		f := split.Files[0]
-		if f.FirstRowID > last {
-			break
-		}
-		ordinal := f.FirstRowID - first
-		positions := rowset.Range{Start: max(-ordinal, 0), End: min(f.Rows, segment.Ordinals-ordinal)}
-		if f.FirstRowID < 0 || positions.Len() <= 0 {
-			continue
-		}
-		if ordinal+positions.Start < end {
-			return fmt.Errorf("the row ids of %s are also another file's", f.Name)
-		}
-		segment.Sources = append(segment.Sources,
-			bucket.Source{Name: f.Name, Rows: f.Rows, Positions: positions, Ordinal: ordinal + positions.Start})
-		end = ordinal + positions.End
+	slices.SortFunc(files, func(a, b numberedFile) int { return cmp.Compare(a.Start, b.Start) })
+	return files
+}
+
+// sourcesOf cuts a group's segments at the ends of files.
+func sourcesOf(g *inventory.Group, files []numberedFile) (sources []bucket.Source, _ error) {
+	switch {
+	case g.IDs == 0:
+		return nil, errors.New(g.Problem)
+	case g.IDs < 0 || g.IDs > ann.MaxOrdinals:
+		return nil, fmt.Errorf("%s claims %d rows", g.Files[0].Path, g.IDs)
 	}
-	return nil
+	for _, s := range g.Segments {
+		next := s.Row
+		from := sort.Search(len(files), func(i int) bool { return files[i].Start > s.Row })
+		for _, f := range files[max(from-1, 0):] {
+			start, end := max(f.Start, s.Row), min(f.End, s.Row+s.Length)
+			if f.Start >= s.Row+s.Length {
+				break
+			} else if start >= end {
+				continue
+			} else if start < next {
+				return nil, fmt.Errorf("the row ids of %s are also another file's", f.name)
+			}
+			positions := rowset.Range{Start: start - f.Start, End: end - f.Start}
+			sources, next = append(sources, bucket.Source{Name: f.name, Rows: f.Len(), Positions: positions, Ordinal: s.First + start - s.Row}), end
+		}
+	}
+	return sources, nil
 }
 
 // open gives a segment its index, or says why it cannot serve.

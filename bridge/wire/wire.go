@@ -12,12 +12,12 @@
 package wire
 
 import (
-	"encoding/binary"
 	"errors"
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"duckdb-paimon-go/paimon/binio"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/sql/expr"
 )
@@ -29,32 +29,20 @@ var errMalformed = errors.New("the shell sent a malformed message")
 
 // Decode returns one value in the forms that package expr lists. It keeps no reference to data.
 func Decode(data []byte) (any, error) {
-	d := decoder{rest: data}
+	d := decoder{binio.Cursor{Rest: data}}
 	v := d.value(0)
-	if d.failed || len(d.rest) > 0 {
+	if d.Err != nil || len(d.Rest) > 0 {
 		return nil, errMalformed
 	}
 	return v, nil
 }
 
-type decoder struct {
-	rest   []byte
-	failed bool
-}
+type decoder struct{ binio.Cursor }
 
-func (d *decoder) take(n int64) []byte {
-	if d.failed = d.failed || n < 0 || n > int64(len(d.rest)); d.failed {
-		return make([]byte, 8)
-	}
-	taken := d.rest[:n]
-	d.rest = d.rest[n:]
-	return taken
-}
-
-func (d *decoder) number() int64 { return int64(binary.NativeEndian.Uint64(d.take(8))) }
+func (d *decoder) number() int64 { return int64(d.LittleEndian(8)) }
 
 func (d *decoder) value(depth int) any {
-	switch d.take(1)[0] {
+	switch d.Byte() {
 	case 'n':
 		return nil
 	case '?':
@@ -66,7 +54,7 @@ func (d *decoder) value(depth int) any {
 	case 'f':
 		return math.Float64frombits(uint64(d.number()))
 	case 's':
-		return string(d.take(d.number()))
+		return string(d.Take(d.number()))
 	case 'd':
 		return expr.Decimal{Unscaled: decimal128.New(d.number(), uint64(d.number())), Scale: int(d.number())}
 	case 'D':
@@ -85,30 +73,22 @@ func (d *decoder) value(depth int) any {
 			return expr.Opaque{}
 		}
 		items := []any{}
-		for !d.failed && !d.accept(')') {
+		for d.Err == nil && !d.Accept(')') {
 			items = append(items, d.value(depth+1))
 		}
 		return items
 	}
-	d.failed = true
+	d.Fail(errMalformed)
 	return nil
-}
-
-func (d *decoder) accept(tag byte) bool {
-	found := len(d.rest) > 0 && d.rest[0] == tag
-	if found {
-		d.rest = d.rest[1:]
-	}
-	return found
 }
 
 // skipList skips the rest of a list, of any depth, without recursion.
 func (d *decoder) skipList() {
-	for open := 1; open > 0 && !d.failed; {
+	for open := 1; open > 0 && d.Err == nil; {
 		switch {
-		case d.accept('('):
+		case d.Accept('('):
 			open++
-		case d.accept(')'):
+		case d.Accept(')'):
 			open--
 		default:
 			d.value(maxDepth)

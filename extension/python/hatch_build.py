@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,6 @@ class MakeHook(BuildHookInterface[Any]):
         if status:
             sys.exit("`make` could not build the extension. Its messages are above.")
         # The extension links to no Python, so one wheel serves every version.
-        build_data.update(pure_python=False, tag="py3-none-linux_x86_64")
+        build_data.update(pure_python=False, tag="py3-none-" + sysconfig.get_platform().replace("-", "_"))
         if version != "editable":
             build_data["force_include"][str(self.root / EXTENSION)] = f"duckdb_paimon/{EXTENSION.name}"

@@ -8,6 +8,7 @@ import (
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/sst"
+	"duckdb-paimon-go/paimon/rowset"
 )
 
 // Writer writes a bitmap or multivalue file from keys in ascending order, each followed by its rows in ascending order.
@@ -17,7 +18,7 @@ type Writer struct {
 	multivalue bool
 
 	keys              key.Extremes
-	rows, nulls       posting.Encoder
+	rows, nulls       rowset.Encoder
 	others            posting.Bits
 	dictionary, index entries
 	firstInBlock      []byte

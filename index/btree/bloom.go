@@ -3,12 +3,11 @@ package btree
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"math"
-	"math/bits"
 	"slices"
 
 	"duckdb-paimon-go/index/key"
+	"duckdb-paimon-go/paimon/binaryrow"
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -31,7 +30,7 @@ func bloomSize(keys int64) int64 {
 
 // positions returns the first bits that a key sets.
 func (b bloom) positions(key []byte) (out [bloomProbes]int) {
-	h := murmur(key)
+	h := binaryrow.Hash(key)
 	for i := range out {
 		out[i] = b.position(h, i)
 	}
@@ -55,31 +54,13 @@ func (b bloom) doubts(key []byte) int {
 	return len(lacking)
 }
 
-// murmur is Murmur3 as Paimon has it: each byte after the last whole word is sign-extended and mixed like a word.
-func murmur(data []byte) uint32 {
-	h, length := uint32(42), uint32(len(data))
-	mix := func(word uint32) {
-		h = bits.RotateLeft32(h^bits.RotateLeft32(word*0xcc9e2d51, 15)*0x1b873593, 13)*5 + 0xe6546b64
-	}
-	for ; len(data) >= 4; data = data[4:] {
-		mix(binary.LittleEndian.Uint32(data))
-	}
-	for _, b := range data {
-		mix(uint32(int8(b)))
-	}
-	h ^= length
-	h = (h ^ h>>16) * 0x85ebca6b
-	h = (h ^ h>>13) * 0xc2b2ae35
-	return h ^ h>>16
-}
-
 // dropAbsent leaves out the whole-key points that the bloom filter rules out.
 func (r *Reader) dropAbsent(ctx context.Context, intervals []key.Interval) ([]key.Interval, error) {
 	codec, c := r.table.Codec, r.table.Env.Cache
 	isPoint := func(i key.Interval) bool { return i.IsPoint(codec.Columns()) }
 	// A filter of another size may set fewer bits than we test, and one that the cache cannot hold costs more than it saves.
 	usable := r.bloom.Size > 0 && r.bloom.Size == bloomSize(r.bloomKeys) && r.bloom.Size <= c.Capacity()/8
-	if size := r.table.File.Size(); fileio.IsRemote(r.table.File.Path()) && r.bloom.Offset < size-query.TailSize(size) {
+	if query.CostsRequest(r.table.File, r.bloom.Offset) {
 		usable = false // its request would take as long as the one that it might save
 	}
 	if !usable || !slices.ContainsFunc(intervals, isPoint) {

@@ -13,6 +13,7 @@ import (
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/sst"
+	"duckdb-paimon-go/paimon/binaryrow"
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -108,7 +109,7 @@ func TestPartsAreReadOnDemandAndOnce(t *testing.T) {
 func TestBloomFilter(t *testing.T) {
 	filter := bloom(make([]byte, bloomSize(3)))
 	for word, want := range map[string]int32{"a": 1485273170, "hello": -1008564952, "world": -623458850} {
-		if got := int32(murmur([]byte(word))); got != want {
+		if got := int32(binaryrow.Hash([]byte(word))); got != want {
 			t.Errorf("%s hashes to %d, want %d", word, got, want)
 		}
 		if len(filter) != 3 || (bloom{0xea, 0x22, 0x99}).doubts([]byte(word)) != 0 {

@@ -7,8 +7,9 @@ import (
 	"math"
 
 	"duckdb-paimon-go/index/key"
-	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/sst"
+	"duckdb-paimon-go/paimon/binaryrow"
+	"duckdb-paimon-go/paimon/rowset"
 )
 
 // Options say how a BTree is written.
@@ -25,12 +26,12 @@ type Writer struct {
 	data, index sst.Builder
 	keys        key.Extremes
 	hashes      []uint32
-	nulls       posting.Encoder
+	nulls       rowset.Encoder
 
 	// The open key's rows: their ids in version 1, and their gaps in version 2.
 	ids             []byte
 	count, previous int64
-	bitmap          posting.Encoder
+	bitmap          rowset.Encoder
 	scratch         []byte
 }
 
@@ -47,7 +48,7 @@ func (w *Writer) StartKey(key []byte) error {
 	w.closeKey()
 	w.keys.Add(key)
 	if w.options.Bloom {
-		w.hashes = append(w.hashes, murmur(key))
+		w.hashes = append(w.hashes, binaryrow.Hash(key))
 	}
 	return w.file.Err()
 }

@@ -15,10 +15,10 @@ import (
 	"duckdb-paimon-go/index/builder/extsort"
 	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/commit"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
-	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/table"
 )
 
@@ -37,7 +37,7 @@ type Request struct {
 	// Columns are spelled as in the schema.
 	Columns []string
 	// Options override the table's.
-	Options schema.Options
+	Options config.Options
 	// Exclusive vouches that nobody else is committing.
 	Exclusive bool
 }
@@ -65,7 +65,7 @@ func (r Request) Open(ctx context.Context, env *query.Env) (*table.Table, error)
 	if err != nil {
 		return nil, err
 	}
-	return t, commit.Check(env, t, r.Exclusive)
+	return t, commit.Check(ctx, env, t, r.Exclusive)
 }
 
 // Check refuses an index that the table cannot have.
@@ -120,7 +120,7 @@ func create(ctx context.Context, env *query.Env, host Host, r Request) (Result, 
 	result := Result{Rows: w.rows()}
 	result.Snapshot, err = x.Commit(ctx, func(latest *table.Table) (commit.Change, error) {
 		change := w.change(latest)
-		result.Files = int64(len(change.Added))
+		result.Files = int64(len(change.AddedIndexes))
 		return change, w.verify(ctx, env, latest)
 	})
 	return result, err
@@ -128,14 +128,11 @@ func create(ctx context.Context, env *query.Env, host Host, r Request) (Result, 
 
 // searchInFull returns the option without which Java and PyPaimon would leave out the rows that are appended after a
 // build, unless the table's owner has chosen a mode. They apply none to the scalar indexes of a primary-key table.
-func searchInFull(t *table.Table) schema.Options {
-	const scalarMode = "scalar-index.search-mode"
-	_, chosen := t.Schema.Options[scalarMode]
-	_, chosenForAll := t.Schema.Options["global-index.search-mode"]
-	if chosen || chosenForAll || t.HasPrimaryKey() {
+func searchInFull(t *table.Table) config.Options {
+	if c := t.Schema.Config; c.ScalarSearchMode != "" || c.SearchMode != "" || t.HasPrimaryKey() {
 		return nil
 	}
-	return schema.Options{scalarMode: "full"}
+	return config.Options{"scalar-index.search-mode": "full"}
 }
 
 func (h Host) room() extsort.Room {

@@ -8,6 +8,7 @@ import (
 
 	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/key"
+	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
@@ -26,11 +27,11 @@ type definition struct {
 }
 
 func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *definition, err error) {
-	d = &definition{Definition: inventory.Definition{Type: r.Type, Columns: r.Columns}, table: t}
+	d = &definition{Definition: inventory.Definition{Kind: kind.Of(r.Type), Columns: r.Columns}, table: t}
 	switch {
-	case !d.IsScalar():
+	case d.Kind.NewWriter == nil:
 		return nil, fault.Unsupported("an index of type '%s' cannot be built; the types are btree, bitmap and multivalue", r.Type)
-	case len(r.Columns) > 1 && r.Type != inventory.BTree:
+	case len(r.Columns) > 1 && !d.Kind.Tree:
 		return nil, fault.Invalid("a %s index has one column; only a btree may have several", r.Type)
 	}
 	for _, name := range r.Columns {
@@ -41,7 +42,7 @@ func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *
 	if d.Codec, err = key.NewCodec(d.keyTypes...); err != nil {
 		return nil, fault.Unsupported("%s cannot be built: %w; keys are booleans, numbers, dates, times, timestamps and strings", d.Name(), err)
 	}
-	options := t.Schema.Options
+	options := t.Schema.Config.Options
 	switch {
 	case t.HasPrimaryKey():
 		options, err = inventory.OptionsOf(t, &d.Definition), d.checkDeclared(ctx, env)
@@ -52,7 +53,7 @@ func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *
 	if err != nil {
 		return nil, err
 	}
-	d.settings, err = parseSettings(r.Type, options, r.Options, t.HasPrimaryKey())
+	d.settings, err = parseSettings(d.Kind, options, r.Options, t.HasPrimaryKey())
 	if _, given := r.Options[externalDirOption]; err == nil && !given && d.externalDir != "" {
 		// The table's writers chose it, and the files would be written with the caller's rights.
 		_, err = env.External.Confine(t.Path, fileio.Join(d.externalDir, "index"))
@@ -69,9 +70,9 @@ func (d *definition) addColumn(name string) error {
 	switch isArray := field.Type.Kind == types.Array; {
 	case slices.Contains(d.Fields, field.ID):
 		return fault.Invalid("the column %s is named twice", name)
-	case d.Type == inventory.Multivalue && !isArray:
+	case d.Kind.OfElements && !isArray:
 		return fault.Unsupported("a multivalue index needs an ARRAY column, but %s is %v", name, field.Type)
-	case d.Type != inventory.Multivalue && isArray:
+	case !d.Kind.OfElements && isArray:
 		return fault.Unsupported("%s is %v, which cannot be a key; type := 'multivalue' indexes its elements", name, field.Type)
 	case isArray:
 		d.keyTypes = append(d.keyTypes, field.Type.Elem)
@@ -83,7 +84,7 @@ func (d *definition) addColumn(name string) error {
 }
 
 func (d *definition) is(indexType string, fields []int) bool {
-	return indexType == d.Type && slices.Equal(fields, d.Fields)
+	return indexType == d.Kind.Name && slices.Equal(fields, d.Fields)
 }
 
 // checkDeclared refuses an index of a primary-key table that its options do not define, since no reader would use it.
@@ -92,11 +93,11 @@ func (d *definition) checkDeclared(ctx context.Context, env *query.Env) error {
 		return fault.Unsupported("%s has a primary key, so each of its indexes has one column; the option 'pk-btree.index.columns' lists them", d.table.Path)
 	}
 	declared, err := inventory.NewLoader(env, d.table).Defined(ctx)
-	if err != nil || slices.ContainsFunc(declared.Indexes, func(ix *inventory.Index) bool { return d.is(ix.Type, ix.Fields) }) {
+	if err != nil || slices.ContainsFunc(declared.Indexes, func(ix *inventory.Index) bool { return d.is(ix.Kind.Name, ix.Fields) }) {
 		return err
 	}
-	option := "pk-" + d.Type + ".index.columns"
-	advice := fmt.Sprintf("'%s' = '%s'", option, strings.Join(append(d.table.Schema.Options.List(option), d.Columns[0]), ","))
+	option := d.Kind.ColumnsOption
+	advice := fmt.Sprintf("'%s' = '%s'", option, strings.Join(append(d.table.Schema.Config.Options.List(option), d.Columns[0]), ","))
 	if !d.table.HasDeletionVectors() {
 		advice += ", which needs 'deletion-vectors.enabled' = 'true'"
 	}

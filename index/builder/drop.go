@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"duckdb-paimon-go/index/inventory"
+	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/paimon/commit"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -33,9 +33,9 @@ func Drop(ctx context.Context, env *query.Env, writer fileio.Writer, r Request) 
 	id, err := x.Commit(ctx, func(latest *table.Table) (commit.Change, error) {
 		files, err := r.filesIn(ctx, env, latest)
 		result = unchanged(latest)
-		change := commit.Change{Removed: map[string]bool{}}
+		change := commit.Change{RemovedIndexes: map[string]bool{}}
 		for _, f := range files {
-			change.Removed[f.Name], result.Files, result.Rows = true, result.Files+1, result.Rows+f.Rows
+			change.RemovedIndexes[f.Name], result.Files, result.Rows = true, result.Files+1, result.Rows+f.Rows
 		}
 		if err == nil && len(files) == 0 {
 			err = errNothing
@@ -60,8 +60,7 @@ func (r Request) filesIn(ctx context.Context, env *query.Env, t *table.Table) (f
 	if err != nil {
 		return nil, err
 	}
-	named := inventory.Definition{Type: r.Type}
-	isType := named.IsScalar() || named.IsVector()
+	isType := kind.Of(r.Type).IsRead()
 	for _, x := range all.Records {
 		if x.Global != nil && x.Type == r.Type {
 			if isType = true; slices.EqualFunc(fields, x.Global.Fields, slices.Contains[[]int]) {

@@ -4,27 +4,16 @@ import (
 	"context"
 	"math"
 
-	"duckdb-paimon-go/index/bitmap"
-	"duckdb-paimon-go/index/btree"
 	"duckdb-paimon-go/index/builder/extsort"
-	"duckdb-paimon-go/index/inventory"
-	"duckdb-paimon-go/paimon/commit"
+	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/paimon/external"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/merge/sortkey"
 	"duckdb-paimon-go/paimon/types"
 )
-
-// formatWriter is a btree.Writer or a bitmap.Writer.
-type formatWriter interface {
-	AddNull(row int64)
-	StartKey(key []byte) error
-	AddRow(row int64)
-	Held() int
-	Finish() (meta []byte, err error)
-}
 
 // fileWriter turns a job's sorted pairs into its files.
 type fileWriter struct {
@@ -34,7 +23,7 @@ type fileWriter struct {
 	mostRows, mostHeld int64
 
 	output fileio.Output
-	writer formatWriter
+	writer kind.Writer
 	entry  manifest.IndexFile
 	full   bool
 
@@ -48,7 +37,7 @@ type fileWriter struct {
 func (b *builder) writeFiles(ctx context.Context, j *job, sorter *extsort.Sorter, memory int64) error {
 	const leastHeld, mostHeld = 1 << 20, 192 << 20
 	w := &fileWriter{builder: b, job: j, mostRows: b.fileRows, mostHeld: min(max(memory/8, leastHeld), mostHeld)}
-	if b.table.HasPrimaryKey() || b.Type == inventory.Multivalue {
+	if b.table.HasPrimaryKey() || b.Kind.OfElements {
 		w.mostRows, w.mostHeld = math.MaxInt64, math.MaxInt64 // these have one file
 	}
 	for _, t := range b.keyTypes {
@@ -137,12 +126,12 @@ func isClamped(t *types.Type, v types.Value) bool {
 
 func (w *fileWriter) open() error {
 	t, b := w.table, w.job.bucket
-	w.full, w.entry = false, manifest.IndexFile{Partition: b.PartitionRow, Type: w.Type, Name: w.Type + "-global-index-" + commit.UUID() + ".index"}
-	dir := fileio.Join(t.Path, "index")
+	w.full, w.entry = false, manifest.IndexFile{Partition: b.PartitionRow, Type: w.Kind.Name, Name: layout.NewGlobalIndexName(w.Kind.Name)}
+	dir := layout.IndexDir(t.Path)
 	switch {
 	case t.HasPrimaryKey():
-		w.entry.Bucket, w.entry.Name = b.Number, "index-"+commit.UUID()+"-0"
-		if t.Schema.Options.Bool("index-file-in-data-file-dir", false) {
+		w.entry.Bucket, w.entry.Name = b.Number, layout.NewName("index")
+		if t.Schema.Config.IndexesBesideData {
 			dir = b.Dir
 		}
 	case w.externalDir != "":
@@ -152,11 +141,7 @@ func (w *fileWriter) open() error {
 	if err != nil {
 		return err
 	}
-	if w.output = output; w.Type == inventory.BTree {
-		w.writer = btree.NewWriter(w, w.format)
-	} else {
-		w.writer = bitmap.NewWriter(w, w.format.Options, w.Type == inventory.Multivalue)
-	}
+	w.output, w.writer = output, w.Kind.NewWriter(w, w.format)
 	return nil
 }
 
@@ -173,7 +158,7 @@ func (w *fileWriter) finish() error {
 	}
 	rows := w.job.rows
 	w.entry.Global = &manifest.GlobalIndex{FirstRow: rows.Start, LastRow: rows.End - 1, Fields: w.Fields, Meta: meta}
-	if w.Type == inventory.Multivalue {
+	if w.Kind.OfElements {
 		w.entry.Rows = rows.Len()
 	}
 	w.job.files = append(w.job.files, w.entry)

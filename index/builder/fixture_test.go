@@ -12,12 +12,12 @@ import (
 
 	"duckdb-paimon-go/index/scan"
 	"duckdb-paimon-go/paimon/catalog"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/read"
-	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/table"
 )
 
@@ -71,7 +71,7 @@ func (f fixture) open() *table.Table {
 // request takes the type, the columns and the options, as in "btree a,b btree-index.file-version=2".
 func (f fixture) request(text string) Request {
 	words := strings.Fields(text)
-	r := Request{Table: catalog.At(f.dir), Type: words[0], Columns: strings.Split(words[1], ","), Options: schema.Options{}}
+	r := Request{Table: catalog.At(f.dir), Type: words[0], Columns: strings.Split(words[1], ","), Options: config.Options{}}
 	for _, word := range words[2:] {
 		name, value, _ := strings.Cut(word, "=")
 		r.Options[name] = value

@@ -10,7 +10,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"duckdb-paimon-go/index/builder/extsort"
-	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/commit"
 	"duckdb-paimon-go/paimon/fault"
@@ -118,7 +117,7 @@ func (b *builder) addBatch(batch column.Batch, start int64, chunk *extsort.Chunk
 	defer batch.Release()
 	keys, positions := batch.Columns[:len(b.columns)], batch.Columns[len(b.columns)].(*array.Int64).Int64Values()
 	var spelling []byte
-	if b.Type != inventory.Multivalue {
+	if !b.Kind.OfElements {
 		spell := sortkey.Of(keys...)
 		for i, position := range positions {
 			spelling = spell(spelling[:0], i)

@@ -45,8 +45,8 @@ func TestSearchModeIsSetInANewSchema(t *testing.T) {
 
 func TestSearchModeIsSetForAnIndexThatIsWhole(t *testing.T) {
 	f := copyOf(t, "btree-file-versions")
-	if result := f.create("btree k"); result != (Result{Snapshot: 4}) || f.open().Schema.Options[scalarMode] != "full" || f.covered("btree k") != 9000 {
-		t.Errorf("got %+v and %v", result, f.open().Schema.Options)
+	if result := f.create("btree k"); result != (Result{Snapshot: 4}) || f.open().Schema.Config.Options[scalarMode] != "full" || f.covered("btree k") != 9000 {
+		t.Errorf("got %+v and %v", result, f.open().Schema.Config.Options)
 	}
 }
 
@@ -55,12 +55,12 @@ func TestSearchModeIsLeftAlone(t *testing.T) {
 		f := copyOf(t, "btree-file-versions")
 		f.setOption(option)
 		if result := f.create("bitmap k"); result.Files != 1 || f.open().Schema.ID != 0 {
-			t.Errorf("%s: got %+v and %v", option, result, f.open().Schema.Options)
+			t.Errorf("%s: got %+v and %v", option, result, f.open().Schema.Config.Options)
 		}
 	}
 	f := copyOf(t, "pk-mixed-and-or")
 	f.drop("btree b")
-	if f.create("btree b"); f.open().Schema.Options[scalarMode] != "" {
+	if f.create("btree b"); f.open().Schema.Config.Options[scalarMode] != "" {
 		t.Error("a primary-key table was altered")
 	}
 }
@@ -96,8 +96,8 @@ func TestAnAlterGetsInFirst(t *testing.T) {
 			return nil
 		}}
 		must(Create(t.Context(), paimontest.Env(t), f.host(d), f.request("bitmap k")))
-		if s := f.open().Schema; s.ID != want.schema || s.Options[option] != "detail" || s.Options[scalarMode] != want.mode || f.covered("bitmap k") != 9000 {
-			t.Errorf("%s: schema %d has %v", option, s.ID, s.Options)
+		if s := f.open().Schema; s.ID != want.schema || s.Config.Options[option] != "detail" || s.Config.Options[scalarMode] != want.mode || f.covered("bitmap k") != 9000 {
+			t.Errorf("%s: schema %d has %v", option, s.ID, s.Config.Options)
 		}
 	}
 }

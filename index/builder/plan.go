@@ -104,7 +104,7 @@ func (d *definition) groupsIn(ctx context.Context, env *query.Env, b *plan.Bucke
 		return nil, err
 	}
 	for _, ix := range c.Indexes {
-		if d.is(ix.Type, ix.Fields) {
+		if d.is(ix.Kind.Name, ix.Fields) {
 			groups = slices.Clone(ix.Groups)
 		}
 	}
@@ -244,7 +244,7 @@ func (w *work) change(latest *table.Table) commit.Change {
 		// Readers take the keys' types from the schema of the snapshot named, so name our own, which has the same rows.
 		built = latest.Snapshot.ID + 1
 	}
-	change := commit.Change{Removed: w.replaced}
+	change := commit.Change{RemovedIndexes: w.replaced}
 	for _, j := range w.jobs {
 		meta := source.BuiltAt(built)
 		if w.table.HasPrimaryKey() {
@@ -256,7 +256,7 @@ func (w *work) change(latest *table.Table) commit.Change {
 		}
 		for _, f := range j.files {
 			f.Global.SourceMeta = meta
-			change.Added = append(change.Added, f)
+			change.AddedIndexes = append(change.AddedIndexes, f)
 		}
 	}
 	return change

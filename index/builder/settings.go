@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"duckdb-paimon-go/index/btree"
-	"duckdb-paimon-go/index/inventory"
+	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/index/sst"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
-	"duckdb-paimon-go/paimon/schema"
 )
 
 // settings are the options that shape an index's files.
@@ -27,7 +27,7 @@ const externalDirOption = "global-index.external-path"
 
 // optionReader remembers which options were asked for, and the first that was wrong.
 type optionReader struct {
-	options schema.Options
+	options config.Options
 	known   []string
 	err     error
 }
@@ -57,18 +57,17 @@ func (r *optionReader) choice(name string, choices ...string) int {
 	return at
 }
 
-func parseSettings(indexType string, stored, given schema.Options, hasPrimaryKey bool) (s settings, err error) {
-	r := optionReader{options: schema.Options{}}
+func parseSettings(k *kind.Kind, stored, given config.Options, hasPrimaryKey bool) (s settings, err error) {
+	r := optionReader{options: config.Options{}}
 	maps.Copy(r.options, stored)
 	maps.Copy(r.options, given)
 
-	prefix, sizeOption, blockSize := indexType+"-index.", "dictionary-block-size", int64(16<<10)
-	if indexType == inventory.BTree {
-		sizeOption, blockSize = "block-size", 64<<10
+	prefix := k.Name + "-index."
+	if k.Tree {
 		s.format.Version = 1 + r.choice(prefix+"file-version", "1", "2")
 		s.format.Bloom = r.choice(prefix+"bloom-filter.enabled", "false", "true") == 1
 	}
-	s.format.BlockSize = int(r.number(r.options.Bytes, prefix+sizeOption, blockSize, 1, sst.MaxBlock/2, "a size from '1 b' to '128 mb'"))
+	s.format.BlockSize = int(r.number(r.options.Bytes, prefix+k.BlockSizeOption, k.BlockSize, 1, sst.MaxBlock/2, "a size from '1 b' to '128 mb'"))
 	s.format.Compression = byte(r.choice(prefix+"compression", sst.Compressions[:]...))
 	s.format.Level = int(r.number(r.options.Int, prefix+"compression-level", 1, math.MinInt32, math.MaxInt32, "a whole number"))
 
@@ -89,7 +88,7 @@ func parseSettings(indexType string, stored, given schema.Options, hasPrimaryKey
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(r.known, name) {
 			return s, fault.Unsupported("option '%s' is not supported in building this %s index; these are: %s",
-				name, indexType, strings.Join(slices.Sorted(slices.Values(r.known)), ", "))
+				name, k.Name, strings.Join(slices.Sorted(slices.Values(r.known)), ", "))
 		}
 	}
 	return s, r.err

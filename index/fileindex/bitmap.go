@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"duckdb-paimon-go/paimon/binio"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/types"
@@ -52,10 +53,10 @@ func openBitmap(ctx context.Context, ix index) (exactIndex, error) {
 			c.require(keys <= ix.rows && (keys > 0 || h.nullPosting != nil || ix.rows == 0), "an impossible number of keys")
 			if version == 1 {
 				h.readKeys(c, ix, keys)
-				footprint = c.pos + keyFootprint*keys
+				footprint = c.pos() + keyFootprint*keys
 			} else {
 				h.readBlockList(c, ix, keys)
-				footprint = c.pos + keyFootprint*int64(len(h.blocks))
+				footprint = c.pos() + keyFootprint*int64(len(h.blocks))
 			}
 		})
 		return h, footprint, err
@@ -64,9 +65,9 @@ func openBitmap(ctx context.Context, ix index) (exactIndex, error) {
 }
 
 func (c *cursor) posting(version int64) extent {
-	posting := extent{start: c.signed(4)}
+	posting := extent{start: c.BigEndian(4)}
 	if version == 2 {
-		posting.size = c.signed(4)
+		posting.size = c.BigEndian(4)
 	}
 	return posting
 }
@@ -77,14 +78,14 @@ func (h *bitmapHead) readKeys(c *cursor, ix index, count int64) {
 		key     types.Value
 		posting extent
 	}
-	if count > c.left() {
-		c.fail(errShort)
+	if count > c.Left() {
+		c.Fail(binio.ErrShort)
 	}
 	var entries []entry
-	for ; count > 0 && c.err == nil; count-- {
+	for ; count > 0 && c.Err == nil; count-- {
 		entries = append(entries, entry{c.key(ix.keys), c.posting(1)})
 	}
-	if h.bitmaps = c.pos; c.err != nil {
+	if h.bitmaps = c.pos(); c.Err != nil {
 		return
 	}
 	end := ix.size - h.bitmaps
@@ -110,16 +111,16 @@ func (h *bitmapHead) readKeys(c *cursor, ix index, count int64) {
 
 func (h *bitmapHead) readBlockList(c *cursor, ix index, keys int64) {
 	var offsets []int64
-	for n := c.count(); n > 0 && c.err == nil; n-- {
+	for n := c.count(); n > 0 && c.Err == nil; n-- {
 		h.firsts, offsets = append(h.firsts, c.key(ix.keys)), append(offsets, c.size())
 	}
 	offsets = append(offsets, c.size())
 	c.requireAscending(h.firsts)
 	for i := range h.firsts {
-		h.blocks = append(h.blocks, extent{c.pos + offsets[i], offsets[i+1] - offsets[i]})
+		h.blocks = append(h.blocks, extent{c.pos() + offsets[i], offsets[i+1] - offsets[i]})
 		c.require(h.blocks[i].size > 0, "blocks out of order")
 	}
-	h.bitmaps = c.pos + offsets[len(h.firsts)]
+	h.bitmaps = c.pos() + offsets[len(h.firsts)]
 	c.require(offsets[0] == 0 && h.bitmaps <= ix.size && (keys > 0) == (len(h.blocks) > 0), "blocks that do not add up")
 }
 
@@ -130,7 +131,7 @@ func (b bitmapIndex) block(ctx context.Context, i int) (*bitmapBlock, error) {
 	return remember(ctx, b.section, b.blocks[i].start, func() (*bitmapBlock, int64, error) {
 		block := &bitmapBlock{}
 		err := b.parse(ctx, b.blocks[i], func(c *cursor) {
-			for n := c.count(); n > 0 && c.err == nil; n-- {
+			for n := c.count(); n > 0 && c.Err == nil; n-- {
 				block.keys, block.postings = append(block.keys, c.key(b.keys)), append(block.postings, c.posting(2))
 			}
 			c.requireChunk(block.keys, b.firsts, i)
@@ -208,7 +209,7 @@ func (b bitmapIndex) rowsOf(ctx context.Context, posting extent) (rowset.Set, er
 	if row := -1 - posting.start; row >= 0 {
 		var c cursor
 		c.require(row < b.rows, "a position beyond the file's rows")
-		return rowset.Span(row, row+1), b.blame(c.err)
+		return rowset.Span(row, row+1), b.blame(c.Err)
 	}
 	if err := query.Checkpoint(ctx); err != nil {
 		return nil, err

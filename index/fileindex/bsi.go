@@ -47,7 +47,7 @@ func openBSI(ctx context.Context, ix index) (exactIndex, error) {
 
 func (h *bsiHalf) read(c *cursor, rows int64) {
 	c.version(1, 1)
-	h.least, h.greatest, h.present = c.signed(8), c.signed(8), c.rowBits(rows)
+	h.least, h.greatest, h.present = c.BigEndian(8), c.BigEndian(8), c.rowBits(rows)
 	count := c.size()
 	c.require(0 <= h.least && h.least <= h.greatest && count == int64(bits.Len64(uint64(h.greatest-h.least))),
 		"bounds that do not fit its bit slices")

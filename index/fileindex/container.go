@@ -80,22 +80,22 @@ func (c *container) close() {
 func readHead(ctx context.Context, s *source, size int64) (h *head, footprint int64, err error) {
 	err = section{s, extent{0, size}}.parsePrefix(ctx, func(c *cursor) {
 		h = &head{path: s.path, size: size, columns: map[string]map[string]extent{}}
-		name := func() string { return string(c.take(c.signed(2) & 0xffff)) }
-		c.require(c.signed(8) == containerMagic, "the wrong magic number")
+		name := func() string { return string(c.Take(c.BigEndian(2) & 0xffff)) }
+		c.require(c.BigEndian(8) == containerMagic, "the wrong magic number")
 		c.version(4, 1)
 		headSize, bodySize := c.size(), int64(0)
-		for n := c.count(); n > 0 && c.err == nil; n-- {
+		for n := c.count(); n > 0 && c.Err == nil; n-- {
 			column, indexes := name(), map[string]extent{}
-			for n := c.count(); n > 0 && c.err == nil; n-- {
-				kind, e := name(), extent{c.signed(4), c.size()}
+			for n := c.count(); n > 0 && c.Err == nil; n-- {
+				kind, e := name(), extent{c.BigEndian(4), c.size()}
 				c.require(e == extent{emptyIndex, 0} || e.start >= headSize && e.size > 0 && e.end() <= size, "a part outside the file")
 				indexes[kind], bodySize = e, bodySize+e.size
 			}
 			c.require(h.columns[column] == nil, "a column twice")
 			h.columns[column] = indexes
 		}
-		c.take(c.size())
-		c.require(c.pos == headSize && headSize+bodySize == size, "parts that do not add up to its size")
+		c.Take(c.size())
+		c.require(c.pos() == headSize && headSize+bodySize == size, "parts that do not add up to its size")
 		footprint = 16 * headSize
 	})
 	return h, footprint, err

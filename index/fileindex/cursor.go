@@ -7,57 +7,32 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"duckdb-paimon-go/paimon/binio"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/types"
 )
 
-var errShort = errors.New("it is cut short")
-
-// cursor reads big-endian numbers. After its first failure it returns zeros.
+// cursor reads an index's big-endian numbers.
 type cursor struct {
-	data []byte
-	pos  int64
-	err  error
+	binio.Cursor
+	length int64
 }
 
-func (c *cursor) left() int64 { return int64(len(c.data)) - c.pos }
+func newCursor(data []byte) *cursor { return &cursor{binio.Cursor{Rest: data}, int64(len(data))} }
 
-func (c *cursor) fail(err error) {
-	if c.err == nil {
-		c.err = err
-	}
-}
+func (c *cursor) pos() int64 { return c.length - c.Left() }
 
 // require fails unless ok. what completes "an index has ...".
 func (c *cursor) require(ok bool, what string) {
 	if !ok {
-		c.fail(errors.New("an index has " + what))
+		c.Fail(errors.New("an index has " + what))
 	}
-}
-
-func (c *cursor) take(n int64) []byte {
-	if n > c.left() {
-		c.fail(errShort)
-	}
-	if c.err != nil {
-		return nil
-	}
-	c.pos += n
-	return c.data[c.pos-n : c.pos]
-}
-
-// signed reads an integer of so many bytes.
-func (c *cursor) signed(width int64) (v int64) {
-	for _, b := range c.take(width) {
-		v = v<<8 | int64(b)
-	}
-	return v << (64 - 8*width) >> (64 - 8*width)
 }
 
 // size reads an i32 that may not be negative.
 func (c *cursor) size() int64 {
-	n := c.signed(4)
+	n := c.BigEndian(4)
 	c.require(n >= 0, "a negative size")
 	return max(n, 0)
 }
@@ -65,24 +40,24 @@ func (c *cursor) size() int64 {
 // count reads the number of some items that take at least a byte each.
 func (c *cursor) count() int {
 	n := c.size()
-	if n > c.left() {
-		c.fail(errShort)
+	if n > c.Left() {
+		c.Fail(binio.ErrShort)
 		return 0
 	}
 	return int(n)
 }
 
 func (c *cursor) flag() bool {
-	v := c.signed(1)
+	v := c.BigEndian(1)
 	c.require(v == 0 || v == 1, "a flag that is neither true nor false")
 	return v == 1
 }
 
 // version reads a version of so many bytes, which must be from 1 to newest.
 func (c *cursor) version(width, newest int64) int64 {
-	v := c.signed(width)
+	v := c.BigEndian(width)
 	if v < 1 || v > newest {
-		c.fail(fault.Unsupported("version %d is not supported", v))
+		c.Fail(fault.Unsupported("version %d is not supported", v))
 	}
 	return v
 }
@@ -90,19 +65,19 @@ func (c *cursor) version(width, newest int64) int64 {
 // rowCount reads the number of rows that an index describes, which must be the file's.
 func (c *cursor) rowCount(rows int64) {
 	if n := c.size(); n != rows {
-		c.fail(fmt.Errorf("an index describes %d rows of a file of %d", n, rows))
+		c.Fail(fmt.Errorf("an index describes %d rows of a file of %d", n, rows))
 	}
 }
 
 // bitmap reads a Roaring bitmap of positions in a file of so many rows.
 func (c *cursor) bitmap(rows int64) rowset.Set {
-	if c.err != nil {
+	if c.Err != nil {
 		return nil
 	}
-	set, rest, err := rowset.FromRoaring(c.data[c.pos:])
-	c.pos = int64(len(c.data) - len(rest))
-	c.fail(err)
-	if c.require(set.Bounds().End <= rows, "a position beyond the file's rows"); c.err != nil {
+	set, rest, err := rowset.FromRoaring(c.Rest)
+	c.Rest = rest
+	c.Fail(err)
+	if c.require(set.Bounds().End <= rows, "a position beyond the file's rows"); c.Err != nil {
 		return nil
 	}
 	return set
@@ -145,18 +120,18 @@ func (c *cursor) key(t keyType) types.Value {
 	case types.Boolean:
 		return types.BoolValue(c.flag())
 	case types.TinyInt:
-		return types.IntValue(c.signed(1))
+		return types.IntValue(c.BigEndian(1))
 	case types.SmallInt:
-		return types.IntValue(c.signed(2))
+		return types.IntValue(c.BigEndian(2))
 	case types.Int, types.Date, types.Time:
-		return types.IntValue(c.signed(4))
+		return types.IntValue(c.BigEndian(4))
 	case types.Float:
-		return types.FloatValue(float64(math.Float32frombits(uint32(c.signed(4)))))
+		return types.FloatValue(float64(math.Float32frombits(uint32(c.BigEndian(4)))))
 	case types.Double:
-		return types.FloatValue(math.Float64frombits(uint64(c.signed(8))))
+		return types.FloatValue(math.Float64frombits(uint64(c.BigEndian(8))))
 	case types.Char, types.Varchar, types.Binary, types.Varbinary:
-		return types.BytesValue(string(c.take(c.size())))
+		return types.BytesValue(string(c.Take(c.size())))
 	default:
-		return t.fromLong(c.signed(8))
+		return t.fromLong(c.BigEndian(8))
 	}
 }

@@ -47,7 +47,7 @@ func (c *cursor) requireAscending(keys []types.Value) {
 
 // requireChunk checks that keys are the chunk at this position.
 func (c *cursor) requireChunk(keys, firsts []types.Value, chunk int) {
-	if c.require(len(keys) > 0 && keys[0] == firsts[chunk], "a chunk that starts with the wrong key"); c.err != nil {
+	if c.require(len(keys) > 0 && keys[0] == firsts[chunk], "a chunk that starts with the wrong key"); c.Err != nil {
 		return
 	}
 	c.requireAscending(keys)

@@ -28,7 +28,7 @@ const maxRows = 4 * rowset.MaxRanges
 // Select returns a superset of the positions in f that pass filter, which is in the table's field ids and types.
 // answered is false if the indexes cannot tell. A missing or damaged index leaves a note; only a fault.Fatal is an error.
 func Select(ctx context.Context, env *query.Env, t *table.Table, f *plan.File, filter *predicate.P) (rows rowset.Set, answered bool, err error) {
-	if filter == nil || !Has(f) || f.Rows > maxRows || !t.Schema.Options.Bool("file-index.read.enabled", true) {
+	if filter == nil || !Has(f) || f.Rows > maxRows || !t.Schema.Config.FileIndexes {
 		return nil, false, nil
 	}
 	a, err := ask(ctx, env, t, f, filter)
@@ -64,7 +64,7 @@ func ask(ctx context.Context, env *query.Env, t *table.Table, f *plan.File, filt
 	filter = filter.Only(func(field int) bool { return types.IndexOf(stored.Fields, field) >= 0 })
 	filter = mapping.Predicate(filter, t.Schema.Fields, stored.Fields)
 	if strings.HasSuffix(f.Name, ".orc") {
-		filter = survivingORC(filter, stored.Fields, t.Schema.Options.Bool("orc.timestamp-ltz.legacy.type", true))
+		filter = survivingORC(filter, stored.Fields, t.Schema.Config.ORCLegacyInstants)
 	}
 	if filter == nil {
 		return nil, nil

@@ -257,7 +257,7 @@ func TestOnlyNeededPartsAreReadAndOnlyOnce(t *testing.T) {
 	defer c.close()
 	field := slices.IndexFunc(f.table.Schema.Fields, func(field types.Field) bool {
 		place, found := c.columns[field.Name]["bitmap"]
-		return found && place.end() < localPage
+		return found && place.end() < leastPage
 	})
 	env := paimontest.Env(t)
 	read := func() query.Report {

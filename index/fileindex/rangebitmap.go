@@ -42,7 +42,7 @@ func openRangeBitmap(ctx context.Context, ix index) (exactIndex, error) {
 	head, err := remember(ctx, ix.section, 0, func() (h *rangeHead, footprint int64, err error) {
 		err = ix.parsePrefix(ctx, func(c *cursor) {
 			h = readRangeHead(c, ix)
-			footprint = c.pos + 2*keyFootprint*int64(len(h.chunks))
+			footprint = c.pos() + 2*keyFootprint*int64(len(h.chunks))
 		})
 		return h, footprint, err
 	})
@@ -52,10 +52,10 @@ func openRangeBitmap(ctx context.Context, ix index) (exactIndex, error) {
 // sized reads a head.
 func (c *cursor) sized(read func()) {
 	size := c.size()
-	end := c.pos + size
+	end := c.pos() + size
 	c.version(1, 1)
 	read()
-	c.require(c.pos == end, "a head of the wrong size")
+	c.require(c.pos() == end, "a head of the wrong size")
 }
 
 func readRangeHead(c *cursor, ix index) *rangeHead {
@@ -69,12 +69,12 @@ func readRangeHead(c *cursor, ix index) *rangeHead {
 		}
 		h.slicesAt = c.size()
 	})
-	h.slicesAt += c.pos
+	h.slicesAt += c.pos()
 	c.sized(func() { chunks, offsetsSize, headsSize = c.size(), c.size(), c.size() })
-	c.take(offsetsSize)
-	bodies := c.pos + headsSize
+	c.Take(offsetsSize)
+	bodies := c.pos() + headsSize
 	code, next := int64(0), bodies
-	for ; chunks > 0 && c.err == nil; chunks-- {
+	for ; chunks > 0 && c.Err == nil; chunks-- {
 		c.version(1, 1)
 		h.firsts = append(h.firsts, c.key(ix.keys))
 		chunk := keyChunk{code: c.size()}
@@ -86,7 +86,7 @@ func readRangeHead(c *cursor, ix index) *rangeHead {
 		h.chunks, code, next = append(h.chunks, chunk), code+1+chunk.further, chunk.body.end()
 	}
 	c.requireAscending(h.firsts)
-	c.require(c.pos == bodies && next == h.slicesAt && next < ix.size && code == h.count && code <= ix.rows &&
+	c.require(c.pos() == bodies && next == h.slicesAt && next < ix.size && code == h.count && code <= ix.rows &&
 		(code == 0 || h.firsts[0] == least), "chunks that do not add up")
 	return h
 }
@@ -100,9 +100,9 @@ func (r rangeBitmap) chunk(ctx context.Context, i int) ([]types.Value, error) {
 		keys := chunkKeys{r.firsts[i]}
 		err := r.parse(ctx, chunk.body, func(c *cursor) {
 			if r.keys.Kind.IsString() {
-				c.take(4 * chunk.further)
+				c.Take(4 * chunk.further)
 			}
-			for n := chunk.further; n > 0 && c.err == nil; n-- {
+			for n := chunk.further; n > 0 && c.Err == nil; n-- {
 				keys = append(keys, c.key(r.keys))
 			}
 			c.requireChunk(keys, r.firsts, i)
@@ -118,9 +118,9 @@ func (r rangeBitmap) slices(ctx context.Context) (*bitSlices, error) {
 		err := r.parse(ctx, extent{r.slicesAt, r.size - r.slicesAt}, func(c *cursor) {
 			var count int64
 			c.sized(func() {
-				count = c.signed(1)
+				count = c.BigEndian(1)
 				c.size()
-				c.take(c.size())
+				c.Take(c.size())
 			})
 			c.require(count == int64(max(bits.Len64(uint64(r.count-1)), 1)), "the wrong number of bit slices")
 			s.present = c.rowBits(r.rows)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"duckdb-paimon-go/paimon/binio"
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -12,8 +13,7 @@ import (
 
 const (
 	// Small reads go through cached pages, so that neighbouring parts cost one request.
-	localPage  = 16 << 10
-	remotePage = 512 << 10
+	leastPage = 16 << 10
 
 	// MaxPartSize bounds what is read at once: a table of keys, a bitmap, or all bit slices of a column.
 	MaxPartSize = 64 << 20
@@ -79,12 +79,7 @@ func (s section) read(ctx context.Context, e extent) ([]byte, error) {
 	return append(append(make([]byte, 0, s.size), first...), second[:s.size-int64(len(first))]...), nil
 }
 
-func (s *source) pageSize() int64 {
-	if fileio.IsRemote(s.path) {
-		return remotePage
-	}
-	return localPage
-}
+func (s *source) pageSize() int64 { return max(leastPage, 2*fileio.CostOf(s.path).Gap) }
 
 type page []byte
 
@@ -102,10 +97,10 @@ func (s section) parse(ctx context.Context, e extent, decode func(c *cursor)) er
 	if err != nil {
 		return err
 	}
-	c := &cursor{data: data}
+	c := newCursor(data)
 	decode(c)
-	c.require(c.left() == 0, "a part that is longer than its content")
-	return s.blame(c.err)
+	c.require(c.Left() == 0, "a part that is longer than its content")
+	return s.blame(c.Err)
 }
 
 // parsePrefix gives decode ever more of the start of s, until that is enough.
@@ -115,9 +110,9 @@ func (s section) parsePrefix(ctx context.Context, decode func(c *cursor)) error 
 		if err != nil {
 			return err
 		}
-		c := &cursor{data: data}
-		if decode(c); size >= s.size || !errors.Is(c.err, errShort) {
-			return s.blame(c.err)
+		c := newCursor(data)
+		if decode(c); size >= s.size || !errors.Is(c.Err, binio.ErrShort) {
+			return s.blame(c.Err)
 		}
 	}
 }

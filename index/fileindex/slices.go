@@ -43,10 +43,10 @@ const maxSliceBits = 1 << 30
 // rowBits reads a bitmap.
 func (c *cursor) rowBits(rows int64) rowBits {
 	bits := newRowBits(rows)
-	if c.err == nil {
+	if c.Err == nil {
 		var rest []byte
-		rest, c.err = rowset.RoaringBits(bits, rows, c.data[c.pos:])
-		c.pos = int64(len(c.data) - len(rest))
+		rest, c.Err = rowset.RoaringBits(bits, rows, c.Rest)
+		c.Rest = rest
 	}
 	return bits
 }
@@ -55,9 +55,9 @@ func (c *cursor) rowBits(rows int64) rowBits {
 func (s *bitSlices) readBits(c *cursor, count, rows int64) {
 	c.require(count < 64, "too many bit slices")
 	if count*rows > maxSliceBits {
-		c.fail(fault.Unsupported("%d bit slices of %d rows exceed the limit of %d bits", count, rows, maxSliceBits))
+		c.Fail(fault.Unsupported("%d bit slices of %d rows exceed the limit of %d bits", count, rows, maxSliceBits))
 	}
-	for ; count > 0 && c.err == nil; count-- {
+	for ; count > 0 && c.Err == nil; count-- {
 		bits, stray := c.rowBits(rows), uint64(0)
 		for i, word := range bits {
 			stray |= word &^ s.present[i]

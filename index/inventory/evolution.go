@@ -14,12 +14,12 @@ import (
 	"duckdb-paimon-go/paimon/query"
 )
 
-func (l Loader) ofEvolvingData(ctx context.Context, b *plan.Bucket) (*Catalog, error) {
+func (l Loader) ofEvolvingData(ctx context.Context, b *plan.Bucket) (*Inventory, error) {
 	type place struct {
 		index       *Index
 		first, last int64
 	}
-	c, groups := &Catalog{}, map[place]*Group{}
+	c, groups := &Inventory{}, map[place]*Group{}
 	for _, entry := range b.Indexes {
 		if entry.Global == nil {
 			continue
@@ -57,7 +57,7 @@ func (l Loader) validate(ctx context.Context, ix *Index, g *Group, all rowRanges
 		return nil
 	}
 	g.IDs = last + 1 - first
-	g.segments = []segment{{0, first, g.IDs}}
+	g.Segments = []Segment{{0, first, g.IDs}}
 	files := all.around(first, last+1)
 	for _, f := range files {
 		g.Covers = g.Covers.Append(max(f.FirstRowID, first), min(f.FirstRowID+f.Rows, last+1))
@@ -75,7 +75,7 @@ func (l Loader) validate(ctx context.Context, ix *Index, g *Group, all rowRanges
 			return err
 		}
 	}
-	if (ix.Type == BTree || ix.Type == Bitmap) && lacksRows(g, files) {
+	if ix.IsScalar() && !ix.Kind.OfElements && lacksRows(g, files) {
 		g.reject("its files hold fewer rows than their range, %d to %d", first, last)
 	}
 	return l.checkZone(ctx, ix, g, files)

@@ -1,7 +1,7 @@
 // Package inventory works out, from metadata alone, which indexes a bucket has and which rows each can be trusted for.
 //
 // Rows are numbered so that both kinds of table look alike. Under data evolution a row's number is its id. In a
-// primary-key table the bucket's files are laid end to end. A Catalog is cached, shared by goroutines and immutable.
+// primary-key table the bucket's files are laid end to end. An Inventory is cached, shared by goroutines and immutable.
 package inventory
 
 import (
@@ -16,9 +16,11 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"duckdb-paimon-go/index/key"
+	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/index/source"
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
@@ -27,15 +29,8 @@ import (
 	"duckdb-paimon-go/paimon/types"
 )
 
-// The types of scalar index that we read.
-const (
-	BTree      = "btree"
-	Bitmap     = "bitmap"
-	Multivalue = "multivalue"
-)
-
-// Catalog is the indexes of one bucket.
-type Catalog struct {
+// Inventory is the indexes of one bucket.
+type Inventory struct {
 	Indexes []*Index
 	// Rows, in a primary-key table, is the number after that of the last row.
 	Rows   int64
@@ -43,7 +38,7 @@ type Catalog struct {
 }
 
 // RowsOf returns the numbers of a file's rows, or false if they have none.
-func (c *Catalog) RowsOf(f *plan.File) (rowset.Range, bool) {
+func (c *Inventory) RowsOf(f *plan.File) (rowset.Range, bool) {
 	start, ok := f.FirstRowID, f.FirstRowID != manifest.Unknown
 	if c.starts != nil {
 		start, ok = c.starts[f.Name]
@@ -55,7 +50,7 @@ func (c *Catalog) RowsOf(f *plan.File) (rowset.Range, bool) {
 type Definition struct {
 	// ID is the same for the same definition in every bucket.
 	ID      string
-	Type    string
+	Kind    *kind.Kind
 	Fields  []int
 	Columns []string
 	Codec   key.Codec // of a scalar index without a Problem
@@ -64,16 +59,14 @@ type Definition struct {
 }
 
 // Name spells the definition as in btree(a, b).
-func (d *Definition) Name() string { return d.Type + "(" + strings.Join(d.Columns, ", ") + ")" }
+func (d *Definition) Name() string { return d.Kind.Name + "(" + strings.Join(d.Columns, ", ") + ")" }
 
-// IsScalar reports whether d is of a type that serves filters.
-func (d *Definition) IsScalar() bool {
-	return d.Type == BTree || d.Type == Bitmap || d.Type == Multivalue
-}
+// IsScalar reports whether d is of a kind that serves filters.
+func (d *Definition) IsScalar() bool { return d.Kind.Family == kind.Scalar }
 
-// IsVector reports whether d is of a type that serves vector searches.
-func (d *Definition) IsVector() bool {
-	return strings.HasPrefix(d.Type, "ivf-") || d.Type == "diskann"
+// Open reads the outline of one of a scalar index's files, whose bytes are data.
+func (d *Definition) Open(ctx context.Context, env *query.Env, f File, data fileio.File) (kind.Reader, error) {
+	return d.Kind.Open(ctx, env, data, d.Codec, f.Keys)
 }
 
 // Index is what one bucket has of a definition.
@@ -95,8 +88,8 @@ type Group struct {
 	DependsOnZone bool
 	// Version, if so, changes with the group's files, its data files and the schema.
 	Version int64
-
-	segments []segment
+	// Segments map the ids to rows, and ascend in both. If IDs is 0, the metadata does not tell which rows it is over.
+	Segments []Segment
 }
 
 // File is an index file, with its decoded keys if it is a usable scalar one.
@@ -105,19 +98,22 @@ type File struct {
 	Keys key.Meta
 }
 
-// segment says that the stored ids from first on are the rows from row on. Segments ascend in both.
-type segment struct{ first, row, length int64 }
+// Lazy returns the file's bytes, unopened until they are read. The caller closes them.
+func (f File) Lazy(env *query.Env) fileio.File { return env.Buffered(f.Path, f.Size, false) }
+
+// Segment says that Length stored ids from First on are the rows from Row on.
+type Segment struct{ First, Row, Length int64 }
 
 // Localize turns stored ids into row numbers plus base, leaving out those of files that are gone. It uses ids up.
 func (g *Group) Localize(ids rowset.Set, base int64) rowset.Set {
 	rows := ids[:0]
-	if len(g.segments) > 1 {
+	if len(g.Segments) > 1 {
 		rows = make(rowset.Set, 0, len(ids)) // a range may be cut in two
 	}
-	for segments := g.segments; len(ids) > 0 && len(segments) > 0; {
+	for segments := g.Segments; len(ids) > 0 && len(segments) > 0; {
 		r, s := ids[0], segments[0]
-		end, shift := s.first+s.length, base+s.row-s.first
-		rows = rows.Append(max(r.Start, s.first)+shift, min(r.End, end)+shift)
+		end, shift := s.First+s.Length, base+s.Row-s.First
+		rows = rows.Append(max(r.Start, s.First)+shift, min(r.End, end)+shift)
 		if r.End <= end {
 			ids = ids[1:]
 		} else {
@@ -127,29 +123,27 @@ func (g *Group) Localize(ids rowset.Set, base int64) rowset.Set {
 	return rows
 }
 
-// Loader makes the catalogs of one table's buckets for one query.
+// Loader makes the inventories of one table's buckets for one query.
 type Loader struct {
 	env   *query.Env
 	table *table.Table
-	// version sums up what a catalog depends on besides its bucket's content.
+	// version sums up what an inventory depends on besides its bucket's content.
 	version int64
 }
 
-// NewLoader returns a loader for a primary-key or data-evolution table. Other tables have no catalogs.
+// NewLoader returns a loader for a primary-key or data-evolution table. Other tables have no inventories.
 func NewLoader(env *query.Env, t *table.Table) Loader {
 	// Schema ids are reused after a rollback, so the id alone does not do.
 	text := strconv.AppendInt(nil, t.Schema.ID, 10)
 	text = strconv.AppendInt(append(text, 0), t.Schema.TimeMillis, 10)
 	text = append(append(text, 0), t.Branch...)
-	for _, family := range families {
-		text = append(append(text, 0), t.Schema.Options[family.option]...)
-	}
+	text = strconv.AppendUint(append(text, 0), t.Schema.Config.Digest, 16)
 	return Loader{env, t, int64(xxhash.Sum64(text))}
 }
 
-// Load returns a bucket's catalog. Damaged or stale entries are no error, but have a Problem.
-func (l Loader) Load(ctx context.Context, b *plan.Bucket) (*Catalog, error) {
-	return cache.Load(ctx, l.env.Cache, cache.Key{Path: b.Key, Part: l.version}, func() (*Catalog, int64, error) {
+// Load returns a bucket's inventory. Damaged or stale entries are no error, but have a Problem.
+func (l Loader) Load(ctx context.Context, b *plan.Bucket) (*Inventory, error) {
+	return cache.Load(ctx, l.env.Cache, cache.Key{Path: b.Key, Part: l.version}, func() (*Inventory, int64, error) {
 		load := l.ofEvolvingData
 		if l.table.HasPrimaryKey() {
 			load = l.ofPrimaryKey
@@ -163,7 +157,7 @@ func (l Loader) Load(ctx context.Context, b *plan.Bucket) (*Catalog, error) {
 func identify(indexType string, fields []int) string { return fmt.Sprint(indexType, fields) }
 
 func (l Loader) define(ctx context.Context, indexType string, fields []int) (*Index, error) {
-	d := Definition{ID: identify(indexType, fields), Type: indexType, Fields: fields}
+	d := Definition{ID: identify(indexType, fields), Kind: kind.Of(indexType), Fields: fields}
 	var keyTypes []*types.Type
 	for _, id := range fields {
 		if at := types.IndexOf(l.table.Schema.Fields, id); at >= 0 {
@@ -178,20 +172,20 @@ func (l Loader) define(ctx context.Context, indexType string, fields []int) (*In
 		d.Columns, d.Problem = append(d.Columns, name), fmt.Sprintf("its column %s was dropped", name)
 	}
 	switch {
-	case d.Problem != "" || d.IsVector():
-	case !d.IsScalar():
+	case d.Problem != "":
+	case !d.Kind.IsRead():
 		d.Problem = "indexes of this type are not read"
-	default:
-		d.Codec, d.Problem = codecOf(indexType, keyTypes)
+	case d.IsScalar():
+		d.Codec, d.Problem = codecOf(d.Kind, keyTypes)
 	}
 	return &Index{Definition: d}, nil
 }
 
-func codecOf(indexType string, keyTypes []*types.Type) (codec key.Codec, problem string) {
-	if len(keyTypes) == 0 || len(keyTypes) > 1 && indexType != BTree {
+func codecOf(k *kind.Kind, keyTypes []*types.Type) (codec key.Codec, problem string) {
+	if len(keyTypes) == 0 || len(keyTypes) > 1 && !k.Tree {
 		return codec, fmt.Sprintf("it has %d columns", len(keyTypes))
 	}
-	if indexType == Multivalue {
+	if k.OfElements {
 		if keyTypes[0].Kind != types.Array {
 			return codec, "its column is not an array"
 		}
@@ -221,7 +215,7 @@ func (l Loader) formerName(ctx context.Context, field int) (string, error) {
 }
 
 // Find returns the index of the definition with this ID, or nil.
-func (c *Catalog) Find(id string) *Index {
+func (c *Inventory) Find(id string) *Index {
 	if at := slices.IndexFunc(c.Indexes, func(ix *Index) bool { return ix.ID == id }); at >= 0 {
 		return c.Indexes[at]
 	}
@@ -233,7 +227,7 @@ func (ix *Index) add(g *Group, entry *plan.Index) {
 	file := File{Index: entry}
 	switch {
 	case ix.Problem != "" || !ix.IsScalar():
-	case len(entry.Global.Meta) == 0 && ix.Type == Bitmap:
+	case len(entry.Global.Meta) == 0 && ix.Kind.Name == "bitmap":
 		g.reject("it is in the bitmap format of Paimon 1.4, which is not read")
 	default:
 		var err error

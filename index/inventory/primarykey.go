@@ -8,36 +8,30 @@ import (
 	"slices"
 	"strings"
 
+	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/index/source"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/plan"
-	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
 
-// families are the options that define a primary-key table's indexes. That of vectors takes its type from another.
-var families = [...]struct{ option, indexType string }{
-	{"pk-btree.index.columns", BTree},
-	{"pk-bitmap.index.columns", Bitmap},
-	{"pk-multivalue.index.columns", Multivalue},
-	{"pk-vector.index.columns", ""},
-	{"pk-full-text.index.columns", "full-text"},
-	{"pk-fm.index.columns", "fm"},
-}
-
 // IsSource reports whether a primary-key index can cover a file: only what a compaction wrote is ever indexed.
 func IsSource(f *plan.File) bool { return f.Level > 0 && f.Source == manifest.SourceCompaction }
 
-// Defined returns a catalog of the indexes that the table's options define, without any files.
-func (l Loader) Defined(ctx context.Context) (*Catalog, error) {
-	c, s := &Catalog{}, l.table.Schema
+// Defined returns an inventory of the indexes that the table's options define, without any files.
+func (l Loader) Defined(ctx context.Context) (*Inventory, error) {
+	c, s := &Inventory{}, l.table.Schema
 	if !l.table.HasPrimaryKey() {
 		return c, nil
 	}
-	for _, family := range families {
-		for _, name := range s.Options.List(family.option) {
-			indexType := cmp.Or(family.indexType, s.Options["fields."+name+".pk-vector.index.type"])
+	for _, k := range kind.All {
+		for _, name := range s.Config.Options.List(k.ColumnsOption) {
+			indexType := k.Name
+			if k.Family == kind.Vector {
+				indexType = s.Config.Column(name).VectorIndexType
+			}
 			at := types.IndexOfName(s.Fields, name)
 			if at < 0 {
 				continue
@@ -60,7 +54,7 @@ type layout struct {
 	sources map[int][]*plan.File // by level
 }
 
-func (l Loader) ofPrimaryKey(ctx context.Context, b *plan.Bucket) (*Catalog, error) {
+func (l Loader) ofPrimaryKey(ctx context.Context, b *plan.Bucket) (*Inventory, error) {
 	c, err := l.Defined(ctx)
 	if err != nil {
 		return nil, err
@@ -96,10 +90,10 @@ func (l Loader) ofPrimaryKey(ctx context.Context, b *plan.Bucket) (*Catalog, err
 		g := &Group{}
 		ix.add(g, entry)
 		ix.Groups = append(ix.Groups, g)
+		level, schemaID := files.cover(g, entry, !ix.IsScalar())
 		if ix.Problem != "" {
 			continue
 		}
-		level, schemaID := files.cover(g, entry, ix.IsVector())
 		if g.Problem == "" && ix.IsScalar() {
 			field := l.table.Schema.Fields[types.IndexOf(l.table.Schema.Fields, ix.Fields[0])]
 			if g.Problem, err = source.Retyped(ctx, l.env, l.table, field, schemaID); err != nil {
@@ -133,6 +127,7 @@ func (l layout) cover(g *Group, entry *plan.Index, isVector bool) (level int, sc
 	for i, listed := range meta.Files {
 		if i > 0 && meta.Files[i-1].Name >= listed.Name {
 			g.reject("the data files that %s lists are out of order", entry.Name)
+			g.IDs, g.Segments = 0, nil
 			return 0, 0
 		}
 		at, found := slices.BinarySearchFunc(live, listed.Name, func(f *plan.File, name string) int {
@@ -143,13 +138,13 @@ func (l layout) cover(g *Group, entry *plan.Index, isVector bool) (level int, sc
 			if f.Rows != listed.Rows {
 				g.reject("%s lists %s with %d rows, but that has %d", entry.Name, f.Name, listed.Rows, f.Rows)
 			}
-			g.segments, g.Covers = append(g.segments, segment{g.IDs, start, f.Rows}), g.Covers.Append(start, start+f.Rows)
+			g.Segments, g.Covers = append(g.Segments, Segment{g.IDs, start, f.Rows}), g.Covers.Append(start, start+f.Rows)
 			schemaID = max(schemaID, f.SchemaID)
 		}
 		g.IDs += listed.Rows
 	}
 	switch {
-	case len(g.segments) == 0:
+	case len(g.Segments) == 0:
 		g.reject("none of the data files that %s lists is still at level %d", entry.Name, meta.Level)
 	case entry.Global.FirstRow != 0 || entry.Global.LastRow != g.IDs-1 || !isVector && entry.Rows != g.IDs:
 		g.reject("the row count of %s is not that of the data files it lists", entry.Name)
@@ -158,13 +153,13 @@ func (l layout) cover(g *Group, entry *plan.Index, isVector bool) (level int, sc
 }
 
 // OptionsOf returns the options of a scalar index: the table's, under those of its column in a primary-key table.
-func OptionsOf(t *table.Table, d *Definition) schema.Options {
-	text, found := t.Schema.Options["fields."+d.Columns[0]+".pk-"+d.Type+".index.options"]
+func OptionsOf(t *table.Table, d *Definition) config.Options {
+	text, found := t.Schema.Config.Options["fields."+d.Columns[0]+".pk-"+d.Kind.Name+".index.options"]
 	var own map[string]json.RawMessage
 	if !found || json.Unmarshal([]byte(text), &own) != nil {
-		return t.Schema.Options
+		return t.Schema.Config.Options
 	}
-	options, prefix := maps.Clone(t.Schema.Options), d.Type+"-index."
+	options, prefix := maps.Clone(t.Schema.Config.Options), d.Kind.Name+"-index."
 	for name, value := range own {
 		options[prefix+strings.TrimPrefix(name, prefix)] = strings.Trim(string(value), `"`)
 	}

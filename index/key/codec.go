@@ -14,6 +14,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"duckdb-paimon-go/paimon/binio"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -79,7 +80,7 @@ func (c Codec) Decode(tuple []types.Value, key []byte) ([]types.Value, error) {
 	for i, column := range c.columns {
 		tuple = append(tuple, r.value(i, column))
 	}
-	if r.bad || len(r.rest) > 0 {
+	if r.Err != nil || len(r.Rest) > 0 {
 		return nil, errMalformed
 	}
 	return tuple, nil
@@ -90,7 +91,7 @@ func (c Codec) Below(key []byte, b Bound) (bool, error) {
 	r := c.reader(key)
 	for i, limit := range b.Prefix {
 		v := r.value(i, c.columns[i])
-		if r.bad {
+		if r.Err != nil {
 			return false, errMalformed
 		}
 		if order := types.CompareTotal(v, limit); order != 0 {
@@ -101,27 +102,25 @@ func (c Codec) Below(key []byte, b Bound) (bool, error) {
 }
 
 type reader struct {
-	nulls, rest []byte // nulls is nil for a single column
-	bad         bool
+	binio.Cursor
+	nulls []byte // nil for a single column
 }
 
 func (c Codec) reader(key []byte) reader {
-	if !c.IsComposite() {
-		return reader{rest: key}
+	r := reader{Cursor: binio.Cursor{Rest: key}}
+	if c.IsComposite() {
+		r.Byte()
+		r.nulls = r.Take(int64(c.headerSize() - 1))
 	}
-	header := c.headerSize()
-	if len(key) < header {
-		return reader{bad: true}
-	}
-	return reader{nulls: key[1:header], rest: key[header:]}
+	return r
 }
 
 func (c Codec) headerSize() int { return 1 + (len(c.columns)+7)/8 }
 
-func (r *reader) uvarint() uint64 {
-	v, n := binary.Uvarint(r.rest)
-	r.rest, r.bad = r.rest[max(n, 0):], r.bad || n <= 0
-	return v
+func (r *reader) failIf(malformed bool) {
+	if malformed {
+		r.Fail(binio.ErrShort)
+	}
 }
 
 func (r *reader) value(i int, c column) types.Value {
@@ -130,21 +129,20 @@ func (r *reader) value(i int, c column) types.Value {
 	}
 	size := uint64(c.width)
 	if c.width == varying {
-		if size = uint64(len(r.rest)); r.nulls != nil {
-			size = r.uvarint()
+		if size = uint64(len(r.Rest)); r.nulls != nil {
+			size = r.Uvarint()
 		}
 	}
-	if r.bad = r.bad || size > uint64(len(r.rest)); r.bad {
+	data := r.Take(int64(size))
+	if r.Err != nil {
 		return types.Value{}
 	}
-	data := r.rest[:size]
-	r.rest = r.rest[size:]
 
 	var n int64
 	switch c.width {
 	case varying:
 		if c.kind == types.Decimal {
-			r.bad = size == 0 || size > 16
+			r.failIf(size == 0 || size > 16)
 			return types.DecimalValue(wideDecimal(data))
 		}
 		return types.BytesValue(unsafe.String(unsafe.SliceData(data), len(data)))
@@ -167,8 +165,8 @@ func (r *reader) value(i int, c column) types.Value {
 	case types.Timestamp, types.TimestampLTZ:
 		var nanos uint64
 		if c.nanos {
-			nanos = r.uvarint()
-			r.bad = r.bad || nanos >= 1_000_000
+			nanos = r.Uvarint()
+			r.failIf(r.Err != nil || nanos >= 1_000_000)
 		}
 		return types.TimestampValue(n, int64(nanos))
 	default:

@@ -59,7 +59,7 @@ type budget struct {
 
 func (s *space) budgetOf(ix *index) (budget, error) {
 	const standard = 256 << 20
-	option := ix.Type + "-index.fallback-scan-max-size"
+	option := ix.Kind.Name + "-index.fallback-scan-max-size"
 	bytes, err := inventory.OptionsOf(s.table, ix.Definition).Bytes(option, standard)
 	return budget{option, bytes}, err
 }

@@ -54,7 +54,7 @@ func decide(t *testing.T, input []string) string {
 				*x.table.Snapshot.TotalRecordCount = 100_001
 			}
 		case "option":
-			x.table.Schema.Options[words[1]] = strings.Join(words[2:], " ")
+			x.setOption(words[1], strings.Join(words[2:], " "))
 		case "promoted":
 			x.bucket.Files[number(1)].Source = manifest.SourceAppend
 		case "replaced":

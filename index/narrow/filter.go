@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"duckdb-paimon-go/index/inventory"
+	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/probe"
 	"duckdb-paimon-go/paimon/plan"
@@ -74,7 +75,7 @@ func (f *filtering) loadFor(ctx context.Context, buckets []*plan.Bucket, filter 
 		}
 	}
 	return f.load(ctx, buckets, func(d *inventory.Definition) bool {
-		return !d.IsVector() && slices.ContainsFunc(d.Columns, func(name string) bool { return slices.Contains(names, name) })
+		return d.Kind.Family != kind.Vector && slices.ContainsFunc(d.Columns, func(name string) bool { return slices.Contains(names, name) })
 	})
 }
 
@@ -89,7 +90,7 @@ func (f *filtering) serves(p *predicate.P) bool {
 		return true
 	case p.IsLeaf():
 		return slices.ContainsFunc(f.indexes, func(ix *index) bool {
-			return ix.Fields[0] == p.Field && (ix.Type == inventory.Multivalue) == (p.Op == predicate.HasAny)
+			return ix.Fields[0] == p.Field && ix.Kind.OfElements == (p.Op == predicate.HasAny)
 		})
 	case p.Op == predicate.OpOr:
 		return !slices.ContainsFunc(p.Children, func(c *predicate.P) bool { return !f.serves(c) })
@@ -189,7 +190,7 @@ func (f *filtering) or(ctx context.Context, condition *predicate.P, rows rowset.
 func (f *filtering) choose(conditions []*predicate.P, rows rowset.Set) []lookup {
 	var lookups []lookup
 	for _, ix := range f.indexes {
-		if ix.Type == inventory.Multivalue {
+		if ix.Kind.OfElements {
 			for _, p := range probe.ForElements(ix.Fields[0], conditions) {
 				lookups = append(lookups, lookup{p, ix})
 			}

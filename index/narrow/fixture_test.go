@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"duckdb-paimon-go/index/indextest"
-	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/key"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/manifest"
@@ -48,7 +48,7 @@ func newFixture(primaryKey bool, files, fileRows int64, values func(row int64, f
 	x := &fixture{stored: map[string][]byte{}, bucket: &plan.Bucket{Key: "bucket"}, fileRows: fileRows, values: values}
 	x.table = &table.Table{
 		Path: "t", Snapshot: &snapshot.Snapshot{TotalRecordCount: &rows},
-		Schema: &schema.Schema{Fields: fields, Options: schema.Options{"data-evolution.enabled": fmt.Sprint(!primaryKey)}},
+		Schema: &schema.Schema{Fields: fields, Config: config.Parse(config.Options{"data-evolution.enabled": fmt.Sprint(!primaryKey)})},
 	}
 	if primaryKey {
 		x.table.Schema.PrimaryKeys = fields[:1]
@@ -108,7 +108,7 @@ func (g group) halves() []group {
 
 func (x *fixture) add(g group) *plan.Index {
 	name, rows := fmt.Sprintf("index-%d", len(x.bucket.Indexes)), int64(len(g.files))*x.fileRows
-	if x.stored[name] = g.BTree(); g.indexType != inventory.BTree {
+	if x.stored[name] = g.BTree(); g.indexType != "btree" {
 		x.stored[name] = g.Bitmap()
 	}
 	first := g.files[0].FirstRowID
@@ -123,7 +123,8 @@ func (x *fixture) add(g group) *plan.Index {
 		}
 		global.FirstRow, global.LastRow, ix.Rows = 0, rows-1, rows
 		global.SourceMeta = indextest.SourceMeta(1, names, slices.Repeat([]int64{x.fileRows}, len(names)))
-		x.table.Schema.Options["pk-"+g.indexType+".index.columns"] += "," + fields[g.fields[0]].Name
+		option := "pk-" + g.indexType + ".index.columns"
+		x.setOption(option, x.table.Schema.Config.Options[option]+","+fields[g.fields[0]].Name)
 	}
 	x.bucket.Indexes = append(x.bucket.Indexes, ix)
 	return ix
@@ -142,4 +143,8 @@ func rowsOf(splits []plan.Split) (rows rowset.Set) {
 		rows = rowset.Union(rows, s.Rows.Shift(s.Files[0].FirstRowID))
 	}
 	return rows
+}
+
+func (x *fixture) setOption(key, value string) {
+	x.table.Schema.Config = config.Parse(config.Options{key: value}.WithDefaults(x.table.Schema.Config.Options))
 }

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"duckdb-paimon-go/index/inventory"
+	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/probe"
 	"duckdb-paimon-go/index/sst"
@@ -53,7 +53,7 @@ func (s *space) ask(ctx context.Context, l lookup, rows rowset.Set, branches int
 	env := *s.env
 	env.Threads = max(env.Threads/max(len(groups), 1), 1)
 	found, failures := make([]rowset.Set, len(groups)), make([]error, len(groups))
-	err := s.env.Fetch(ctx, s.table.Path, len(groups), func(ctx context.Context, i int) error {
+	err := s.env.FetchSmall(ctx, s.table.Path, len(groups), func(ctx context.Context, i int) error {
 		g := groups[i]
 		found[i], failures[i] = l.search(ctx, &env, g, s.allow(g, rows, len(groups), branches), limit)
 		if fault.Fatal(failures[i]) {
@@ -87,7 +87,7 @@ func (s *space) ask(ctx context.Context, l lookup, rows rowset.Set, branches int
 // search returns the rows that a group names. It prices the look-up from the index blocks before reading any other.
 func (l lookup) search(ctx context.Context, env *query.Env, g group, allowed allowance, limit budget) (rowset.Set, error) {
 	type visit struct {
-		reader inventory.Reader
+		reader kind.Reader
 		route  sst.Route
 		nulls  bool
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/narrow"
 	"duckdb-paimon-go/index/probe"
 	"duckdb-paimon-go/paimon/javatext"
@@ -85,11 +84,11 @@ func (r random) table(sound bool) *fixture {
 		keys = append(keys, "a,b", "b,a,c", "s,f", "f,a,s")
 	}
 	for _, columns := range keys {
-		indexType := inventory.BTree
+		indexType := "btree"
 		if columns == "tags" {
-			indexType = inventory.Multivalue
+			indexType = "multivalue"
 		} else if len(columns) == 1 && r.IntN(3) == 0 {
-			indexType = inventory.Bitmap
+			indexType = "bitmap"
 		}
 		for first := 0; first < files; {
 			last := first + r.IntN(files-first)

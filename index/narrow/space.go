@@ -33,7 +33,7 @@ type space struct {
 }
 
 type placedBucket struct {
-	*inventory.Catalog
+	*inventory.Inventory
 	base int64 // what is added to the catalog's row numbers
 }
 
@@ -98,7 +98,7 @@ func (s *space) load(ctx context.Context, buckets []*plan.Bucket, wanted func(*i
 		}
 		s.buckets[b], base = placedBucket{c, base}, base+c.Rows
 	}
-	enabled := s.table.Schema.Options.Bool("global-index.enabled", true)
+	enabled := s.table.Schema.Config.GlobalIndexes
 	s.indexes = slices.DeleteFunc(s.indexes, func(ix *index) bool {
 		switch {
 		case !enabled:
@@ -141,9 +141,9 @@ func (s *space) place(splits []plan.Split) {
 		if slices.ContainsFunc(split.Files, storesRowIDs) {
 			continue
 		}
-		b := placedBucket{Catalog: &inventory.Catalog{}}
+		b := placedBucket{Inventory: &inventory.Inventory{}}
 		if s.table.HasPrimaryKey() {
-			if b = s.buckets[split.Bucket]; b.Catalog == nil {
+			if b = s.buckets[split.Bucket]; b.Inventory == nil {
 				continue
 			}
 		}

@@ -66,7 +66,7 @@ func ByTop(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Sp
 	}
 	s := &space{env: env, table: t}
 	err := s.load(ctx, bucketsOf(t, splits), func(d *inventory.Definition) bool {
-		return d.Type == inventory.BTree && slices.Equal(d.Fields, []int{top.Field})
+		return d.Kind.Tree && slices.Equal(d.Fields, []int{top.Field})
 	})
 	if err != nil || len(s.indexes) == 0 {
 		return false, err

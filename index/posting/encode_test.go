@@ -4,12 +4,14 @@ import (
 	"slices"
 	"testing"
 
+	"duckdb-paimon-go/paimon/rowset"
+
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"pgregory.net/rapid"
 )
 
 func TestTheLibraryReadsWhatIsEncoded(t *testing.T) {
-	var e Encoder
+	var e rowset.Encoder
 	rapid.Check(t, func(t *rapid.T) {
 		var want []uint64
 		var id int64

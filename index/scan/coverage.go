@@ -46,24 +46,27 @@ func Coverage(ctx context.Context, env *query.Env, t *table.Table) ([]IndexInfo,
 	if err != nil {
 		return nil, err
 	}
-	catalogs, definitions := make([]*inventory.Catalog, len(buckets)), slices.Clone(defined.Indexes)
+	inventories, definitions := make([]*inventory.Inventory, len(buckets)), slices.Clone(defined.Indexes)
 	for i, b := range buckets {
-		if catalogs[i], err = loader.Load(ctx, b); err != nil {
+		if inventories[i], err = loader.Load(ctx, b); err != nil {
 			return nil, err
 		}
-		for _, ix := range catalogs[i].Indexes {
+		for _, ix := range inventories[i].Indexes {
 			if !slices.ContainsFunc(definitions, func(known *inventory.Index) bool { return known.ID == ix.ID }) {
 				definitions = append(definitions, ix)
 			}
 		}
 	}
-	infos := make([]IndexInfo, len(definitions))
+	summaries := make([]*summary, len(definitions))
 	for i, d := range definitions {
-		s := summary{IndexInfo{Type: d.Type, Columns: d.Columns, Scalar: d.IsScalar()}, env, t, &d.Definition, d.Problem}
-		if d.IsScalar() && !t.Schema.Options.Bool("global-index.enabled", true) {
-			s.problem = cmp.Or(s.problem, "global-index.enabled is false")
-		}
-		if err := s.run(ctx, buckets, catalogs); err != nil {
+		summaries[i] = newSummary(env, t, &d.Definition, inventories)
+	}
+	if err := openFiles(ctx, env, t, buckets, summaries); err != nil {
+		return nil, err
+	}
+	infos := make([]IndexInfo, len(definitions))
+	for i, s := range summaries {
+		if err := s.run(ctx, buckets, inventories); err != nil {
 			return nil, err
 		}
 		infos[i] = s.IndexInfo
@@ -81,6 +84,55 @@ type summary struct {
 	table      *table.Table
 	definition *inventory.Definition
 	problem    string // of the whole index
+	groups     []*placedGroup
+}
+
+type placedGroup struct {
+	*inventory.Group
+	bucket   int
+	problem  string
+	failures []error // by file
+}
+
+func newSummary(env *query.Env, t *table.Table, d *inventory.Definition, inventories []*inventory.Inventory) *summary {
+	s := &summary{IndexInfo{Type: d.Kind.Name, Columns: d.Columns, Scalar: d.IsScalar()}, env, t, d, d.Problem, nil}
+	if d.IsScalar() && !t.Schema.Config.GlobalIndexes {
+		s.problem = cmp.Or(s.problem, "global-index.enabled is false")
+	}
+	for i, c := range inventories {
+		if ix := c.Find(d.ID); ix != nil {
+			for _, g := range ix.Groups {
+				s.groups = append(s.groups, &placedGroup{g, i, cmp.Or(s.problem, g.Problem), make([]error, len(g.Files))})
+			}
+		}
+	}
+	return s
+}
+
+// openFiles tries all index files at once, and readies the deletion vectors that count needs.
+func openFiles(ctx context.Context, env *query.Env, t *table.Table, buckets []*plan.Bucket, summaries []*summary) error {
+	var steps []func(context.Context) error
+	for _, s := range summaries {
+		for _, g := range s.groups {
+			for i := 0; g.problem == "" && i < len(g.Files); i++ {
+				steps = append(steps, func(ctx context.Context) error {
+					g.failures[i] = s.open(ctx, g.Files[i])
+					return g.failures[i]
+				})
+			}
+		}
+	}
+	for _, b := range buckets {
+		for _, f := range b.Files {
+			if f.Deletion != nil && len(summaries) > 0 {
+				steps = append(steps, func(ctx context.Context) error {
+					_, err := deletion.Read(ctx, env, f.Deletion)
+					return err
+				})
+			}
+		}
+	}
+	return env.FetchSmall(ctx, t.Path, len(steps), func(ctx context.Context, i int) error { return fault.IfFatal(steps[i](ctx)) })
 }
 
 func (s *summary) explain(reason string) {
@@ -90,39 +142,14 @@ func (s *summary) explain(reason string) {
 	}
 }
 
-func (s *summary) run(ctx context.Context, buckets []*plan.Bucket, catalogs []*inventory.Catalog) error {
-	type placed struct {
-		*inventory.Group
-		bucket  int
-		problem string
-	}
-	var groups []placed
-	for i, c := range catalogs {
-		if ix := c.Find(s.definition.ID); ix != nil {
-			for _, g := range ix.Groups {
-				groups = append(groups, placed{g, i, cmp.Or(s.problem, g.Problem)})
-			}
-		}
-	}
-	if err := s.env.Fetch(ctx, s.table.Path, len(groups), func(ctx context.Context, i int) error {
-		for _, file := range groups[i].Files {
-			if groups[i].problem != "" {
-				break
-			}
-			if err := s.open(ctx, file); fault.Fatal(err) {
-				return err
-			} else if err != nil {
-				groups[i].problem = err.Error()
-				s.env.Stats.Blame(err)
-			}
-		}
-		return nil
-	}); err != nil {
-		return err
-	}
+func (s *summary) run(ctx context.Context, buckets []*plan.Bucket, inventories []*inventory.Inventory) error {
 	s.explain(s.problem)
 	covered, listed := make([][]rowset.Range, len(buckets)), make([][]rowset.Range, len(buckets))
-	for _, g := range groups {
+	for _, g := range s.groups {
+		if err := cmp.Or(g.failures...); err != nil {
+			g.problem = err.Error()
+			s.env.Stats.Blame(err)
+		}
 		if g.problem == "" {
 			if err := verify.Group(ctx, s.env, s.table, buckets[g.bucket], s.definition, g.Group); fault.Fatal(err) {
 				return err
@@ -139,7 +166,7 @@ func (s *summary) run(ctx context.Context, buckets []*plan.Bucket, catalogs []*i
 		}
 	}
 	for i, b := range buckets {
-		if err := s.count(ctx, b, catalogs[i], posting.Normalize(covered[i]), posting.Normalize(listed[i])); err != nil {
+		if err := s.count(ctx, b, inventories[i], posting.Normalize(covered[i]), posting.Normalize(listed[i])); err != nil {
 			return err
 		}
 	}
@@ -166,7 +193,7 @@ func (s *summary) open(ctx context.Context, file inventory.File) error {
 }
 
 // count adds up a bucket's rows, and explains those that no group was built over.
-func (s *summary) count(ctx context.Context, b *plan.Bucket, c *inventory.Catalog, covered, listed rowset.Set) error {
+func (s *summary) count(ctx context.Context, b *plan.Bucket, c *inventory.Inventory, covered, listed rowset.Set) error {
 	// Under data evolution several files hold the same rows, and one of them has the deletion vector.
 	counted := map[int64]bool{}
 	for _, f := range b.Files {

@@ -7,6 +7,7 @@ import (
 
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
@@ -86,7 +87,7 @@ func (h history) indexesAt(ctx context.Context, id int64) (*snapshot.Snapshot, i
 	if s == nil || err != nil {
 		return nil, nil, err
 	}
-	ranges, err := cache.Load(ctx, h.env.Cache, cache.Key{Path: manifest.Path(h.table.Path, s.IndexManifest)}, func() (indexRanges, int64, error) {
+	ranges, err := cache.Load(ctx, h.env.Cache, cache.Key{Path: layout.Manifest(h.table.Path, s.IndexManifest)}, func() (indexRanges, int64, error) {
 		const perEntry = 64
 		entries, err := manifest.ReadIndexes(ctx, h.env, h.table.Path, s.IndexManifest)
 		ranges := indexRanges{}

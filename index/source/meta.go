@@ -9,7 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"unicode/utf16"
+
+	"duckdb-paimon-go/paimon/binio"
+	"duckdb-paimon-go/paimon/javatext"
 )
 
 // Meta is the source of a primary-key payload. Its ordinals count the rows of Files, in order.
@@ -40,70 +42,39 @@ var errCutShort = errors.New("the source metadata is cut short")
 //	i32be version 1 | i32be level | i32be file count
 //	per file: u16be length | name in Java's modified UTF-8 | i64be rows
 func Decode(meta []byte) (Meta, error) {
-	const headerSize, leastFileSize = 12, 10
-	if len(meta) < headerSize {
-		return Meta{}, errCutShort
-	}
-	be := binary.BigEndian
-	version, level, count := int32(be.Uint32(meta)), int32(be.Uint32(meta[4:])), int32(be.Uint32(meta[8:]))
-	rest := meta[headerSize:]
+	const leastFileSize = 10
+	c := binio.Cursor{Rest: meta}
+	version, level, count := c.BigEndian(4), c.BigEndian(4), c.BigEndian(4)
 	switch {
+	case c.Err != nil:
+		return Meta{}, errCutShort
 	case version != 1:
 		return Meta{}, fmt.Errorf("the source metadata has version %d; only 1 is known", version)
 	case level <= 0:
 		return Meta{}, fmt.Errorf("the source metadata is of level %d", level)
-	case count <= 0 || int(count) > len(rest)/leastFileSize:
-		return Meta{}, fmt.Errorf("the source metadata lists %d files in %d bytes", count, len(rest))
+	case count <= 0 || int(count) > len(c.Rest)/leastFileSize:
+		return Meta{}, fmt.Errorf("the source metadata lists %d files in %d bytes", count, len(c.Rest))
 	}
 	m := Meta{Level: int(level), Files: make([]File, count)}
 	var total int64
 	for i := range m.Files {
-		if len(rest) < leastFileSize || int(be.Uint16(rest)) > len(rest)-leastFileSize {
+		spelled, rows := c.Take(int64(uint16(c.BigEndian(2)))), c.BigEndian(8)
+		if c.Err != nil {
 			return Meta{}, errCutShort
 		}
-		end := 2 + int(be.Uint16(rest))
-		name, ok := modifiedUTF8(rest[2:end])
+		name, ok := javatext.FromModifiedUTF8(spelled)
 		if !ok {
-			return Meta{}, fmt.Errorf("the source metadata has the malformed name %q", rest[2:end])
+			return Meta{}, fmt.Errorf("the source metadata has the malformed name %q", spelled)
 		}
-		rows := int64(be.Uint64(rest[end:]))
 		if rows < 0 || rows > math.MaxInt64-total {
 			return Meta{}, fmt.Errorf("the source metadata gives %s %d rows", name, rows)
 		}
-		m.Files[i], total, rest = File{name, rows}, total+rows, rest[end+8:]
+		m.Files[i], total = File{name, rows}, total+rows
 	}
-	if len(rest) > 0 {
-		return Meta{}, fmt.Errorf("the source metadata has %d trailing bytes", len(rest))
+	if len(c.Rest) > 0 {
+		return Meta{}, fmt.Errorf("the source metadata has %d trailing bytes", len(c.Rest))
 	}
 	return m, nil
-}
-
-// modifiedUTF8 decodes what Java's writeUTF wrote: each UTF-16 unit in one to three bytes.
-func modifiedUTF8(data []byte) (text string, ok bool) {
-	units := make([]uint16, 0, len(data))
-	for len(data) > 0 {
-		unit, size := uint16(data[0]), 1
-		switch {
-		case unit < 0x80:
-		case unit&0xe0 == 0xc0:
-			unit, size = unit&0x1f, 2
-		case unit&0xf0 == 0xe0:
-			unit, size = unit&0x0f, 3
-		default:
-			return "", false
-		}
-		if size > len(data) {
-			return "", false
-		}
-		for _, b := range data[1:size] {
-			if b&0xc0 != 0x80 {
-				return "", false
-			}
-			unit = unit<<6 | uint16(b&0x3f)
-		}
-		units, data = append(units, unit), data[size:]
-	}
-	return string(utf16.Decode(units)), true
 }
 
 // unknown stands for an id that the metadata does not give.

@@ -10,7 +10,6 @@ import (
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
-	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/schema/cast"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
@@ -69,7 +68,7 @@ func (c zonedColumn) in(ctx context.Context, env *query.Env, t *table.Table, fil
 		if err != nil || types.IndexOf(s.Fields, c.id) < 0 {
 			return false, err
 		}
-		if c.storedAs(s.Fields, writesORC(s.Options)) {
+		if c.storedAs(s.Fields, s.Config.FileFormat == "orc") {
 			return true, nil
 		}
 	}
@@ -87,5 +86,3 @@ func (c zonedColumn) storedAs(fields []types.Field, orc bool) bool {
 }
 
 func isORC(name string) bool { return strings.Contains(strings.ToLower(name), ".orc") }
-
-func writesORC(options schema.Options) bool { return options.Word("file.format", "") == "orc" }

@@ -6,7 +6,7 @@ import (
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/paimon/cache"
-	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -99,16 +99,19 @@ type Postings func(ctx context.Context, values [][]byte, into *posting.List) err
 
 // Scan gathers the rows of the keys on a route that pass the filter, which may be nil.
 func (t Table) Scan(ctx context.Context, route Route, filter Filter, postings Postings, into *posting.List) error {
-	stretches := t.stretches(route.stops)
-	return t.Env.Fetch(ctx, t.File.Path(), len(stretches), func(ctx context.Context, i int) error {
-		stops := stretches[i]
-		w := window{table: t, end: t.blocks[stops[len(stops)-1].block].End() + TrailerSize}
+	cost := t.File.Cost()
+	requests := query.Coalesce(len(route.stops), func(i int) (start, end int64) {
+		block := t.blocks[route.stops[i].block]
+		return block.Offset, block.End() + TrailerSize
+	}, cost.Gap, max(256<<10, cost.ReadAhead))
+	return t.Env.Fetch(ctx, t.File.Path(), len(requests), func(ctx context.Context, i int) error {
+		stops, w := route.stops[requests[i].First:requests[i].Last], window{table: t, end: requests[i].End}
 		defer w.release()
 		found := into.Fork()
 		var values [][]byte
 		use := func(values [][]byte) error { return postings(ctx, values, found) }
 		for _, s := range stops {
-			block, err := w.block(ctx, s.block, t.worthKeeping(ctx, route, s.block))
+			block, err := w.block(ctx, s.block, t.worthKeeping(route, s.block))
 			if err != nil {
 				return err
 			}
@@ -121,47 +124,20 @@ func (t Table) Scan(ctx context.Context, route Route, filter Filter, postings Po
 	})
 }
 
-// visited marks, in the cache, a block that was read but not kept.
-type visited struct{}
-
 // worthKeeping decides whether a block goes into the cache. A long route would flush that. From a local disk a block is
 // read faster than fresh memory is found for it, so one of a large file is kept only when it is wanted a second time.
-func (t Table) worthKeeping(ctx context.Context, route Route, block int) bool {
+func (t Table) worthKeeping(route Route, block int) bool {
 	const mostStops = 32
 	c := t.Env.Cache
 	switch {
-	case fileio.IsRemote(t.File.Path()):
+	case t.File.Cost().Waits:
 		return route.Bytes <= c.Capacity()/4
 	case t.stored <= c.Capacity()/32:
 		return true
 	case len(route.stops) > mostStops:
 		return false
 	}
-	again := true
-	_, err := cache.Load(ctx, c, t.cacheKey(block), func() (visited, int64, error) {
-		again = false
-		return visited{}, 0, nil
-	})
-	return again && err == nil
-}
-
-// stretches groups the stops whose blocks are read with one request.
-func (t Table) stretches(stops []stop) (out [][]stop) {
-	longest, widestGap := int64(256<<10), int64(TrailerSize)
-	if fileio.IsRemote(t.File.Path()) {
-		longest, widestGap = 4<<20, 256<<10
-	}
-	for len(stops) > 0 {
-		n, start := 1, t.blocks[stops[0].block].Offset
-		for ; n < len(stops); n++ {
-			previous, next := t.blocks[stops[n-1].block], t.blocks[stops[n].block]
-			if next.Offset-previous.End() > widestGap || next.End()-start > longest {
-				break
-			}
-		}
-		out, stops = append(out, stops[:n]), stops[n:]
-	}
-	return out
+	return cache.SeenBefore[Block](c, t.cacheKey(block))
 }
 
 // match hands to use the values of a block's keys that lie in the intervals and pass the filter. It does so in bounded

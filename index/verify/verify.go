@@ -47,7 +47,7 @@ func Group(ctx context.Context, env *query.Env, t *table.Table, b *plan.Bucket, 
 		return err
 	}
 	// A zone that is not known fails the read, unless the files name their own.
-	reading := fmt.Sprint(g.Files[0].Path, err == nil, zone, t.GivenZone != nil, t.Schema.Options["orc.timestamp-ltz.legacy.type"])
+	reading := fmt.Sprint(g.Files[0].Path, err == nil, zone, t.GivenZone != nil, t.Schema.Config.ORCLegacyInstants)
 	type verdict bool
 	same, err := cache.Load(ctx, env.Cache, cache.Key{Path: reading, Part: g.Version}, func() (verdict, int64, error) {
 		c := comparison{env: env.ForData(), table: t, definition: d, group: g}

@@ -28,7 +28,7 @@ type Selection struct {
 // of the types that s gives the Key.
 func Select(s *schema.Schema, filter *predicate.P) *Selection {
 	key := keyOf(s)
-	hash := hashFunction(s.Options.Word("bucket-function.type", "default"), key)
+	hash := hashFunction(string(s.Config.BucketFunction), key)
 	if hash == nil {
 		return nil
 	}
@@ -72,7 +72,7 @@ func (s *Selection) Has(bucket, total int) bool {
 }
 
 func keyOf(s *schema.Schema) []types.Field {
-	names := s.Options.List("bucket-key")
+	names := s.Config.BucketKey
 	if len(names) == 0 {
 		return s.SortKeys
 	}

@@ -10,6 +10,7 @@ import (
 	"duckdb-paimon-go/paimon/binaryrow"
 	"duckdb-paimon-go/paimon/bucket"
 	"duckdb-paimon-go/paimon/catalog"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
@@ -23,7 +24,7 @@ func keyed(sql, function string) *schema.Schema {
 	if err != nil {
 		panic(err)
 	}
-	return &schema.Schema{Fields: []types.Field{{Name: "k", Type: t}}, Options: schema.Options{"bucket-key": "k", "bucket-function.type": function}}
+	return &schema.Schema{Fields: []types.Field{{Name: "k", Type: t}}, Config: config.Parse(config.Options{"bucket-key": "k", "bucket-function.type": function})}
 }
 
 func selected(s *bucket.Selection, total int) string {
@@ -76,10 +77,10 @@ func TestOnlyPinnedKeysSelect(t *testing.T) {
 		{keyed("INT", "future"), is(0, 5), all},
 		{keyed("DOUBLE", "default"), predicate.Leaf(predicate.In, 0, types.FloatValue(0)), all},
 		{keyed("TIMESTAMP_LTZ(9)", "default"), predicate.Leaf(predicate.In, 0, types.TimestampValue(0, 0)), all},
-		{&schema.Schema{}, is(0, 5), all},
+		{&schema.Schema{Config: config.Parse(nil)}, is(0, 5), all},
 	} {
 		if got := selected(bucket.Select(c.s, c.filter), 4); got != c.want {
-			t.Errorf("%v under %v: got %s, want %s", c.filter, c.s.Options, got, c.want)
+			t.Errorf("%v under %v: got %s, want %s", c.filter, c.s.Config.Options, got, c.want)
 		}
 	}
 }

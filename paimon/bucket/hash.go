@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/big"
-	"math/bits"
 	"slices"
 
 	"duckdb-paimon-go/paimon/binaryrow"
@@ -26,21 +25,8 @@ func hashFunction(name string, key []types.Field) func([]types.Value, []types.Fi
 }
 
 func defaultHash(values []types.Value, key []types.Field) int64 {
-	hash := int64(murmur3([]byte(binaryrow.Encode(values, key)[binaryrow.CountSize:])))
+	hash := int64(int32(binaryrow.Hash([]byte(binaryrow.Encode(values, key)[binaryrow.CountSize:]))))
 	return max(hash, -hash)
-}
-
-// murmur3 is MurmurHash3's x86 32-bit function with Paimon's seed, for whole words.
-func murmur3(data []byte) int32 {
-	h := uint32(42)
-	for word := range slices.Chunk(data, 4) {
-		h ^= bits.RotateLeft32(binary.LittleEndian.Uint32(word)*0xcc9e2d51, 15) * 0x1b873593
-		h = bits.RotateLeft32(h, 13)*5 + 0xe6546b64
-	}
-	h ^= uint32(len(data))
-	h = (h ^ h>>16) * 0x85ebca6b
-	h = (h ^ h>>13) * 0xc2b2ae35
-	return int32(h ^ h>>16)
 }
 
 func hiveHash(values []types.Value, key []types.Field) int64 {

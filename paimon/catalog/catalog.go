@@ -6,8 +6,11 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"sync"
 
+	"duckdb-paimon-go/paimon/config"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/snapshot"
@@ -50,6 +53,30 @@ type Table interface {
 	Head(ctx context.Context, env *query.Env, branch string) (*Head, error)
 	// Missing says why the table has no main branch.
 	Missing(ctx context.Context, env *query.Env) error
+
+	// CheckCommit refuses to commit where that is not safe.
+	CheckCommit(ctx context.Context, env *query.Env, b Base) error
+	// Publish makes next the latest snapshot, or fails with ErrOvertaken if the base no longer is. It returns no error if
+	// and only if that is known to have happened. seen reports whether next stands or may have stood for an instant, so
+	// that its files must stay.
+	Publish(ctx context.Context, env *query.Env, b Base, next *snapshot.Snapshot) (seen bool, err error)
+	// SetOptions adds a schema that is the base's with these options, or fails with ErrOvertaken.
+	SetOptions(ctx context.Context, env *query.Env, b Base, options config.Options) error
+}
+
+// ErrOvertaken says that the snapshot or schema on which a commit built is no longer the latest.
+var ErrOvertaken = errors.New("another writer committed first")
+
+// Base is the state of a branch that a commit builds on, and the means to make it.
+type Base struct {
+	Branch   string
+	Snapshot *snapshot.Snapshot // or nil
+	Schema   *schema.Schema
+	// Exclusive vouches that nobody else is committing.
+	Exclusive bool
+	Writer    fileio.Writer
+	// LastCall comes right before the step that cannot be undone, and may call it off.
+	LastCall func() error
 }
 
 // Head is the latest state of a branch. Either half may be unreadable and the other still of use: time travel needs no

@@ -11,7 +11,7 @@ import (
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
-	"duckdb-paimon-go/paimon/manifest"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/snapshot"
@@ -44,16 +44,15 @@ func (d Directory) ID() string {
 // lastHead is the ids that a branch had at its head when it was last read. They are only where to look first, so they may
 // change while they are cached.
 type lastHead struct {
-	isKnown          atomic.Bool
 	snapshot, schema atomic.Int64
 }
 
 // Head implements Table. While nothing changes it takes three small reads and two probes, all at once where that saves time.
 func (d Directory) Head(ctx context.Context, env *query.Env, branch string) (*Head, error) {
-	if d.path == "" || !fileio.IsName("branch-"+branch) {
+	if d.path == "" || !layout.Branches.Allows(branch) {
 		return nil, nil
 	}
-	history := snapshot.History{Env: env, Dir: snapshot.BranchDir(d.path, branch)}
+	history := snapshot.History{Env: env, Dir: layout.BranchDir(d.path, branch)}
 	last, err := cache.Load(ctx, env.Cache, cache.Key{Path: history.Dir}, func() (*lastHead, int64, error) { return &lastHead{}, 0, nil })
 	if err != nil {
 		return nil, err
@@ -63,7 +62,7 @@ func (d Directory) Head(ctx context.Context, env *query.Env, branch string) (*He
 		h.Snapshot, h.SnapshotErr = history.LatestNear(ctx, last.snapshot.Load())
 		return nil
 	}, func(ctx context.Context) error {
-		h.Schema, h.SchemaErr = history.LatestSchema(ctx, likelySchema(history, last))
+		h.Schema, h.SchemaErr = history.LatestSchema(ctx, last.schema.Load())
 		return nil
 	})
 	if s := h.Snapshot; s != nil && h.SchemaErr == nil {
@@ -88,20 +87,8 @@ func (d Directory) Head(ctx context.Context, env *query.Env, branch string) (*He
 	}
 	if h.Schema != nil {
 		last.schema.Store(h.Schema.ID)
-		last.isKnown.Store(true)
 	}
 	return h, nil
-}
-
-// likelySchema lists the schemas the first time, which is quicker than waiting for the snapshot to name one.
-func likelySchema(history snapshot.History, last *lastHead) int64 {
-	if last.isKnown.Load() {
-		return last.schema.Load()
-	}
-	if ids, _ := history.SchemaIDs(); len(ids) > 0 {
-		return ids[len(ids)-1]
-	}
-	return 0
 }
 
 // schemaFor returns the latest schema of the table that has snapshot s, given one, or none, that may have been found
@@ -117,7 +104,7 @@ func (d Directory) schemaFor(ctx context.Context, history snapshot.History, s *s
 	if !isMissing() && (latest.ID > s.SchemaID || latest.TimeMillis <= s.TimeMillis) {
 		return latest, nil
 	}
-	list := manifest.Path(d.path, s.DeltaManifestList)
+	list := layout.Manifest(d.path, s.DeltaManifestList)
 	switch exists, err := history.Env.FS.Exists(list); {
 	case err != nil:
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/query"
 )
 
@@ -39,7 +40,7 @@ func (w Warehouse) checkEmpty(env *query.Env, isDirectory bool) error {
 	switch {
 	case err != nil || len(inside.Names) == 0 && isDirectory:
 		return err
-	case slices.Contains(inside.Names, "schema"):
+	case slices.Contains(inside.Names, string(layout.Schemas)):
 		return fault.Invalid("%s is a table, not a warehouse: read it with paimon_scan, or attach the directory that holds its database", dir)
 	case strings.HasSuffix(dir, databaseSuffix) && len(inside.Names) > 0:
 		return fault.Invalid("%s is a database, not a warehouse: attach the directory that holds it", dir)

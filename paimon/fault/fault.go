@@ -88,3 +88,11 @@ func Recover(err *error) {
 	}
 	*err = Mark(ErrInternal, fmt.Errorf("internal error in the Paimon extension: %v\n%s", r, debug.Stack()))
 }
+
+// IfFatal returns err if it is Fatal, and else nil.
+func IfFatal(err error) error {
+	if Fatal(err) {
+		return err
+	}
+	return nil
+}

@@ -31,6 +31,7 @@ type File interface {
 	io.Closer
 	Path() string
 	Size() int64
+	Cost() Cost
 }
 
 // Entry is a name in a directory.
@@ -100,7 +101,7 @@ func ReadAll(fsys FS, path string, size, limit int64) ([]byte, error) {
 	return ReadRange(f, 0, f.Size())
 }
 
-// IsRemote reports whether path is a URL of something other than a local file, where each request is slow.
+// IsRemote reports whether path is a URL of something other than a local file. A reader asks for the Cost instead.
 func IsRemote(path string) bool {
 	scheme, _, found := strings.Cut(path, "://")
 	return found && !strings.EqualFold(scheme, "file")

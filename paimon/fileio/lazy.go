@@ -20,6 +20,8 @@ type lazyFile struct {
 func (l *lazyFile) Path() string { return l.path }
 func (l *lazyFile) Size() int64  { return l.size }
 
+func (l *lazyFile) Cost() Cost { return CostOf(l.path) }
+
 func (l *lazyFile) ReadAt(buf []byte, offset int64) (int, error) {
 	f, err := l.open()
 	if err != nil {

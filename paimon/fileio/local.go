@@ -19,6 +19,8 @@ type localFile struct {
 func (f localFile) Path() string { return f.Name() }
 func (f localFile) Size() int64  { return f.size }
 
+func (f localFile) Cost() Cost { return CostOf(f.Name()) }
+
 // Open implements FS.
 func (Local) Open(path string, _ int64) (File, error) {
 	f, err := os.Open(path)

@@ -12,3 +12,4 @@ type memoryFile struct {
 
 func (f memoryFile) Path() string { return f.path }
 func (memoryFile) Close() error   { return nil }
+func (f memoryFile) Cost() Cost   { return CostOf(f.path) }

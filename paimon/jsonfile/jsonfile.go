@@ -38,3 +38,16 @@ func describe(t reflect.Type) string {
 	}
 	return "an object"
 }
+
+// Marshal returns the content of a file, indented as Java's are.
+func Marshal(v any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(v)
+	return bytes.TrimSpace(text.Bytes()), err
+}
+
+// MaxSize bounds the files that are read.
+const MaxSize = 64 << 20

@@ -14,16 +14,16 @@ import (
 	"duckdb-paimon-go/paimon/types"
 )
 
-// binding ties a type in the writer's schema to the part of a layout that its values fill.
+// binding ties a type in the writer's schema to the part of a shape that its values fill.
 type binding struct {
 	written *container.Schema // maybe a union with null
 	kind    container.Kind    // of its values
-	layout  *types.Type       // nil for a field to skip
-	slot    int               // the position of a field in the enclosing layout
+	shape   *types.Type       // nil for a field to skip
+	slot    int               // the position of a field in the enclosing shape
 	parts   []binding         // a record's fields as written; a list's item
 }
 
-func bind(written *container.Schema, layout *types.Type) (binding, error) {
+func bind(written *container.Schema, shape *types.Type) (binding, error) {
 	actual := written
 	for _, branch := range written.Branches {
 		if branch.Kind != container.Null {
@@ -33,12 +33,12 @@ func bind(written *container.Schema, layout *types.Type) (binding, error) {
 			actual = branch
 		}
 	}
-	b := binding{written: written, kind: actual.Kind, layout: layout}
-	switch kind := layout.Kind; {
+	b := binding{written: written, kind: actual.Kind, shape: shape}
+	switch kind := shape.Kind; {
 	case kind == types.Row && b.kind == container.Record:
 		return b.withFields(actual.Fields)
 	case kind == types.Array && b.kind == container.Array:
-		item, err := bind(actual.Items, layout.Elem)
+		item, err := bind(actual.Items, shape.Elem)
 		b.parts = []binding{item}
 		return b, err
 	case b.kind == container.Null,
@@ -46,15 +46,15 @@ func bind(written *container.Schema, layout *types.Type) (binding, error) {
 		(kind.IsString() || kind.IsBinary()) && (b.kind == container.String || b.kind == container.Bytes):
 		return b, nil
 	}
-	return b, fmt.Errorf("is an Avro %v, where %v is expected", b.kind, layout.Kind)
+	return b, fmt.Errorf("is an Avro %v, where %v is expected", b.kind, shape.Kind)
 }
 
 func (b binding) withFields(written []container.Field) (binding, error) {
 	for _, f := range written {
 		part := binding{written: f.Schema}
-		if slot := types.IndexOfName(b.layout.Fields, f.Name); slot >= 0 {
+		if slot := types.IndexOfName(b.shape.Fields, f.Name); slot >= 0 {
 			var err error
-			if part, err = bind(f.Schema, b.layout.Fields[slot].Type); err != nil {
+			if part, err = bind(f.Schema, b.shape.Fields[slot].Type); err != nil {
 				return b, fmt.Errorf("field %s %w", f.Name, err)
 			}
 			part.slot = slot
@@ -71,15 +71,15 @@ func (b *binding) read(c *container.Cursor, v *value, a *arena) {
 	}
 	switch b.kind {
 	case container.Record:
-		v.resize(len(b.layout.Fields))
+		v.resize(len(b.shape.Fields))
 		for i := range b.parts {
-			if part := &b.parts[i]; part.layout != nil {
+			if part := &b.parts[i]; part.shape != nil {
 				part.read(c, &v.items[part.slot], a)
 			} else {
 				c.Skip(part.written)
 			}
 		}
-		if err := v.checkComplete(b.layout); err != nil {
+		if err := v.checkComplete(b.shape); err != nil {
 			c.Fail(err)
 		}
 	case container.Array:
@@ -105,18 +105,18 @@ func (b *binding) readList(c *container.Cursor, v *value, a *arena) {
 	}
 }
 
-func eachAvroRecord(ctx context.Context, env *query.Env, path string, data []byte, layout string, a *arena, use func(fields) error) error {
+func eachAvroRecord(ctx context.Context, env *query.Env, path string, data []byte, shape string, a *arena, use func(fields) error) error {
 	header, err := container.ParseHeader(path, data)
 	if err != nil {
 		return err
 	}
 	// All manifests of a table have the same few schemas, and parsing one costs more than decoding a small manifest.
-	root, err := cache.Load(ctx, env.Cache, cache.Key{Path: layout + header.SchemaJSON}, func() (*binding, int64, error) {
+	root, err := cache.Load(ctx, env.Cache, cache.Key{Path: shape + header.SchemaJSON}, func() (*binding, int64, error) {
 		written, err := container.ParseSchema(path, header.SchemaJSON)
 		if err != nil {
 			return nil, 0, err
 		}
-		b, err := bind(written, parseLayout(layout))
+		b, err := bind(written, parseShape(shape))
 		if err != nil {
 			return nil, 0, fault.Corrupt(path, "its record %w", err)
 		}

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/query"
 )
 
@@ -33,7 +34,7 @@ func (b *Budget) Read(ctx context.Context, env *query.Env, root string, m *Meta)
 	b.held += f.Bytes
 	if limit := 4*leastDecodedLimit + decodedPerStored*b.stored; b.held > limit {
 		return File[Entry]{}, fault.Unsupported("manifests of %d bytes, %s among them, decode to more than %d, the limit for such files",
-			b.stored, Path(root, m.Name), limit)
+			b.stored, layout.Manifest(root, m.Name), limit)
 	}
 	return f, nil
 }

@@ -20,12 +20,12 @@ import (
 )
 
 // eachRow reads a manifest of an older release through the reader of a data file format.
-func eachRow(ctx context.Context, env *query.Env, open format.Opener, f fileio.File, layout *types.Type, a *arena, use func(fields) error) error {
+func eachRow(ctx context.Context, env *query.Env, open format.Opener, f fileio.File, shape *types.Type, a *arena, use func(fields) error) error {
 	file, err := open(ctx, env, f, format.Options{Rows: format.UnknownRows, Zone: time.UTC})
 	if err != nil {
 		return err
 	}
-	stream, err := file.Read(ctx, layout.Fields, rowset.Span(0, file.Rows()))
+	stream, err := file.Read(ctx, shape.Fields, rowset.Span(0, file.Rows()))
 	if err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func eachRow(ctx context.Context, env *query.Env, open format.Opener, f fileio.F
 	useBatch := func(batch column.Batch) error {
 		defer batch.Release()
 		for row := range batch.Rows {
-			if err := record.fillRecord(layout, func(i int) arrow.Array { return batch.Columns[i] }, row, a); err != nil {
+			if err := record.fillRecord(shape, func(i int) arrow.Array { return batch.Columns[i] }, row, a); err != nil {
 				return fault.Corrupt(f.Path(), "%w", err)
 			}
 			if err := use(record.items); err != nil {
@@ -57,25 +57,25 @@ func eachRow(ctx context.Context, env *query.Env, open format.Opener, f fileio.F
 	}
 }
 
-func (v *value) fillRecord(layout *types.Type, member func(i int) arrow.Array, row int, a *arena) error {
-	v.resize(len(layout.Fields))
-	for i, f := range layout.Fields {
+func (v *value) fillRecord(shape *types.Type, member func(i int) arrow.Array, row int, a *arena) error {
+	v.resize(len(shape.Fields))
+	for i, f := range shape.Fields {
 		if err := v.items[i].fill(f.Type, member(i), row, a); err != nil {
 			return err
 		}
 	}
-	return v.checkComplete(layout)
+	return v.checkComplete(shape)
 }
 
-func (v *value) fill(layout *types.Type, values arrow.Array, row int, a *arena) error {
+func (v *value) fill(shape *types.Type, values arrow.Array, row int, a *arena) error {
 	if v.set = values.IsValid(row); !v.set {
 		return nil
 	}
 	switch values := values.(type) {
 	case *array.Dictionary:
-		return v.fill(layout, values.Dictionary(), values.GetValueIndex(row), a)
+		return v.fill(shape, values.Dictionary(), values.GetValueIndex(row), a)
 	case *array.Struct:
-		return v.fillRecord(layout, values.Field, row, a)
+		return v.fillRecord(shape, values.Field, row, a)
 	case *array.List:
 		start, end := values.ValueOffsets(row)
 		if end-start > maxListLength {
@@ -83,7 +83,7 @@ func (v *value) fill(layout *types.Type, values arrow.Array, row int, a *arena) 
 		}
 		v.resize(int(end - start))
 		for i := range v.items {
-			if err := v.items[i].fill(layout.Elem, values.ListValues(), int(start)+i, a); err != nil {
+			if err := v.items[i].fill(shape.Elem, values.ListValues(), int(start)+i, a); err != nil {
 				return err
 			}
 		}
@@ -97,7 +97,7 @@ func (v *value) fill(layout *types.Type, values arrow.Array, row int, a *arena) 
 	}
 	scalar := column.ValueAt(values, row)
 	v.number = scalar.Int()
-	if layout.Kind.IsTimestamp() {
+	if shape.Kind.IsTimestamp() {
 		v.number, _ = scalar.Timestamp()
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format/orc"
 	"duckdb-paimon-go/paimon/format/parquet"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/snapshot"
 )
@@ -36,12 +37,9 @@ type File[T any] struct {
 	Bytes int64
 }
 
-// Path returns where the table at root keeps the manifest, manifest list or index manifest of this name.
-func Path(root, name string) string { return fileio.Join(root, "manifest", name) }
-
 // ReadList returns a manifest list of the table at root. size is nil where the snapshot does not give it.
 func ReadList(ctx context.Context, env *query.Env, root, name string, size *int64) (File[Meta], error) {
-	s := source{path: Path(root, name), size: fileio.UnknownSize, records: Unknown, layout: metaLayout, version: 2}
+	s := source{path: layout.Manifest(root, name), size: fileio.UnknownSize, records: Unknown, shape: metaShape, version: 2}
 	if size != nil && *size > 0 {
 		s.size = *size
 	}
@@ -69,14 +67,14 @@ func ReadChangelog(ctx context.Context, env *query.Env, root string, s *snapshot
 func readCommitted(ctx context.Context, env *query.Env, root, name string, size, rows *int64) (File[Meta], error) {
 	list, err := ReadList(ctx, env, root, name, size)
 	if err == nil && len(list.Records) == 0 && (size == nil || *size <= 0) && rows != nil && *rows != 0 {
-		err = fault.Corrupt(Path(root, name), "it is empty, but its snapshot counts %d records in it", *rows)
+		err = fault.Corrupt(layout.Manifest(root, name), "it is empty, but its snapshot counts %d records in it", *rows)
 	}
 	return list, err
 }
 
 // Read returns the entries of a manifest of the table at root.
 func Read(ctx context.Context, env *query.Env, root string, m *Meta) (File[Entry], error) {
-	s := source{path: Path(root, m.Name), size: m.Size, records: m.Added + m.Deleted, layout: entryLayout, version: 2}
+	s := source{path: layout.Manifest(root, m.Name), size: m.Size, records: m.Added + m.Deleted, shape: entryShape, version: 2}
 	return read(ctx, env, s, (*Entry).decode)
 }
 
@@ -85,7 +83,7 @@ func ReadIndexes(ctx context.Context, env *query.Env, root, name string) (File[I
 	if name == "" {
 		return File[IndexFile]{}, nil
 	}
-	s := source{path: Path(root, name), size: fileio.UnknownSize, records: Unknown, layout: indexLayout, version: 1}
+	s := source{path: layout.Manifest(root, name), size: fileio.UnknownSize, records: Unknown, shape: indexShape, version: 1}
 	return read(ctx, env, s, (*IndexFile).decode)
 }
 
@@ -93,7 +91,7 @@ func ReadIndexes(ctx context.Context, env *query.Env, root, name string) (File[I
 type source struct {
 	path          string
 	size, records int64
-	layout        string
+	shape         string
 	version       int
 }
 
@@ -143,11 +141,11 @@ func decodeFile[T any](ctx context.Context, env *query.Env, s source, data []byt
 func eachRecord(ctx context.Context, env *query.Env, s source, data []byte, a *arena, use func(fields) error) error {
 	switch {
 	case bytes.HasPrefix(data, []byte("Obj")):
-		return eachAvroRecord(ctx, env, s.path, data, s.layout, a, use)
+		return eachAvroRecord(ctx, env, s.path, data, s.shape, a, use)
 	case bytes.HasPrefix(data, []byte("ORC")):
-		return eachRow(ctx, env, orc.Open, fileio.InMemory(s.path, data), parseLayout(s.layout), a, use)
+		return eachRow(ctx, env, orc.Open, fileio.InMemory(s.path, data), parseShape(s.shape), a, use)
 	case bytes.HasPrefix(data, []byte("PAR1")):
-		return eachRow(ctx, env, parquet.Open, fileio.InMemory(s.path, data), parseLayout(s.layout), a, use)
+		return eachRow(ctx, env, parquet.Open, fileio.InMemory(s.path, data), parseShape(s.shape), a, use)
 	}
 	return fault.Corrupt(s.path, "it starts with %q, which is not Avro, ORC or Parquet", data[:min(len(data), 4)])
 }

@@ -1,29 +1,21 @@
 package manifest
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"duckdb-paimon-go/paimon/format/avro/container"
 )
 
 // record is an Avro record with all that its writer put in, known to us or not. It has no entry for a NULL.
-// Its values are int64, string, []any, record or opaque.
-type record map[string]any
-
-// opaque is a value of a kind that no manifest has so far. It can be written again only under the same type.
-type opaque struct {
-	schema *container.Schema
-	data   string
-}
+type record = map[string]any
 
 // errNoRoom says that decodeAny has used up its room.
 var errNoRoom = errors.New("its records take too much memory")
 
 // decodeAny takes from room about the memory of what it returns, but for text. It recurses no deeper than the schema.
+// It is our own because the library's decoder has no such bound.
 func decodeAny(c *container.Cursor, written *container.Schema, room *int64) any {
 	const perValue, perRecord = 64, 320
 	if *room -= perValue; *room < 0 {
@@ -31,11 +23,20 @@ func decodeAny(c *container.Cursor, written *container.Schema, room *int64) any 
 	}
 	switch s := c.Branch(written); s.Kind {
 	case container.Null:
-		return nil
-	case container.Int, container.Long:
+	case container.Boolean:
+		return c.Bool()
+	case container.Int:
+		return c.Int()
+	case container.Long:
 		return c.Long()
-	case container.String, container.Bytes:
+	case container.Float:
+		return c.Float()
+	case container.Double:
+		return c.Double()
+	case container.String:
 		return string(c.Bytes())
+	case container.Bytes:
+		return append([]byte{}, c.Bytes()...)
 	case container.Array:
 		items := []any{}
 		for n := c.Count(); n > 0; n = c.Count() {
@@ -56,73 +57,44 @@ func decodeAny(c *container.Cursor, written *container.Schema, room *int64) any 
 		}
 		return r
 	default:
-		start := *c
-		c.Skip(s)
-		return opaque{s, string(start.Fixed(start.Len() - c.Len()))}
+		c.Fail(fmt.Errorf("a field of Avro's type %v cannot be carried over", s.Kind))
 	}
+	return nil
 }
 
-// appendAny fails unless the schema has room for all of v.
-func appendAny(dst []byte, s *container.Schema, v any) (_ []byte, err error) {
-	if s.Kind == container.Union {
-		if at := slices.IndexFunc(s.Branches, func(branch *container.Schema) bool { return isOf(branch, v) }); at >= 0 {
-			dst, s = binary.AppendVarint(dst, int64(at)), s.Branches[at]
+// conform returns v with every field that the schema has. It fails if that has no room for all of v, which the library
+// would silently leave out.
+func conform(s *container.Schema, v any) (_ any, err error) {
+	branch := func(kind container.Kind) *container.Schema {
+		if at := slices.IndexFunc(s.Branches, func(b *container.Schema) bool { return b.Kind == kind }); at >= 0 {
+			return s.Branches[at]
 		}
-	}
-	if !isOf(s, v) {
-		return nil, fmt.Errorf("does not fit an Avro %v", s.Kind)
+		return s
 	}
 	switch v := v.(type) {
-	case int64:
-		return binary.AppendVarint(dst, v), nil
-	case string:
-		return appendText(dst, v), nil
-	case opaque:
-		return append(dst, v.data...), nil
 	case []any:
-		if len(v) > 0 {
-			dst = binary.AppendVarint(dst, int64(len(v)))
+		items, array := make([]any, len(v)), branch(container.Array)
+		for i := 0; i < len(v) && err == nil && array.Kind == container.Array; i++ {
+			items[i], err = conform(array.Items, v[i])
 		}
-		for i := 0; i < len(v) && err == nil; i++ {
-			dst, err = appendAny(dst, s.Items, v[i])
-		}
-		return append(dst, 0), err
+		return items, err
 	case record:
-		return v.append(dst, s)
-	}
-	return dst, nil
-}
-
-func appendText(dst []byte, text string) []byte {
-	return append(binary.AppendVarint(dst, int64(len(text))), text...)
-}
-
-func isOf(s *container.Schema, v any) bool {
-	switch v := v.(type) {
-	case int64:
-		return s.Kind == container.Long || s.Kind == container.Int && int64(int32(v)) == v
-	case string:
-		return s.Kind == container.String || s.Kind == container.Bytes
-	case []any:
-		return s.Kind == container.Array
-	case record:
-		return s.Kind == container.Record
-	case opaque:
-		return reflect.DeepEqual(s, v.schema)
-	}
-	return s.Kind == container.Null
-}
-
-func (r record) append(dst []byte, s *container.Schema) (_ []byte, err error) {
-	for name := range r {
-		if !slices.ContainsFunc(s.Fields, func(f container.Field) bool { return f.Name == name }) {
-			return nil, fmt.Errorf("field %s would be lost", name)
+		whole := record{}
+		for _, f := range branch(container.Record).Fields {
+			if whole[f.Name], err = conform(f.Schema, v[f.Name]); err != nil {
+				return nil, fmt.Errorf("field %s: %w", f.Name, err)
+			}
+		}
+		for name := range v {
+			if _, kept := whole[name]; !kept {
+				return nil, fmt.Errorf("field %s would be lost", name)
+			}
+		}
+		return whole, nil
+	case nil:
+		if branch(container.Null).Kind != container.Null {
+			return nil, fmt.Errorf("does not fit an Avro %v", s.Kind)
 		}
 	}
-	for _, f := range s.Fields {
-		if dst, err = appendAny(dst, f.Schema, r[f.Name]); err != nil {
-			return nil, fmt.Errorf("field %s: %w", f.Name, err)
-		}
-	}
-	return dst, nil
+	return v, nil
 }

@@ -18,7 +18,7 @@ type value struct {
 	set    bool // not NULL
 	number int64
 	text   string
-	items  []value // of a list; of a record, one per field of its layout
+	items  []value // of a list; of a record, one per field of its shape
 }
 
 // resize gives v n items, keeping the memory of earlier ones.
@@ -29,17 +29,17 @@ func (v *value) resize(n int) {
 	v.items = v.items[:n]
 }
 
-// checkComplete fails if the record v lacks a field that its layout has as NOT NULL.
-func (v *value) checkComplete(layout *types.Type) error {
+// checkComplete fails if the record v lacks a field that its shape has as NOT NULL.
+func (v *value) checkComplete(shape *types.Type) error {
 	for i := range v.items {
-		if f := &layout.Fields[i]; !v.items[i].set && f.Type.NotNull {
+		if f := &shape.Fields[i]; !v.items[i].set && f.Type.NotNull {
 			return fmt.Errorf("a record has no %s", f.Name)
 		}
 	}
 	return nil
 }
 
-// fields hands out a record's values in the order of its layout.
+// fields hands out a record's values in the order of its shape.
 type fields []value
 
 func (f *fields) next() *value {

@@ -3,15 +3,18 @@ package manifest
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
-	"encoding/binary"
 	"errors"
 	"slices"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/twmb/avro"
+	"github.com/twmb/avro/ocf"
 
 	"duckdb-paimon-go/paimon/codec"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format/avro/container"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/query"
 )
 
@@ -50,7 +53,7 @@ const (
 func JoinLists(ctx context.Context, env *query.Env, root string, names ...string) ([]byte, error) {
 	d := draft{schemas: []string{listSchema}}
 	for _, name := range names {
-		if err := d.take(ctx, env, Path(root, name)); err != nil {
+		if err := d.take(ctx, env, layout.Manifest(root, name)); err != nil {
 			return nil, err
 		}
 	}
@@ -61,7 +64,7 @@ func JoinLists(ctx context.Context, env *query.Env, root string, names ...string
 func RewriteIndexes(ctx context.Context, env *query.Env, root, name string, removed map[string]bool, added []IndexFile) ([]byte, error) {
 	d := draft{schemas: []string{indexSchema}}
 	if name != "" {
-		if err := d.take(ctx, env, Path(root, name)); err != nil {
+		if err := d.take(ctx, env, layout.Manifest(root, name)); err != nil {
 			return nil, err
 		}
 	}
@@ -77,16 +80,16 @@ func RewriteIndexes(ctx context.Context, env *query.Env, root, name string, remo
 
 func (x *IndexFile) record() record {
 	global := record{
-		"_ROW_RANGE_START": x.Global.FirstRow, "_ROW_RANGE_END": x.Global.LastRow, "_INDEX_FIELD_ID": int64(x.Global.Fields[0]),
-		"_INDEX_META": string(x.Global.Meta), "_SOURCE_META": string(x.Global.SourceMeta),
+		"_ROW_RANGE_START": x.Global.FirstRow, "_ROW_RANGE_END": x.Global.LastRow, "_INDEX_FIELD_ID": int32(x.Global.Fields[0]),
+		"_INDEX_META": append([]byte{}, x.Global.Meta...), "_SOURCE_META": append([]byte{}, x.Global.SourceMeta...),
 	}
 	var extra []any
 	for _, id := range x.Global.Fields[1:] {
-		extra = append(extra, int64(id))
+		extra = append(extra, int32(id))
 		global["_EXTRA_FIELD_IDS"] = extra
 	}
 	r := record{
-		"_VERSION": int64(1), "_KIND": int64(0), "_PARTITION": x.Partition, "_BUCKET": int64(x.Bucket), "_INDEX_TYPE": x.Type,
+		"_VERSION": int32(1), "_KIND": int32(0), "_PARTITION": []byte(x.Partition), "_BUCKET": int32(x.Bucket), "_INDEX_TYPE": x.Type,
 		"_FILE_NAME": x.Name, "_FILE_SIZE": x.Size, "_ROW_COUNT": x.Rows, "_GLOBAL_INDEX": global,
 	}
 	if x.ExternalPath != "" {
@@ -144,35 +147,29 @@ func (d *draft) encode(root string) (file []byte, err error) {
 }
 
 func encodeAvro(schemaJSON string, records []record) ([]byte, error) {
-	schema, err := container.ParseSchema("a new manifest", schemaJSON)
+	shape, err := container.ParseSchema("a new manifest", schemaJSON)
 	if err != nil {
 		return nil, err
 	}
-	compress, err := codec.NewCompressor(codec.Zstd, 1)
+	schema, err := avro.Parse(schemaJSON)
 	if err != nil {
 		return nil, err
 	}
-	sync := rand.Text()[:container.SyncSize]
-	file := binary.AppendVarint([]byte("Obj\x01"), 2)
-	for _, text := range []string{"avro.schema", schemaJSON, "avro.codec", "zstandard"} {
-		file = appendText(file, text)
+	compress, err := ocf.ZstdCodec([]zstd.EOption{zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1)}, nil)
+	if err != nil {
+		return nil, err
 	}
-	file = append(append(file, 0), sync...)
-
-	const blockSize = 64 << 10
-	var block, packed []byte
-	for len(records) > 0 {
-		n := 0
-		for block = block[:0]; n < len(records) && len(block) < blockSize; n++ {
-			if block, err = appendAny(block, schema, records[n]); err != nil {
-				return nil, err
-			}
-		}
-		if packed, err = compress(packed[:0], block); err != nil {
-			return nil, err
-		}
-		file = append(appendText(binary.AppendVarint(file, int64(n)), string(packed)), sync...)
-		records = records[n:]
+	var file bytes.Buffer
+	w, err := ocf.NewWriter(&file, schema, ocf.WithCodec(compress), ocf.WithSchema(schemaJSON))
+	if err != nil {
+		return nil, err
 	}
-	return file, nil
+	for i := 0; i < len(records) && err == nil; i++ {
+		var whole any
+		if whole, err = conform(shape, records[i]); err == nil {
+			err = w.Encode(whole)
+		}
+	}
+	err = errors.Join(err, w.Close())
+	return file.Bytes(), err
 }

@@ -7,7 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/twmb/avro"
+
 	"duckdb-paimon-go/paimon/format/avro/container"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/paimontest"
 )
 
@@ -23,14 +26,13 @@ func TestRewritingKeepsWhatIsNotUnderstood(t *testing.T) {
 	check(nil, os.Mkdir(filepath.Join(root, "manifest"), 0o700))
 	entry := IndexFile{Type: "future", Name: "kept", Global: &GlobalIndex{Fields: []int{1, 2}}}
 	added := IndexFile{Type: "btree", Name: "new", ExternalPath: "/x/new", Global: &GlobalIndex{Fields: []int{3}}}
-	double := opaque{&container.Schema{}, "12345678"}
-	double.schema, _ = container.ParseSchema("", `"double"`)
+	const double = 0.25
 
 	for fieldType, refusal := range map[string]string{`["null","double"]`: "", `"double"`: "field _SCORE: does not fit"} {
 		kept, gone := entry.record(), entry.record()
 		kept["_SCORE"], gone["_SCORE"], gone["_FILE_NAME"] = double, double, "gone"
 		schema := strings.Replace(indexSchema, `{"name":"_BUCKET"`, `{"name":"_SCORE","type":`+fieldType+`},{"name":"_BUCKET"`, 1)
-		check(nil, os.WriteFile(Path(root, "old"), check(encodeAvro(schema, []record{gone, kept})), 0o600))
+		check(nil, os.WriteFile(layout.Manifest(root, "old"), check(encodeAvro(schema, []record{gone, kept})), 0o600))
 
 		data, err := RewriteIndexes(t.Context(), env, root, "old", map[string]bool{"gone": true}, []IndexFile{added})
 		if refusal != "" {
@@ -39,9 +41,9 @@ func TestRewritingKeepsWhatIsNotUnderstood(t *testing.T) {
 			}
 			continue
 		}
-		check(nil, os.WriteFile(Path(root, "new"), check(data, err), 0o600))
+		check(nil, os.WriteFile(layout.Manifest(root, "new"), check(data, err), 0o600))
 		var d draft
-		if check(nil, d.take(t.Context(), env, Path(root, "new"))); !reflect.DeepEqual(d.records, []record{kept, added.record()}) {
+		if check(nil, d.take(t.Context(), env, layout.Manifest(root, "new"))); !reflect.DeepEqual(d.records, []record{kept, added.record()}) {
 			t.Errorf("got %v", d.records)
 		}
 	}
@@ -50,12 +52,20 @@ func TestRewritingKeepsWhatIsNotUnderstood(t *testing.T) {
 // FuzzRecords checks that whatever is decoded can be written again, and is then the same.
 func FuzzRecords(f *testing.F) {
 	schema, _ := container.ParseSchema("", indexSchema)
-	seed, _ := appendAny(nil, schema, (&IndexFile{Name: "a", Global: &GlobalIndex{Fields: []int{1, 2}}}).record())
+	library := avro.MustParse(indexSchema)
+	encode := func(v any) ([]byte, error) {
+		whole, err := conform(schema, v)
+		if err != nil {
+			return nil, err
+		}
+		return library.Encode(whole)
+	}
+	seed, _ := encode((&IndexFile{Name: "a", Global: &GlobalIndex{Fields: []int{1, 2}}}).record())
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c := container.NewCursor(data)
 		want := decodeAny(&c, schema, new(int64(1<<30)))
-		again, err := appendAny(nil, schema, want)
+		again, err := encode(want)
 		if c.Err() != nil || err != nil {
 			return
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/merge"
 	"duckdb-paimon-go/paimon/plan"
@@ -19,7 +20,7 @@ import (
 )
 
 // schemaOf returns a schema whose first columns are its key.
-func schemaOf(columns string, keys int, options schema.Options) *schema.Schema {
+func schemaOf(columns string, keys int, options config.Options) *schema.Schema {
 	row, err := types.Parse("ROW<" + columns + ">")
 	if err != nil {
 		panic(err)
@@ -27,7 +28,7 @@ func schemaOf(columns string, keys int, options schema.Options) *schema.Schema {
 	for i := range row.Fields {
 		row.Fields[i].ID = 100 + i
 	}
-	return &schema.Schema{Fields: row.Fields, PrimaryKeys: row.Fields[:keys], SortKeys: row.Fields[:keys], Options: options}
+	return &schema.Schema{Fields: row.Fields, PrimaryKeys: row.Fields[:keys], SortKeys: row.Fields[:keys], Config: config.Parse(options)}
 }
 
 // bucket is files in memory.

@@ -16,6 +16,7 @@ import (
 
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/merge"
@@ -34,7 +35,7 @@ func row(number int64, kind int8, values ...int64) version {
 	return v
 }
 
-func pairs(t *testing.T, options schema.Options, runs ...[]version) *bucket {
+func pairs(t *testing.T, options config.Options, runs ...[]version) *bucket {
 	b := &bucket{Schema: schemaOf("k INT NOT NULL, v INT", 1, options), env: paimontest.Env(t), batchRows: 2}
 	for _, run := range runs {
 		b.addRun(run)
@@ -79,7 +80,7 @@ func TestReadsOnlyWhatItNeeds(t *testing.T) {
 func TestUnsortedFileIsCorrupt(t *testing.T) {
 	for _, keys := range [][3]int64{{2, 1, 3}, {1, 3, 2}} {
 		unsorted := []version{row(0, insert, keys[0], 0), row(1, insert, keys[1], 0), row(2, insert, keys[2], 0)}
-		for _, options := range []schema.Options{nil, {"primary-key.nullable": "true"}} {
+		for _, options := range []config.Options{nil, {"primary-key.nullable": "true"}} {
 			b := pairs(t, options, unsorted, []version{row(3, insert, 1, 0)})
 			if _, err := drain(merge.New(b.env, b.request())); !errors.Is(err, fault.ErrCorrupt) || !strings.Contains(err.Error(), "file-0") {
 				t.Errorf("%v under %v: got %v", keys, options, err)
@@ -91,12 +92,12 @@ func TestUnsortedFileIsCorrupt(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	const instants = "ARRAY<TIMESTAMP(9) WITH LOCAL TIME ZONE>"
 	for want, s := range map[string]*schema.Schema{
-		"merge-engine=newest":     schemaOf("k INT, v INT", 1, schema.Options{"merge-engine": "newest"}),
-		`"median" of column "v"`:  schemaOf("k INT, v INT", 1, schema.Options{"merge-engine": "aggregation", "fields.default-aggregate-function": "median"}),
-		"must be in a sequence":   schemaOf("k INT, v INT", 1, schema.Options{"merge-engine": "partial-update", "fields.v.aggregate-function": "sum"}),
-		`field column "v" is not`: schemaOf("k INT, v "+instants, 1, schema.Options{"sequence.field": "v"}),
-		`"gone" is not in schema`: schemaOf("k INT, v INT", 1, schema.Options{"sequence.field": "gone"}),
-		"more than one sequence-group": schemaOf("k INT, v INT, g INT, h INT", 1, schema.Options{
+		"merge-engine=newest":     schemaOf("k INT, v INT", 1, config.Options{"merge-engine": "newest"}),
+		`"median" of column "v"`:  schemaOf("k INT, v INT", 1, config.Options{"merge-engine": "aggregation", "fields.default-aggregate-function": "median"}),
+		"must be in a sequence":   schemaOf("k INT, v INT", 1, config.Options{"merge-engine": "partial-update", "fields.v.aggregate-function": "sum"}),
+		`field column "v" is not`: schemaOf("k INT, v "+instants, 1, config.Options{"sequence.field": "v"}),
+		`"gone" is not in schema`: schemaOf("k INT, v INT", 1, config.Options{"sequence.field": "gone"}),
+		"more than one sequence-group": schemaOf("k INT, v INT, g INT, h INT", 1, config.Options{
 			"merge-engine": "partial-update", "fields.g.sequence-group": "v", "fields.h.sequence-group": "g",
 		}),
 	} {
@@ -110,7 +111,7 @@ func TestRefusals(t *testing.T) {
 
 func TestInstantsAreOrderedToTheNanosecond(t *testing.T) {
 	const instant = " TIMESTAMP(9) WITH LOCAL TIME ZONE"
-	b := &bucket{Schema: schemaOf("k"+instant+" NOT NULL, s"+instant+", v INT", 1, schema.Options{"sequence.field": "s"}), env: paimontest.Env(t)}
+	b := &bucket{Schema: schemaOf("k"+instant+" NOT NULL, s"+instant+", v INT", 1, config.Options{"sequence.field": "s"}), env: paimontest.Env(t)}
 	at := func(number, key, sequence int64) version {
 		return version{number: number, values: []types.Value{types.TimestampFromNanos(key), types.TimestampFromNanos(sequence), types.IntValue(number)}}
 	}
@@ -122,7 +123,7 @@ func TestInstantsAreOrderedToTheNanosecond(t *testing.T) {
 }
 
 func TestSnapshotOrderingNeedsTheSourceOfFiles(t *testing.T) {
-	b := pairs(t, schema.Options{"sequence.snapshot-ordering": "true"}, []version{row(0, insert, 1, 1)}, []version{row(1, insert, 1, 1)})
+	b := pairs(t, config.Options{"sequence.snapshot-ordering": "true"}, []version{row(0, insert, 1, 1)}, []version{row(1, insert, 1, 1)})
 	b.runs[0][0].Source = manifest.SourceUnknown
 	if _, err := merge.New(b.env, b.request()); !errors.Is(err, fault.ErrUnsupported) {
 		t.Errorf("got %v", err)
@@ -167,7 +168,7 @@ func jsonRequest(mem memory.Allocator, s *schema.Schema, fields []types.Field, f
 
 func TestNestedKeyIsReadThoughNotWanted(t *testing.T) {
 	env := paimontest.Env(t)
-	s := schemaOf("k INT NOT NULL, v ARRAY<ROW<id INT, n INT>>", 1, schema.Options{
+	s := schemaOf("k INT NOT NULL, v ARRAY<ROW<id INT, n INT>>", 1, config.Options{
 		"merge-engine": "aggregation", "fields.v.aggregate-function": "nested_update", "fields.v.nested-key": "id",
 	})
 	wanted := s.Fields[1]
@@ -184,7 +185,7 @@ func TestNestedKeyIsReadThoughNotWanted(t *testing.T) {
 
 func TestDiffIgnoresTheOrderOfSetsAndMaps(t *testing.T) {
 	env := paimontest.Env(t)
-	s := schemaOf("k INT NOT NULL, s ARRAY<INT>, l ARRAY<INT>, m MAP<INT, INT>", 1, schema.Options{
+	s := schemaOf("k INT NOT NULL, s ARRAY<INT>, l ARRAY<INT>, m MAP<INT, INT>", 1, config.Options{
 		"merge-engine": "aggregation", "fields.s.aggregate-function": "collect", "fields.s.distinct": "true",
 	})
 	request := jsonRequest(env.Mem, s, s.Fields[:1],
@@ -224,13 +225,13 @@ func BenchmarkMerge(b *testing.B) {
 	const keys = 1 << 18
 	for _, c := range []struct {
 		name, key string
-		options   schema.Options
+		options   config.Options
 	}{
 		{"deduplicate", "BIGINT", nil},
 		{"string-key", "STRING", nil},
-		{"sequence-field", "BIGINT", schema.Options{"sequence.field": "a"}},
-		{"partial-update", "BIGINT", schema.Options{"merge-engine": "partial-update"}},
-		{"sum", "BIGINT", schema.Options{"merge-engine": "aggregation", "fields.default-aggregate-function": "sum"}},
+		{"sequence-field", "BIGINT", config.Options{"sequence.field": "a"}},
+		{"partial-update", "BIGINT", config.Options{"merge-engine": "partial-update"}},
+		{"sum", "BIGINT", config.Options{"merge-engine": "aggregation", "fields.default-aggregate-function": "sum"}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			env := query.NewEnv(nil, cache.New(0), memory.DefaultAllocator, 1)

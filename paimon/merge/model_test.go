@@ -63,7 +63,7 @@ func (m *model) compareKeys(a, b version) int {
 // merge returns each key's result, retractions included.
 func (m *model) merge(all []version) ([]version, error) {
 	all = slices.Clone(all)
-	sequence, descending := m.columns(m.Options.List("sequence.field")), m.Options["sequence.field.sort-order"] == "descending"
+	sequence, descending := m.columns(m.Config.Options.List("sequence.field")), m.Config.Options["sequence.field.sort-order"] == "descending"
 	slices.SortFunc(all, func(a, b version) int {
 		return cmp.Or(m.compareKeys(a, b), compareAt(a.values, b.values, sequence, descending), cmp.Compare(a.number, b.number))
 	})
@@ -88,8 +88,8 @@ func (m *model) mergeKey(versions []version) (result version, err error) {
 	if len(versions) == 1 {
 		return versions[0], nil
 	}
-	engine := m.Options["merge-engine"]
-	if m.Options.Bool("force-lookup", false) && engine != "first-row" {
+	engine := m.Config.Options["merge-engine"]
+	if m.isOn("force-lookup") && engine != "first-row" {
 		lowest := 100
 		for _, v := range versions {
 			if v.level > 0 {
@@ -118,11 +118,11 @@ func (m *model) mergeKey(versions []version) (result version, err error) {
 }
 
 func (m *model) ignoresDeletes() bool {
-	return m.Options.Bool("ignore-delete", false) || m.Options.Bool("first-row.ignore-delete", false)
+	return m.isOn("ignore-delete") || m.isOn("first-row.ignore-delete")
 }
 
 func (m *model) function(c int) string {
-	return m.Options["fields."+m.Fields[c].Name+".aggregate-function"]
+	return m.Config.Options["fields."+m.Fields[c].Name+".aggregate-function"]
 }
 
 func (m *model) add(name string, c int, sum, v types.Value) types.Value {
@@ -149,7 +149,7 @@ func (m *model) add(name string, c int, sum, v types.Value) types.Value {
 
 func (m *model) retract(name string, c int, sum, v types.Value) types.Value {
 	switch {
-	case m.Options.Bool("fields."+m.Fields[c].Name+".ignore-retract", false), v.IsNull() && name != "last_value":
+	case m.isOn("fields." + m.Fields[c].Name + ".ignore-retract"), v.IsNull() && name != "last_value":
 		return sum
 	case name == "sum":
 		return types.IntValue(sum.Int() - v.Int())
@@ -160,14 +160,14 @@ func (m *model) retract(name string, c int, sum, v types.Value) types.Value {
 func (m *model) aggregation(versions []version) version {
 	row := version{values: make([]types.Value, len(m.Fields))}
 	for _, v := range versions {
-		if v.kind == remove && m.Options.Bool("aggregation.remove-record-on-delete", false) {
+		if v.kind == remove && m.isOn("aggregation.remove-record-on-delete") {
 			row = version{values: slices.Clone(v.values), kind: remove}
 			continue
 		}
 		row.kind = insert
 		for c, value := range v.values {
 			name := cmp.Or(m.function(c), "last_non_null_value")
-			if slices.Contains(m.Options.List("sequence.field"), m.Fields[c].Name) {
+			if slices.Contains(m.Config.Options.List("sequence.field"), m.Fields[c].Name) {
 				name = "last_value"
 			}
 			switch {
@@ -186,10 +186,10 @@ func (m *model) aggregation(versions []version) version {
 // groups returns for each column of a sequence group the columns that order it.
 func (m *model) groups() map[int][]int {
 	groups := map[int][]int{}
-	for key := range m.Options {
+	for key := range m.Config.Options {
 		if names, ok := strings.CutSuffix(key, ".sequence-group"); ok {
 			order := m.columns(strings.Split(strings.TrimPrefix(names, "fields."), ","))
-			for _, c := range slices.Concat(order, m.columns(m.Options.List(key))) {
+			for _, c := range slices.Concat(order, m.columns(m.Config.Options.List(key))) {
 				groups[c] = order
 			}
 		}
@@ -210,7 +210,7 @@ func (m *model) partialUpdate(versions []version) (version, error) {
 			continue
 		case !v.retracts() || len(groups) > 0:
 			decides = m.updateColumns(row, v, groups) || len(groups) == 0
-		case !m.Options.Bool("partial-update.remove-record-on-delete", false):
+		case !m.isOn("partial-update.remove-record-on-delete"):
 			return version{}, errRetraction
 		}
 		if added = added || !v.retracts(); decides && v.kind != updateBefore {
@@ -239,7 +239,7 @@ func (m *model) updateColumns(row []types.Value, v version, groups map[int][]int
 		}
 		switch ahead, name := compareAt(v.values, row, order, false) >= 0, m.function(c); {
 		case slices.Contains(order, c) && ahead:
-			if m.Options["partial-update.remove-record-on-sequence-group"] == m.Fields[c].Name {
+			if m.Config.Options["partial-update.remove-record-on-sequence-group"] == m.Fields[c].Name {
 				if decides = true; v.kind == remove {
 					return true
 				}
@@ -283,3 +283,5 @@ func (m *model) diff(before, after []version) []version {
 	slices.SortFunc(changes, m.compareKeys)
 	return changes
 }
+
+func (m *model) isOn(option string) bool { return m.Config.Options[option] == "true" }

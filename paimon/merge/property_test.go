@@ -10,11 +10,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/merge"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/query"
-	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -42,8 +42,8 @@ var keyShapes = []keyShape{
 	}},
 }
 
-func drawOptions(t *rapid.T, engine string) schema.Options {
-	options := schema.Options{"merge-engine": engine}
+func drawOptions(t *rapid.T, engine string) config.Options {
+	options := config.Options{"merge-engine": engine}
 	maybe := func(key string, values ...string) bool {
 		if value := rapid.SampledFrom(append(values, "")).Draw(t, key); value != "" {
 			options[key] = value

@@ -1,10 +1,10 @@
 package merge
 
 import (
-	"maps"
+	"cmp"
 	"slices"
-	"strings"
 
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/merge/aggregate"
 	"duckdb-paimon-go/paimon/merge/sortkey"
@@ -66,18 +66,18 @@ const (
 
 // rulesOf reads the options. Unless keyed, every row is known to be the only version of its key.
 func rulesOf(s *schema.Schema, fields []types.Field, keyed bool) (*rules, error) {
-	options := s.Options
+	options := s.Config
 	r := &rules{outputs: make([]output, len(fields))}
 	var err error
-	switch name := options.Word("merge-engine", "deduplicate"); name {
+	switch name := options.MergeEngine; name {
 	case "deduplicate":
 		r.engine = deduplicate
 	case "first-row":
 		r.engine = firstRow
 	case "partial-update":
-		r.engine, r.removeOnDelete = partialUpdate, options.Bool("partial-update.remove-record-on-delete", false)
+		r.engine, r.removeOnDelete = partialUpdate, options.PartialUpdateRemoves
 	case "aggregation":
-		r.engine, r.removeOnDelete = aggregation, options.Bool("aggregation.remove-record-on-delete", false)
+		r.engine, r.removeOnDelete = aggregation, options.AggregationRemoves
 	default:
 		return nil, fault.Unsupported("merge-engine=%s is not supported; deduplicate, first-row, partial-update and aggregation are", name)
 	}
@@ -177,28 +177,23 @@ func (r *rules) planKeys(s *schema.Schema) (err error) {
 	t := s.SortKeys[0].Type
 	integral := t.Kind.IsInteger() || t.Kind.IsTimestamp() || t.Kind == types.Date || t.Kind == types.Time ||
 		t.Kind == types.Decimal && t.Precision <= types.MaxCompactDecimal
-	r.integerKey = len(names) == 1 && integral && t.NotNull && !s.Options.Bool("primary-key.nullable", false)
+	r.integerKey = len(names) == 1 && integral && t.NotNull && !s.Config.NullableKeys
 	return nil
 }
 
 func (r *rules) planOrder(s *schema.Schema) (err error) {
-	options := s.Options
-	for _, key := range []string{"ignore-delete", "first-row.ignore-delete", "deduplicate.ignore-delete", "partial-update.ignore-delete"} {
-		if _, set := options[key]; set {
-			r.ignoreDelete = options.Bool(key, false)
-			break
-		}
-	}
-	r.lookup = r.engine != firstRow && (options.Word("changelog-producer", "none") == "lookup" ||
-		options.Bool("force-lookup", false) || options.Bool("deletion-vectors.enabled", false))
-	order := options.Word("sequence.field.sort-order", "ascending")
+	options := s.Config
+	r.ignoreDelete = options.IgnoreDelete
+	r.lookup = r.engine != firstRow && (options.ChangelogProducer == "lookup" ||
+		options.ForceLookup || options.DeletionVectors)
+	order := options.SequenceOrder
 	if r.descending = order == "descending"; !r.descending && order != "ascending" {
 		return fault.Unsupported("sequence.field.sort-order=%s is not supported; ascending and descending are", order)
 	}
 	if err := r.planKeys(s); err != nil {
 		return err
 	}
-	r.sequence, err = r.sortBy(s, "sequence.field", options.List("sequence.field"))
+	r.sequence, err = r.sortBy(s, "sequence.field", options.SequenceFields)
 	return err
 }
 
@@ -209,20 +204,20 @@ func isCombined(s *schema.Schema, field types.Field) bool {
 
 // functionName returns the aggregate function that the options give a column, or "".
 func functionName(s *schema.Schema, field types.Field) string {
-	return s.Options.Get("fields."+field.Name+".aggregate-function", s.Options["fields.default-aggregate-function"])
+	return *cmp.Or(s.Config.Column(field.Name).AggregateFunction, &s.Config.DefaultAggregateFunction)
 }
 
 // newFunction returns a function over the field as it is wanted, or over the whole field if it needs that.
 func newFunction(s *schema.Schema, name string, field types.Field) (*aggregate.Function, error) {
-	f, err := aggregate.New(name, wholeField(s, field), s.Options)
+	f, err := aggregate.New(name, wholeField(s, field), s.Config)
 	if err != nil || f.Whole {
 		return f, err
 	}
-	return aggregate.New(name, field, s.Options)
+	return aggregate.New(name, field, s.Config)
 }
 
 func (r *rules) planAggregation(s *schema.Schema, fields []types.Field) error {
-	sequence := s.Options.List("sequence.field")
+	sequence := s.Config.SequenceFields
 	for i, field := range fields {
 		if !isCombined(s, field) {
 			continue
@@ -243,42 +238,27 @@ func (r *rules) planAggregation(s *schema.Schema, fields []types.Field) error {
 	return nil
 }
 
-// declaredGroup is an option fields.<order>.sequence-group=<values>.
-type declaredGroup struct{ order, values []string }
-
-func (g declaredGroup) has(name string) bool {
-	return slices.Contains(g.order, name) || slices.Contains(g.values, name)
-}
-
-func declaredGroups(options schema.Options) []declaredGroup {
-	var groups []declaredGroup
-	for _, key := range slices.Sorted(maps.Keys(options)) {
-		if rest, ok := strings.CutPrefix(key, "fields."); ok {
-			if order, ok := strings.CutSuffix(rest, ".sequence-group"); ok {
-				groups = append(groups, declaredGroup{strings.Split(order, ","), options.List(key)})
-			}
-		}
-	}
-	return groups
+func isIn(g config.SequenceGroup, name string) bool {
+	return slices.Contains(g.Order, name) || slices.Contains(g.Values, name)
 }
 
 func (r *rules) planPartialUpdate(s *schema.Schema, fields []types.Field) error {
-	all, removing := declaredGroups(s.Options), s.Options.List("partial-update.remove-record-on-sequence-group")
+	all, removing := s.Config.SequenceGroups(), s.Config.RemovingSequenceGroups
 	r.hasGroups = len(all) > 0
-	var used []declaredGroup
+	var used []config.SequenceGroup
 	for _, g := range all {
 		// A group that can delete the row counts even if none of its columns is wanted.
-		removesRow := slices.ContainsFunc(g.order, func(name string) bool { return slices.Contains(removing, name) })
-		if !removesRow && !slices.ContainsFunc(fields, func(f types.Field) bool { return isCombined(s, f) && g.has(wholeField(s, f).Name) }) {
+		removesRow := slices.ContainsFunc(g.Order, func(name string) bool { return slices.Contains(removing, name) })
+		if !removesRow && !slices.ContainsFunc(fields, func(f types.Field) bool { return isCombined(s, f) && isIn(g, wholeField(s, f).Name) }) {
 			continue
 		}
 		// Java's result would depend on the order of a hash table.
-		for _, name := range slices.Concat(g.order, g.values) {
-			if slices.ContainsFunc(all, func(other declaredGroup) bool { return other.has(name) && !slices.Equal(other.order, g.order) }) {
+		for _, name := range slices.Concat(g.Order, g.Values) {
+			if slices.ContainsFunc(all, func(other config.SequenceGroup) bool { return isIn(other, name) && !slices.Equal(other.Order, g.Order) }) {
 				return fault.Unsupported("column %q is part of more than one sequence-group, which is not supported", name)
 			}
 		}
-		order, err := r.sortBy(s, "sequence-group", g.order)
+		order, err := r.sortBy(s, "sequence-group", g.Order)
 		if err != nil {
 			return err
 		}
@@ -296,9 +276,9 @@ func (r *rules) planPartialUpdate(s *schema.Schema, fields []types.Field) error 
 	return nil
 }
 
-func partialOutput(s *schema.Schema, field types.Field, groups []declaredGroup) (out output, err error) {
+func partialOutput(s *schema.Schema, field types.Field, groups []config.SequenceGroup) (out output, err error) {
 	name := functionName(s, field)
-	out.group = slices.IndexFunc(groups, func(g declaredGroup) bool { return g.has(field.Name) })
+	out.group = slices.IndexFunc(groups, func(g config.SequenceGroup) bool { return isIn(g, field.Name) })
 	switch {
 	case out.group < 0 && name != "" && name != aggregate.Default:
 		err = fault.Unsupported("aggregate function %q of column %q is not supported: under merge-engine=partial-update "+
@@ -306,7 +286,7 @@ func partialOutput(s *schema.Schema, field types.Field, groups []declaredGroup) 
 	case out.group < 0:
 		out.from = fromFunction
 		out.function, err = newFunction(s, aggregate.Default, field)
-	case slices.Contains(groups[out.group].order, field.Name):
+	case slices.Contains(groups[out.group].Order, field.Name):
 		out.from = fromGroupOrder
 	case name == "":
 		out.from = fromGroupValues

@@ -45,7 +45,7 @@ func needsNumbers(s *schema.Schema, runs [][]*plan.File) (bool, error) {
 			files = append(files, placed{f, i})
 		}
 	}
-	if s.Options.Bool("sequence.snapshot-ordering", false) {
+	if s.Config.SnapshotOrdering {
 		if i := slices.IndexFunc(files, func(f placed) bool { return f.Source == manifest.SourceUnknown }); i >= 0 {
 			return false, fault.Unsupported("sequence.snapshot-ordering is not supported for %s, which an older release wrote", files[i].Path)
 		}

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"duckdb-paimon-go/paimon/column"
-	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -75,17 +74,11 @@ func (w *window) loadDue(ctx context.Context) error {
 		}
 	}
 	due := w.chunks[first:]
-	if len(due) > 1 && fileio.IsRemote(due[0].run.files[0].path) {
-		// The streams outlive Fetch, so they get our context rather than its own.
-		err := w.env.Fetch(ctx, due[0].run.files[0].path, len(due), func(_ context.Context, i int) error { return w.load(ctx, due[i]) })
+	if len(due) > 0 {
+		// The streams outlive Each, so they get our context rather than its own.
+		err := w.env.Each(ctx, due[0].run.files[0].path, len(due), func(_ context.Context, i int) error { return w.load(ctx, due[i]) })
 		if err != nil {
 			return err
-		}
-	} else {
-		for _, c := range due {
-			if err := w.load(ctx, c); err != nil {
-				return err
-			}
 		}
 	}
 	slices.SortStableFunc(w.chunks, func(a, b *chunk) int { return cmp.Compare(a.age, b.age) })

@@ -23,7 +23,7 @@ func mayBeAdopted(f *File, written *schema.Schema) bool {
 	case f.MinSequence == 0 && !f.ListedByOthers: // PyPaimon and paimon-rust leave all their files at 0
 		return true
 	}
-	return !hasPaimonName(f.Name, "data-") && !hasPaimonName(f.Name, written.Options.Get("data-file.prefix", "data-"))
+	return !hasPaimonName(f.Name, "data-") && !hasPaimonName(f.Name, written.Config.DataFilePrefix)
 }
 
 // hasPaimonName reports whether name is the prefix, a UUID, a hyphen, a counter and a suffix.

@@ -3,6 +3,7 @@ package plan
 import (
 	"testing"
 
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/schema"
 )
@@ -10,7 +11,7 @@ import (
 func TestAdoptedFilesAreToldByTheirEntries(t *testing.T) {
 	const uuid = "0b0f5a5e-7f0c-4c53-9d0b-2f6f4f3c8a11"
 	const own = "data-" + uuid + "-0.parquet"
-	written := &schema.Schema{Options: schema.Options{"data-file.prefix": "mine_"}}
+	written := &schema.Schema{Config: config.Parse(config.Options{"data-file.prefix": "mine_"})}
 	for _, c := range []struct {
 		what    string
 		file    manifest.DataFile

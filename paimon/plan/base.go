@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/snapshot"
@@ -28,7 +29,7 @@ func checkBase(ctx context.Context, env *query.Env, t *table.Table, s *snapshot.
 	case fault.Fatal(err):
 		return err
 	case err == nil && lost > 0: // the files of an older snapshot must not fail a read that does not need them
-		return fault.Corrupt(manifest.Path(t.Path, s.BaseManifestList), "it lacks %d of the data files of snapshot %d", lost, s.ID-1)
+		return fault.Corrupt(layout.Manifest(t.Path, s.BaseManifestList), "it lacks %d of the data files of snapshot %d", lost, s.ID-1)
 	}
 	return nil
 }

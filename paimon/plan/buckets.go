@@ -13,8 +13,8 @@ import (
 
 	"duckdb-paimon-go/paimon/binaryrow"
 	"duckdb-paimon-go/paimon/fault"
-	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/javatext"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
@@ -122,8 +122,8 @@ func (b *Bucket) addIndexes(t *table.Table, dir directory, indexes []*manifest.I
 	if len(indexes) == 0 {
 		return nil
 	}
-	central := directory{usual: fileio.Join(t.Path, "index")}
-	if !t.Schema.Options.Bool("index-file-in-data-file-dir", false) {
+	central := directory{usual: layout.IndexDir(t.Path)}
+	if !t.Schema.Config.IndexesBesideData {
 		dir = central
 	}
 	deletions := map[string]*Deletion{}

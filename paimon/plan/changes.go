@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/predicate"
@@ -117,7 +118,7 @@ func (p *pruner) committed(ctx context.Context, c *table.Changes) ([]Split, erro
 	return p.recordsOf(ctx, commits...)
 }
 
-func producerOf(s *schema.Schema) string { return s.Options.Word("changelog-producer", "none") }
+func producerOf(s *schema.Schema) config.Word { return s.Config.ChangelogProducer }
 
 // recordsOf returns splits of the records that commits added to wanted buckets.
 func (p *pruner) recordsOf(ctx context.Context, commits ...commit) ([]Split, error) {

@@ -112,7 +112,7 @@ func (p *pruner) diffOf(ctx context.Context, s step, deferred bool) (splits []Sp
 		return nil, err
 	case deferred:
 		return nil, fault.Unsupported(refusal, s.ID, t.Path, s.CommitKind, "a changelog")
-	case t.HasPrimaryKey() && (t.MergeEngine() != "deduplicate" || t.Schema.Options["sequence.field"] != ""):
+	case t.HasPrimaryKey() && (t.MergeEngine() != "deduplicate" || len(t.Schema.Config.SequenceFields) > 0):
 		return nil, fault.Unsupported(refusal, s.ID, t.Path, s.CommitKind, "records that the table's merge engine could apply")
 	}
 	detach(splits)

@@ -163,7 +163,7 @@ func (p *pruner) isMoreThanCompaction(ctx context.Context, s step) (bool, error)
 // expiresRecords reports whether a compaction of a primary-key table may have dropped rows for their age.
 func (p *pruner) expiresRecords(ctx context.Context, s step) (bool, error) {
 	then, err := p.table.FileSchema(ctx, p.env, s.SchemaID)
-	return err == nil && len(s.entries) > 0 && then.Options["record-level.expire-time"] != "", err
+	return err == nil && len(s.entries) > 0 && then.Config.RecordExpiry != "", err
 }
 
 // fillsBuckets reports whether a compaction gave buckets records that were not theirs.

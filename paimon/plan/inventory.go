@@ -26,19 +26,10 @@ type inventory struct {
 	hasRestrictedIndex bool // in some bucket
 }
 
-// inventoryOptions are the options that buckets and their splits depend on.
-var inventoryOptions = []string{
-	"data-evolution.enabled", "data-file.path-directory", "deletion-vectors.enabled", "deletion-vectors.merge-on-read",
-	"index-file-in-data-file-dir", "merge-engine", "partition.default-name", "partition.legacy-name",
-	"pk-clustering-override", "postpone.merge-on-read", "row-tracking.enabled",
-}
-
 // inventoryKey names everything that an inventory is made from. Manifests never change under their names.
 func inventoryKey(t *table.Table, s *snapshot.Snapshot) cache.Key {
 	parts := append(make([]string, 0, 32), t.Path, s.BaseManifestList, s.DeltaManifestList, s.IndexManifest, t.FolderZone.String())
-	for _, option := range inventoryOptions {
-		parts = append(parts, t.Schema.Options.Get(option, "\x01"))
-	}
+	parts = append(parts, strconv.FormatUint(t.Schema.Config.Digest, 16))
 	for _, key := range slices.Concat(t.Schema.PartitionKeys, t.Schema.SortKeys) {
 		parts = append(parts, key.Name, strconv.Itoa(key.ID), key.Type.String())
 	}
@@ -62,6 +53,11 @@ func cachedInventory(ctx context.Context, env *query.Env, t *table.Table, s *sna
 	if whole, ok := cache.Peek[*inventory](env.Cache, key); ok {
 		return whole, nil
 	}
+	// A filter needs the schema of each file, and an index every one since it was built.
+	likelySchemas := int64(query.Requests)
+	if filter != nil {
+		likelySchemas = 2 * query.SmallRequests
+	}
 	filter = onlyFields(filter, t.Schema.PartitionKeys)
 	partKey := cache.Key{Path: key.Path + "\x00" + filter.String(), Part: key.Part}
 	if part, ok := cache.Peek[*inventory](env.Cache, partKey); ok {
@@ -79,7 +75,7 @@ func cachedInventory(ctx context.Context, env *query.Env, t *table.Table, s *sna
 		}
 		return checkBase(ctx, env, t, s)
 	}, func(ctx context.Context) error {
-		t.FetchSchemas(ctx, env)
+		t.FetchSchemas(ctx, env, likelySchemas)
 		return nil
 	})
 	if err != nil {
@@ -98,7 +94,8 @@ func cachedInventory(ctx context.Context, env *query.Env, t *table.Table, s *sna
 		}
 		return &inventory{buckets: inv.buckets, rows: inv.rows, pending: inv.pending, noIndexes: indexErr}, nil
 	}
-	if few, small := selectManifests(t, manifests, filter); small || filter != nil && isFirstVisit(ctx, env, key) {
+	// The whole would serve every later query, but often there is none: the process ends, or the table moves on.
+	if few, small := selectManifests(t, manifests, filter); small || filter != nil && !cache.SeenBefore[*inventory](env.Cache, key) {
 		manifests, key = few, partKey
 	} else {
 		filter = nil
@@ -106,17 +103,6 @@ func cachedInventory(ctx context.Context, env *query.Env, t *table.Table, s *sna
 	return cache.Load(ctx, env.Cache, key, func() (*inventory, int64, error) {
 		return makeInventory(ctx, env, t, manifests, indexes, filter)
 	})
-}
-
-// isFirstVisit reports whether no query has asked for this inventory yet. The whole would serve every later query, but
-// often there is none: the process ends, or the table has a new snapshot by then.
-func isFirstVisit(ctx context.Context, env *query.Env, key cache.Key) (first bool) {
-	type visited struct{}
-	_, _ = cache.Load(ctx, env.Cache, key, func() (visited, int64, error) {
-		first = true
-		return visited{}, 0, nil
-	})
-	return first
 }
 
 // selectManifests returns the manifests whose ranges of partitions might pass the filter, and whether they are so small
@@ -164,7 +150,7 @@ func makeInventory(ctx context.Context, env *query.Env, t *table.Table, manifest
 // visibleFiles returns, in a new slice, the files that a scan sees, and counts the rows of the others as pending.
 func (b *Bucket) visibleFiles(t *table.Table) []*File {
 	hidesLevelZero := t.HidesLevelZero()
-	hidesAll := b.Number < 0 && t.HasPrimaryKey() && !t.Schema.Options.Bool("postpone.merge-on-read", false)
+	hidesAll := b.Number < 0 && t.HasPrimaryKey() && !t.Schema.Config.MergesPostponed
 	return slices.DeleteFunc(slices.Clone(b.Files), func(f *File) bool {
 		hidden := hidesAll || hidesLevelZero && f.Level == 0 && b.Number >= 0
 		if hidden {
@@ -203,7 +189,7 @@ func IndexedBuckets(ctx context.Context, env *query.Env, t *table.Table) ([]*Buc
 // Count returns the number of rows in a table if metadata proves it. Once the snapshot is cached it takes constant time,
 // which Scan and ExactRows do not.
 func Count(ctx context.Context, env *query.Env, t *table.Table) (rows int64, known bool, err error) {
-	if t.Other != nil || t.Schema.Options["scan.bucket"] != "" {
+	if t.Other != nil || t.Schema.Config.ScanBucket.IsSet {
 		p, err := Scan(ctx, env, t, Options{})
 		if err != nil {
 			return 0, false, err

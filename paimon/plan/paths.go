@@ -2,18 +2,15 @@ package plan
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"duckdb-paimon-go/paimon/external"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/javatext"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
-
-// postponed is the bucket of rows that only compaction will put into a real one.
-const postponed = -2
 
 // PartitionName returns the directories of a partition as Java spells them, such as "day=19723/shop=7".
 // It is empty for a table without partitions.
@@ -21,7 +18,7 @@ func PartitionName(t *table.Table, values []types.Value) string {
 	return partitionName(t, values, hasLegacyNames(t))
 }
 
-func hasLegacyNames(t *table.Table) bool { return t.Schema.Options.Bool("partition.legacy-name", true) }
+func hasLegacyNames(t *table.Table) bool { return t.Schema.Config.LegacyPartitionNames }
 
 func partitionName(t *table.Table, values []types.Value, legacy bool) string {
 	var name, text []byte
@@ -35,7 +32,7 @@ func partitionName(t *table.Table, values []types.Value, legacy bool) string {
 		}
 		value := string(text)
 		if javatext.IsBlank(value) {
-			value = t.Schema.Options.Get("partition.default-name", "__DEFAULT_PARTITION__")
+			value = t.Schema.Config.DefaultPartition
 		}
 		if i > 0 {
 			name = append(name, '/')
@@ -60,21 +57,16 @@ func appendEscaped(name []byte, text string) []byte {
 type directory struct{ usual, other string }
 
 func bucketDirectory(t *table.Table, partition []types.Value, bucket int) directory {
-	root := t.Path
-	if sub := strings.Trim(t.Schema.Options["data-file.path-directory"], "/"); sub != "" {
-		root = fileio.Join(root, sub)
-	}
-	name := "bucket-" + strconv.Itoa(bucket)
-	if bucket == postponed {
-		name = "bucket-postpone"
+	in := func(spelled string) string {
+		return layout.BucketDir(t.Path, t.Schema.Config.DataDirectory, spelled, bucket)
 	}
 	if len(partition) == 0 {
-		return directory{usual: fileio.Join(root, name)}
+		return directory{usual: in("")}
 	}
 	usual, other := PartitionName(t, partition), partitionName(t, partition, !hasLegacyNames(t))
-	d := directory{usual: fileio.Join(root, usual, name)}
+	d := directory{usual: in(usual)}
 	if other != usual {
-		d.other = fileio.Join(root, other, name)
+		d.other = in(other)
 	}
 	return d
 }

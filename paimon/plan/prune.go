@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"duckdb-paimon-go/paimon/predicate"
@@ -33,8 +32,8 @@ type pruner struct {
 
 func newPruner(env *query.Env, t *table.Table, filter *predicate.P) *pruner {
 	p := &pruner{env: env, table: t, filter: filter, partitions: onlyFields(filter, t.Schema.PartitionKeys), versions: map[int64]*version{}}
-	if number, err := t.Schema.Options.Int("scan.bucket", math.MinInt64); err == nil && number != math.MinInt64 {
-		p.onlyBucket = &number
+	if only := t.Schema.Config.ScanBucket; only.IsSet {
+		p.onlyBucket = &only.Value
 	}
 	p.varies = slices.ContainsFunc(filter.Fields(), func(id int) bool { return types.IndexOf(t.Schema.PartitionKeys, id) >= 0 })
 	p.setRest(filter)

@@ -157,10 +157,11 @@ func topLevel(t *table.Table, buckets []*Bucket) ([]*Bucket, error) {
 
 // highestLevel returns the level that a full compaction writes.
 func highestLevel(t *table.Table) (int64, error) {
-	const defaultTrigger = 5
-	trigger, triggerErr := t.Schema.Options.Int("num-sorted-run.compaction-trigger", defaultTrigger)
-	levels, levelsErr := t.Schema.Options.Int("num-levels", min(trigger+1, math.MaxInt32))
-	return levels - 1, cmp.Or(triggerErr, levelsErr)
+	trigger, levels := t.Schema.Config.CompactionTrigger, t.Schema.Config.Levels
+	if !levels.IsSet {
+		return min(trigger.Value, math.MaxInt32-1), trigger.Err
+	}
+	return levels.Value - 1, cmp.Or(trigger.Err, levels.Err)
 }
 
 // StoredSplits returns the Raw or Columns splits of a bucket of t, which give its records without merging them.

@@ -77,7 +77,7 @@ func show(p *plan.Plan, err error) string {
 func expectPlan(t *testing.T, w *manifesttest.Table, filter *predicate.P, want string) {
 	t.Helper()
 	if got := show(scan(t, paimontest.Env(t), w.Dir, nil, plan.Options{Filter: filter})); got != want {
-		t.Errorf("where %v under %v: got %q, want %q", filter, w.Schema.Options, got, want)
+		t.Errorf("where %v under %v: got %q, want %q", filter, w.Schema.Config.Options, got, want)
 	}
 }
 

@@ -31,7 +31,7 @@ func makeSplits(t *table.Table, b *Bucket, files []*File) ([]Split, error) {
 		return rawSplits(b, files), nil
 	case b.Number < 0:
 		return nil, fault.Unsupported("option 'postpone.merge-on-read' is not supported while %s holds rows that await "+
-			"compaction; to read without them, set it to 'false'", b.Dir)
+			"compaction; compact the table first", b.Dir)
 	case needNoMerge(t, files):
 		return rawSplits(b, files), nil
 	case !isSortedByKey(t):
@@ -51,7 +51,7 @@ func countsValues(f *File) bool {
 }
 
 func isSortedByKey(t *table.Table) bool {
-	return !t.Schema.Options.Bool("pk-clustering-override", false)
+	return !t.Schema.Config.ClusteringKeys
 }
 
 func errUnsorted(b *Bucket) error {

@@ -6,21 +6,12 @@ import (
 	"sync/atomic"
 
 	"duckdb-paimon-go/paimon/fault"
-	"duckdb-paimon-go/paimon/fileio"
 )
 
 // Parallel calls work for 0 to n-1 and returns the first error. A panic becomes an error. It uses up to Threads
 // goroutines, the caller's among them, but only as the Limiter has slots: no call of work may wait for a later one.
 func (e *Env) Parallel(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
 	return parallel(ctx, e.Limiter, n, e.Threads, work)
-}
-
-// Fetch is Parallel for work that mostly waits for the file system: a remote one gets many requests at once.
-func (e *Env) Fetch(ctx context.Context, path string, n int, work func(ctx context.Context, i int) error) error {
-	if fileio.IsRemote(path) {
-		return parallel(ctx, nil, n, max(e.Threads, RemoteRequests), work)
-	}
-	return e.Parallel(ctx, n, work)
 }
 
 // Together runs two steps that may wait for one another, if a second goroutine may compute. Else it runs alone.

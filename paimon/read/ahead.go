@@ -20,7 +20,7 @@ type window struct {
 // Opener returns a function that opens the ith of units, which are to be taken roughly in order. It reads ahead on a
 // remote file system, where a thread would otherwise wait for each file in turn.
 func (r *Reader) Opener(units []Unit) func(ctx context.Context, i int) (column.Stream, error) {
-	if len(units) == 0 || !fileio.IsRemote(units[0].Split.Table.Path) {
+	if len(units) == 0 || !fileio.CostOf(units[0].Split.Table.Path).Waits {
 		return func(ctx context.Context, i int) (column.Stream, error) { return r.Open(ctx, units[i]) }
 	}
 	windows := windowsOf(units)
@@ -37,7 +37,7 @@ func windowsOf(units []Unit) []*window {
 	w, files, bytes := &window{}, 0, int64(0)
 	for i, u := range units {
 		if u.Part == 0 {
-			if files >= query.RemoteRequests || bytes >= query.AheadBytes/4 {
+			if files >= query.Requests || bytes >= query.AheadBytes/4 {
 				w, files, bytes = &window{}, 0, 0
 			}
 			for _, f := range u.Split.Files {

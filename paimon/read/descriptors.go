@@ -15,11 +15,8 @@ import (
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
-	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/types"
 )
-
-func wantsDescriptors(options schema.Options) bool { return options.Bool("blob-as-descriptor", false) }
 
 func holdsBlobs(f types.Field) bool { return hasBlobs(f.Type) }
 
@@ -39,7 +36,7 @@ func (s *source) readContent(ctx context.Context, rows rowset.Set) (column.Strea
 // followDescriptors replaces each BLOB in a stream of fields, which files other than blob files store as a descriptor,
 // by the bytes that it points to. origin is for errors.
 func followDescriptors(env *query.Env, s *plan.Split, origin string, fields []types.Field, stream column.Stream) column.Stream {
-	if !slices.ContainsFunc(fields, holdsBlobs) || wantsDescriptors(s.Table.Schema.Options) {
+	if !slices.ContainsFunc(fields, holdsBlobs) || s.Table.Schema.Config.BlobAsDescriptor {
 		return stream
 	}
 	return &contentStream{feed: feed{stream: stream}, env: env, root: s.Table.Path, origin: origin, fields: fields}

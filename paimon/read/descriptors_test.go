@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/format/blob"
 	"duckdb-paimon-go/paimon/paimontest"
@@ -32,7 +33,7 @@ func following(t *testing.T, sql, rows string, descriptors ...blob.Descriptor) c
 	env, field := paimontest.Env(t), types.Field{Name: "doc", Type: must(types.Parse(sql))}
 	values, _, err := array.FromJSON(env.Mem, field.Type.Arrow(), strings.NewReader(fmt.Sprintf(rows, encoded...)))
 	stored := column.StreamOf(column.Batch{Rows: must(values, err).Len(), Columns: []arrow.Array{values}})
-	split := &plan.Split{Table: &table.Table{Path: filepath.Dir(t.TempDir()), Schema: &schema.Schema{}}}
+	split := &plan.Split{Table: &table.Table{Path: filepath.Dir(t.TempDir()), Schema: &schema.Schema{Config: config.Parse(nil)}}}
 	return followDescriptors(env, split, "data.parquet", []types.Field{field}, stored)
 }
 

@@ -1,10 +1,12 @@
 package read
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/format"
 	"duckdb-paimon-go/paimon/format/avro"
@@ -28,7 +30,7 @@ func formatOf(name string) string {
 	return strings.ToLower(strings.TrimPrefix(path.Ext(name), "."))
 }
 
-func openerOf(f *plan.File, options schema.Options) (format.Opener, error) {
+func openerOf(f *plan.File, options *config.Config) (format.Opener, error) {
 	switch name := formatOf(f.Name); name {
 	case "parquet":
 		return parquet.Open, nil
@@ -37,7 +39,7 @@ func openerOf(f *plan.File, options schema.Options) (format.Opener, error) {
 	case "avro":
 		return avro.Open, nil
 	case blobFormat:
-		if wantsDescriptors(options) {
+		if options.BlobAsDescriptor {
 			return blob.OpenDescriptors, nil
 		}
 		return blob.Open, nil
@@ -48,16 +50,14 @@ func openerOf(f *plan.File, options schema.Options) (format.Opener, error) {
 
 // namingOf returns how the table's options find the columns of a file.
 func namingOf(t *table.Table, f *plan.File, written *schema.Schema) (naming format.Naming, err error) {
-	options, isORC := t.Schema.Options, formatOf(f.Name) == "orc"
-	naming.IgnoreCase = !options.Bool("case-sensitive", !isORC || options.Bool("orc.schema.evolution.case.sensitive", true))
+	options, isORC := t.Schema.Config, formatOf(f.Name) == "orc"
+	naming.IgnoreCase = !*cmp.Or(options.CaseSensitive, new(!isORC || options.ORCCaseSensitive))
 	if !isORC || t.HasPrimaryKey() || f.WriteCols != nil {
 		return naming, nil
 	}
 	naming.Columns, naming.PartitionKeys = written.Fields, written.PartitionKeys
-	if options.Bool("orc.force.positional.evolution", false) {
-		var levels int64
-		levels, err = options.Int("orc.force.positional.evolution.level", 1)
-		naming.PositionalLevels = int(levels)
+	if options.ORCPositional {
+		naming.PositionalLevels, err = int(options.ORCPositionalLevels.Value), options.ORCPositionalLevels.Err
 	}
 	return naming, err
 }
@@ -79,12 +79,11 @@ func checkWriteCols(f *plan.File, written *schema.Schema) error {
 // checkStorage refuses a column that is stored in another way than its type says.
 func checkStorage(stored types.Field, written *schema.Schema) error {
 	if stored.Type.Kind == types.Map {
-		key := "fields." + stored.Name + ".map.storage-layout"
-		if layout := written.Options.Get(key, "default"); !strings.EqualFold(layout, "default") {
-			return fault.Unsupported("column %q cannot be read: %s=%s is not supported", stored.Name, key, layout)
+		if layout := written.Config.Column(stored.Name).MapLayout; layout != "default" {
+			return fault.Unsupported("column %q cannot be read: fields.%s.map.storage-layout=%s is not supported", stored.Name, stored.Name, layout)
 		}
 	}
-	if holdsBlobs(stored) && slices.Contains(written.Options.List("blob-view-field"), stored.Name) {
+	if holdsBlobs(stored) && slices.Contains(written.Config.BlobViews, stored.Name) {
 		return fault.Unsupported("column %q cannot be read: blob-view-field, which points into other tables, is not supported", stored.Name)
 	}
 	return nil

@@ -99,7 +99,7 @@ func (r *Reader) partOf(ctx context.Context, u Unit) (part mergedPart, err error
 		part.high, err = r.keyAt(ctx, s, largest, end)
 	}
 	keys := s.Table.Schema.SortKeys
-	nullable := s.Table.Schema.Options.Bool("primary-key.nullable", false)
+	nullable := s.Table.Schema.Config.NullableKeys
 	part.filter = predicate.And(atLeast(keys, part.low), atMost(keys, part.high, nullable))
 	part.rowsOf = func(f *plan.File) rowset.Set {
 		if !mightHoldKeys(f, keys[0], part.filter) {

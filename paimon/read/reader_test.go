@@ -15,6 +15,7 @@ import (
 
 	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format/blob"
@@ -258,7 +259,7 @@ func TestAnUnreadableSidecarSparesTheOtherColumns(t *testing.T) {
 }
 
 func TestSpecialStorageIsRefusedByName(t *testing.T) {
-	written := &schema.Schema{Options: schema.Options{"blob-view-field": "a, b", "fields.m.map.storage-layout": "shared-shredding"}}
+	written := &schema.Schema{Config: config.Parse(config.Options{"blob-view-field": "a, b", "fields.m.map.storage-layout": "shared-shredding"})}
 	for option, field := range map[string]types.Field{
 		"blob-view-field":  {Name: "b", Type: types.Of(types.Blob)},
 		"shared-shredding": {Name: "m", Type: must(types.Parse("MAP<STRING, INT>"))},

@@ -45,7 +45,7 @@ func (r *Reader) sourceOf(ctx context.Context, s *plan.Split, f *plan.File, fiel
 		return nil, err
 	}
 	src := &source{env: r.env, split: s, file: f, fields: fields, path: f.Path}
-	if src.opener, err = openerOf(f, s.Table.Schema.Options); err != nil {
+	if src.opener, err = openerOf(f, s.Table.Schema.Config); err != nil {
 		return nil, err
 	}
 	if src.naming, err = namingOf(s.Table, f, written); err != nil {
@@ -103,10 +103,10 @@ func (s *source) open(ctx context.Context) error {
 func (s *source) openAt(ctx context.Context, path string) error {
 	s.close()
 	t := s.split.Table
-	s.bytes = s.env.Buffered(path, s.file.Size, fileio.IsRemote(path) && s.isLookup())
+	s.bytes = s.env.Buffered(path, s.file.Size, fileio.CostOf(path).Waits && s.isLookup())
 	data, err := s.opener(ctx, s.env, s.bytes, format.Options{
 		Rows: s.file.Rows, Zone: t.GivenZone, TableZone: s.writerZone(ctx),
-		LegacyLocalZone: t.Schema.Options.Bool("orc.timestamp-ltz.legacy.type", true),
+		LegacyLocalZone: t.Schema.Config.ORCLegacyInstants,
 		CodedMembers:    s.coded, StoredText: s.text != repairedByFormat, Naming: s.naming,
 	})
 	if err != nil {

@@ -44,7 +44,7 @@ func storedSystemFields(t *table.Table, f *plan.File) []types.Field {
 
 // orderedBySnapshot reports whether the versions in a file count as numbered by their commit, whatever it stores.
 func orderedBySnapshot(t *table.Table, f *plan.File) bool {
-	return f.Source == manifest.SourceAppend && t.Schema.Options.Bool("sequence.snapshot-ordering", false)
+	return f.Source == manifest.SourceAppend && t.Schema.Config.SnapshotOrdering
 }
 
 // withValueKind returns fields with the stored ValueKind in the place of each RowKind.

@@ -7,6 +7,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"duckdb-paimon-go/paimon/binio"
 )
 
 // We decode Roaring bitmaps straight into ranges: the library would visit each row of a run, and takes quadratic
@@ -46,9 +48,9 @@ func FromRoaring64(data []byte) (s Set, rest []byte, err error) {
 
 // decodeRanges counts the ranges first if they might be too many: a byte can hold four, which take 64.
 func decodeRanges(data []byte, wide bool) (Set, []byte, error) {
-	d := roaringDecoder{rest: data}
+	d := roaringDecoder{Cursor: binio.Cursor{Rest: data}}
 	if 4*len(data) > MaxRanges {
-		counter := roaringDecoder{rest: data, counting: true}
+		counter := roaringDecoder{Cursor: binio.Cursor{Rest: data}, counting: true}
 		if counter.bitmaps(wide); counter.ranges > MaxRanges {
 			return nil, nil, errRanges
 		}
@@ -65,7 +67,7 @@ func (d *roaringDecoder) bitmaps(wide bool) {
 	}
 	low, high := d.uint32(), d.uint32()
 	d.require(high == 0)
-	for i := int64(0); i < low && !d.bad; i++ {
+	for i := int64(0); i < low && d.Err == nil; i++ {
 		upper := d.uint32()
 		d.require(upper < math.MaxInt32)
 		d.bitmap(upper << 32)
@@ -75,7 +77,7 @@ func (d *roaringDecoder) bitmaps(wide bool) {
 // RoaringBits is FromRoaring for a bitmap of noise, which makes too many ranges: it sets the bit of each row in out,
 // the lowest bit of a word first. A row from limit up is an error, and out must have a bit for every row below.
 func RoaringBits(out []uint64, limit int64, data []byte) (rest []byte, err error) {
-	d := roaringDecoder{rest: data, dense: true, out: out, limit: limit}
+	d := roaringDecoder{Cursor: binio.Cursor{Rest: data}, dense: true, out: out, limit: limit}
 	d.bitmap(0)
 	_, rest, err = d.result()
 	return rest, err
@@ -96,36 +98,26 @@ type roaringDecoder struct {
 	counting bool // whether ranges are only counted
 	ranges   int
 
-	rest []byte
+	binio.Cursor
 	set  Set
 	end  int64 // of the last range
 	rows int   // in the current container
-	bad  bool
 }
 
 func (d *roaringDecoder) result() (Set, []byte, error) {
-	if d.bad {
+	if d.Err != nil {
 		return nil, nil, errRoaring
 	}
-	return d.set, d.rest, nil
+	return d.set, d.Rest, nil
 }
 
-func (d *roaringDecoder) require(ok bool) { d.bad = d.bad || !ok }
-
-// take returns the next n bytes, or none once anything has failed.
-func (d *roaringDecoder) take(n int64) (taken []byte) {
-	if d.require(n <= int64(len(d.rest))); !d.bad {
-		taken, d.rest = d.rest[:n], d.rest[n:]
+func (d *roaringDecoder) require(ok bool) {
+	if !ok {
+		d.Fail(errRoaring)
 	}
-	return taken
 }
 
-func (d *roaringDecoder) uint32() int64 {
-	if b := d.take(4); !d.bad {
-		return int64(binary.LittleEndian.Uint32(b))
-	}
-	return 0
-}
+func (d *roaringDecoder) uint32() int64 { return int64(d.LittleEndian(4)) }
 
 func uint16At(b []byte, i int) int64 { return int64(binary.LittleEndian.Uint16(b[2*i:])) }
 
@@ -135,7 +127,7 @@ func (d *roaringDecoder) add(start, length int64) {
 	d.end, d.rows = start+length, d.rows+int(length)
 	switch {
 	case d.dense:
-		if d.require(d.end <= d.limit); !d.bad {
+		if d.require(d.end <= d.limit); d.Err == nil {
 			Range{start, d.end}.SetBits(d.out)
 		}
 	case !d.counting:
@@ -151,16 +143,16 @@ func (d *roaringDecoder) bitmap(base int64) {
 	var isRuns []byte
 	if cookie := d.uint32(); cookie&0xffff == cookieWithRuns {
 		count = cookie>>16 + 1
-		isRuns = d.take((count + 7) / 8)
+		isRuns = d.Take((count + 7) / 8)
 	} else {
 		d.require(cookie == cookieWithoutRuns)
 		count = d.uint32()
 	}
-	header := d.take(4 * count)
+	header := d.Take(4 * count)
 	if isRuns == nil || count >= 4 {
-		d.take(4 * count)
+		d.Take(4 * count)
 	}
-	for i := 0; i < int(count) && !d.bad; i++ {
+	for i := 0; i < int(count) && d.Err == nil; i++ {
 		first, rows := base+uint16At(header, 2*i)<<16, uint16At(header, 2*i+1)+1
 		d.rows = 0
 		switch {
@@ -169,7 +161,7 @@ func (d *roaringDecoder) bitmap(base int64) {
 		case rows > mostListedRows:
 			d.bits(first)
 		default:
-			list := d.take(2 * rows)
+			list := d.Take(2 * rows)
 			for j := range len(list) / 2 {
 				d.add(first+uint16At(list, j), 1)
 			}
@@ -179,11 +171,11 @@ func (d *roaringDecoder) bitmap(base int64) {
 }
 
 func (d *roaringDecoder) runs(first int64) {
-	count := d.take(2)
-	if d.bad {
+	count := d.Take(2)
+	if d.Err != nil {
 		return
 	}
-	runs := d.take(4 * uint16At(count, 0))
+	runs := d.Take(4 * uint16At(count, 0))
 	for j := range len(runs) / 4 {
 		start, length := uint16At(runs, 2*j), uint16At(runs, 2*j+1)+1
 		d.require(start+length <= containerRows)
@@ -192,7 +184,7 @@ func (d *roaringDecoder) runs(first int64) {
 }
 
 func (d *roaringDecoder) bits(first int64) {
-	words := d.take(containerRows / 8)
+	words := d.Take(containerRows / 8)
 	for j := range len(words) / 8 {
 		word, at := binary.LittleEndian.Uint64(words[8*j:]), first+int64(64*j)
 		if d.dense && d.end <= at && at+64 <= d.limit {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/jsonfile"
 	"duckdb-paimon-go/paimon/types"
@@ -57,7 +58,7 @@ func parse(data []byte) (s *Schema, err error) {
 	}
 	s = &Schema{
 		ID: *doc.ID, Fields: doc.Fields, HighestFieldID: doc.HighestFieldID,
-		Options: doc.options(), Comment: doc.Comment, TimeMillis: doc.TimeMillis,
+		Config: config.Parse(doc.options()), Comment: doc.Comment, TimeMillis: doc.TimeMillis,
 	}
 	if s.PartitionKeys, err = doc.keys("partition key", *doc.PartitionKeys); err != nil {
 		return nil, err
@@ -90,8 +91,8 @@ func (d *document) checkText() error {
 	return nil
 }
 
-func (d *document) options() Options {
-	options := make(Options, len(d.Options)+2)
+func (d *document) options() config.Options {
+	options := make(config.Options, len(d.Options)+2)
 	if d.Version <= 1 {
 		options["bucket"] = "1"
 	}

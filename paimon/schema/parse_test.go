@@ -20,8 +20,8 @@ func TestParseKeysAndOldDefaults(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := [2]string{s.Options["bucket"], s.Options["file.format"]}; got != want || s.Options["n"] != "5" {
-			t.Errorf("%s: got options %v, want bucket and format %q", version, s.Options, want)
+		if got := [2]string{s.Config.Options["bucket"], s.Config.Options["file.format"]}; got != want || s.Config.Options["n"] != "5" {
+			t.Errorf("%s: got options %v, want bucket and format %q", version, s.Config.Options, want)
 		}
 		if s.ID != 2 || s.PartitionKeys[0].ID != 3 || len(s.PrimaryKeys) != 2 || len(s.SortKeys) != 1 || s.SortKeys[0].Name != "k" {
 			t.Errorf("got %+v", s)
@@ -48,25 +48,6 @@ func TestParseRejects(t *testing.T) {
 		if !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.message) || !strings.Contains(err.Error(), "the-file") {
 			t.Errorf("with %s: got %v, want %v with %q", c.changed, err, c.kind, c.message)
 		}
-	}
-}
-
-func TestNumericOptions(t *testing.T) {
-	for text, want := range map[string]int64{"12": 12, "3b": 3, " 64 KB ": 64 << 10, "2m": 2 << 20, "1 tebibytes": 1 << 40} {
-		if got, err := (schema.Options{"k": text}).Bytes("k", 0); got != want || err != nil {
-			t.Errorf("%q: got %d, %v; want %d", text, got, err, want)
-		}
-	}
-	for _, text := range []string{"", "kb", "1.5 mb", "-1", "1 parsec", "9999999999 tb"} {
-		if _, err := (schema.Options{"k": text}).Bytes("k", 0); !errors.Is(err, fault.ErrInvalid) {
-			t.Errorf("%q: got %v", text, err)
-		}
-	}
-	options := schema.Options{"good": " -2", "bad": "2x"}
-	good, _ := options.Int("good", 0)
-	absent, _ := options.Int("absent", 7)
-	if _, err := options.Int("bad", 0); good != -2 || absent != 7 || !errors.Is(err, fault.ErrInvalid) {
-		t.Errorf("got %d, %d and %v", good, absent, err)
 	}
 }
 

@@ -14,7 +14,7 @@ func (h History) Backwards(ctx context.Context, from *Snapshot) iter.Seq2[*Snaps
 			return
 		}
 		// The steps grow, so that a caller who stops early has not waited for much that it does not need.
-		for next, step := from.ID-1, int64(4); next > 0; step = min(4*step, query.RemoteRequests) {
+		for next, step := from.ID-1, int64(4); next > 0; step = min(4*step, query.Requests) {
 			ids := make([]int64, min(step, next))
 			for i := range ids {
 				ids[i], next = next, next-1

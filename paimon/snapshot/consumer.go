@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"duckdb-paimon-go/paimon/fault"
-	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/layout"
 )
 
 // Consumer is the position of a streaming reader, which keeps snapshots from expiring.
@@ -31,13 +31,13 @@ func parseConsumer(path string, data []byte) (*Consumer, error) {
 
 // Consumers returns every consumer, in the order of their ids.
 func (h History) Consumers(ctx context.Context) ([]*Consumer, error) {
-	ids, err := listPrefixed(h.Env.FS, h.Dir, "consumer", false)
+	ids, err := listPrefixed(h.Env.FS, h.Dir, layout.Consumers, false)
 	if err != nil {
 		return nil, err
 	}
 	consumers := make([]*Consumer, len(ids))
 	err = h.Env.Fetch(ctx, h.Dir, len(ids), func(ctx context.Context, i int) error {
-		shared, err := readParsed(ctx, h.Env, fileio.Join(h.Dir, "consumer", "consumer-"+ids[i]), parseConsumer)
+		shared, err := readParsed(ctx, h.Env, layout.Consumers.Named(h.Dir, ids[i]), parseConsumer)
 		if err == nil {
 			consumers[i] = &Consumer{ids[i], shared.NextSnapshot}
 		} else if !errors.Is(err, fs.ErrNotExist) {

@@ -12,11 +12,12 @@ import (
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/jsonfile"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/query"
 )
 
 const (
-	maxJSONSize = 64 << 20
 	maxHintSize = 64
 )
 
@@ -30,18 +31,14 @@ type History struct {
 }
 
 // Path returns the file of the snapshot with this id.
-func (h History) Path(id int64) string { return h.numbered("snapshot", id) }
-
-func (h History) numbered(kind string, id int64) string {
-	return fileio.Join(h.Dir, kind, kind+"-"+strconv.FormatInt(id, 10))
-}
+func (h History) Path(id int64) string { return layout.Snapshots.Numbered(h.Dir, id) }
 
 // readParsed reads a JSON file and parses it, unless the same bytes have been parsed before.
 func readParsed[T any](ctx context.Context, env *query.Env, path string, parse func(string, []byte) (*T, error)) (*T, error) {
 	if err := query.Checkpoint(ctx); err != nil {
 		return nil, err
 	}
-	data, err := fileio.ReadAll(env.FS, path, fileio.UnknownSize, maxJSONSize)
+	data, err := fileio.ReadAll(env.FS, path, fileio.UnknownSize, jsonfile.MaxSize)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +134,7 @@ func (h History) LatestNear(ctx context.Context, likely int64) (*Snapshot, error
 	var hintErr, candidateErr error
 	var c candidate
 	err := h.Env.Overlap(ctx, h.Dir, func(context.Context) error {
-		hint, hintErr = h.hint("LATEST")
+		hint, hintErr = h.hint(layout.LatestHint(h.Dir))
 		return nil
 	}, func(ctx context.Context) error {
 		c, candidateErr = h.tryCandidate(ctx, likely)
@@ -159,7 +156,7 @@ func (h History) LatestNear(ctx context.Context, likely int64) (*Snapshot, error
 		ids, err := h.IDs()
 		if err == nil && newer && (len(ids) == 0 || ids[len(ids)-1] <= hint) { // a stale listing, or a rollback
 			var unlisted []int64
-			unlisted, err = h.probe("snapshot", hint+1)
+			unlisted, err = h.probe(layout.Snapshots, hint+1)
 			ids, newer = append(ids, unlisted...), false
 		}
 		if err != nil {
@@ -179,8 +176,8 @@ func (h History) LatestNear(ctx context.Context, likely int64) (*Snapshot, error
 }
 
 // hint returns what LATEST or EARLIEST says, or 0. It fails only if the file is there and cannot be read.
-func (h History) hint(name string) (int64, error) {
-	data, err := fileio.ReadAll(h.Env.FS, fileio.Join(h.Dir, "snapshot", name), fileio.UnknownSize, maxHintSize)
+func (h History) hint(path string) (int64, error) {
+	data, err := fileio.ReadAll(h.Env.FS, path, fileio.UnknownSize, maxHintSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fault.ErrUnsupported) {
 		return 0, err
 	}

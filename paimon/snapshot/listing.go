@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/layout"
 )
 
 // mostProbed bounds a search on a server that says of every file that it exists.
@@ -16,17 +16,17 @@ const mostProbed = 1 << 22
 
 // IDs returns the snapshots' ids in ascending order.
 func (h History) IDs() ([]int64, error) {
-	ids, listErr := h.listNumbered("snapshot")
+	ids, listErr := h.listNumbered(layout.Snapshots)
 	if !errors.Is(listErr, fileio.ErrNoListing) {
 		return ids, listErr
 	}
-	latest, latestErr := h.hint("LATEST")
-	earliest, earliestErr := h.hint("EARLIEST")
+	latest, latestErr := h.hint(layout.LatestHint(h.Dir))
+	earliest, earliestErr := h.hint(layout.EarliestHint(h.Dir))
 	if err := errors.Join(latestErr, earliestErr); err != nil {
 		return nil, err
 	}
 	// Expiry moves EARLIEST last, so the snapshot that it names may have just gone.
-	ids, err := h.probe("snapshot", latest, latest+1, earliest, earliest+1, 1)
+	ids, err := h.probe(layout.Snapshots, latest, latest+1, earliest, earliest+1, 1)
 	if len(ids) == 0 && err == nil {
 		return nil, fmt.Errorf("no hint leads to a snapshot, so the table is empty or its hints are lost: %w", listErr)
 	}
@@ -35,18 +35,18 @@ func (h History) IDs() ([]int64, error) {
 
 // SchemaIDs returns the schemas' ids in ascending order.
 func (h History) SchemaIDs() ([]int64, error) {
-	ids, err := h.listNumbered("schema")
+	ids, err := h.listNumbered(layout.Schemas)
 	if errors.Is(err, fileio.ErrNoListing) {
-		return h.probe("schema", 0)
+		return h.probe(layout.Schemas, 0)
 	}
 	return ids, err
 }
 
 // probe stands in for a listing. Ids have no gaps, so it returns those around the first of guesses that exists.
-func (h History) probe(kind string, guesses ...int64) (ids []int64, err error) {
+func (h History) probe(kind layout.Series, guesses ...int64) (ids []int64, err error) {
 	exists := func(id int64) (found bool) {
 		if err == nil && id >= 0 {
-			found, err = h.Env.FS.Exists(h.numbered(kind, id))
+			found, err = h.Env.FS.Exists(kind.Numbered(h.Dir, id))
 		}
 		return found
 	}
@@ -60,7 +60,7 @@ func (h History) probe(kind string, guesses ...int64) (ids []int64, err error) {
 	if err != nil {
 		return nil, err
 	} else if above+below >= mostProbed {
-		return nil, fault.Unsupported("%s cannot be listed, and seems to have more than %d files", fileio.Join(h.Dir, kind), mostProbed)
+		return nil, fault.Unsupported("%s cannot be listed, and seems to have more than %d files", kind.Dir(h.Dir), mostProbed)
 	}
 	for id := start - below; id <= start+above; id++ {
 		ids = append(ids, id)
@@ -84,7 +84,7 @@ func reach(holds func(n int64) bool) int64 {
 	return low
 }
 
-func (h History) listNumbered(kind string) ([]int64, error) {
+func (h History) listNumbered(kind layout.Series) ([]int64, error) {
 	names, err := listPrefixed(h.Env.FS, h.Dir, kind, false)
 	var ids []int64
 	for _, name := range names {
@@ -97,11 +97,11 @@ func (h History) listNumbered(kind string) ([]int64, error) {
 }
 
 // listPrefixed returns, sorted, the NAME of each file or each directory dir/KIND/KIND-NAME.
-func listPrefixed(fsys fileio.FS, dir, kind string, directories bool) ([]string, error) {
-	entries, err := fsys.List(fileio.Join(dir, kind))
+func listPrefixed(fsys fileio.FS, dir string, kind layout.Series, directories bool) ([]string, error) {
+	entries, err := fsys.List(kind.Dir(dir))
 	var names []string
 	for _, e := range entries {
-		if name, ok := strings.CutPrefix(e.Name, kind+"-"); ok && e.IsDir == directories {
+		if name, ok := kind.NameOf(e.Name); ok && e.IsDir == directories {
 			names = append(names, name)
 		}
 	}
@@ -113,14 +113,14 @@ func listPrefixed(fsys fileio.FS, dir, kind string, directories bool) ([]string,
 }
 
 // checkEmptyListing tells an empty directory from a file system that lists nothing, by the one that is never empty.
-func checkEmptyListing(fsys fileio.FS, dir, kind string) error {
-	if kind != "schema" {
-		_, err := listPrefixed(fsys, dir, "schema", false)
+func checkEmptyListing(fsys fileio.FS, dir string, kind layout.Series) error {
+	if kind != layout.Schemas {
+		_, err := listPrefixed(fsys, dir, layout.Schemas, false)
 		if !errors.Is(err, fileio.ErrNoListing) {
 			return err
 		}
-	} else if found, err := fsys.Exists(fileio.Join(dir, "schema", "schema-0")); !found {
+	} else if found, err := fsys.Exists(layout.Schemas.Numbered(dir, 0)); !found {
 		return err
 	}
-	return fileio.NoListing(fileio.Join(dir, kind), "its file system does not list files that exist, such as schema/schema-0")
+	return fileio.NoListing(kind.Dir(dir), "its file system does not list files that exist, such as schema/schema-0")
 }

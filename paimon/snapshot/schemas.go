@@ -6,11 +6,12 @@ import (
 	"io/fs"
 
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/schema"
 )
 
 // SchemaPath returns the file of the schema with this id.
-func (h History) SchemaPath(id int64) string { return h.numbered("schema", id) }
+func (h History) SchemaPath(id int64) string { return layout.Schemas.Numbered(h.Dir, id) }
 
 // Schema returns the schema with this id.
 func (h History) Schema(ctx context.Context, id int64) (*schema.Schema, error) {

@@ -26,29 +26,31 @@ const (
 // Snapshot is one commit of a table. Pointer fields are nil where the file has none.
 type Snapshot struct {
 	Version                   int               `json:"version"`
-	UUID                      string            `json:"uuid"`
+	UUID                      string            `json:"uuid,omitempty"`
 	ID                        int64             `json:"id"`
 	SchemaID                  int64             `json:"schemaId"`
 	BaseManifestList          string            `json:"baseManifestList"`
-	BaseManifestListSize      *int64            `json:"baseManifestListSize"`
+	BaseManifestListSize      *int64            `json:"baseManifestListSize,omitempty"`
 	DeltaManifestList         string            `json:"deltaManifestList"`
-	DeltaManifestListSize     *int64            `json:"deltaManifestListSize"`
-	ChangelogManifestList     string            `json:"changelogManifestList"`
-	ChangelogManifestListSize *int64            `json:"changelogManifestListSize"`
-	IndexManifest             string            `json:"indexManifest"`
+	DeltaManifestListSize     *int64            `json:"deltaManifestListSize,omitempty"`
+	ChangelogManifestList     string            `json:"changelogManifestList,omitempty"`
+	ChangelogManifestListSize *int64            `json:"changelogManifestListSize,omitempty"`
+	IndexManifest             string            `json:"indexManifest,omitempty"`
 	CommitUser                string            `json:"commitUser"`
-	WriterVersion             string            `json:"writerVersion"`
+	WriterVersion             string            `json:"writerVersion,omitempty"`
 	CommitIdentifier          int64             `json:"commitIdentifier"`
 	CommitKind                string            `json:"commitKind"`
 	TimeMillis                int64             `json:"timeMillis"`
-	TotalRecordCount          *int64            `json:"totalRecordCount"`
-	DeltaRecordCount          *int64            `json:"deltaRecordCount"`
-	ChangelogRecordCount      *int64            `json:"changelogRecordCount"`
-	Watermark                 *int64            `json:"watermark"`
-	Statistics                string            `json:"statistics"`
-	Properties                map[string]string `json:"properties"`
-	Operation                 string            `json:"operation"`
-	NextRowID                 *int64            `json:"nextRowId"`
+	TotalRecordCount          *int64            `json:"totalRecordCount,omitempty"`
+	DeltaRecordCount          *int64            `json:"deltaRecordCount,omitempty"`
+	ChangelogRecordCount      *int64            `json:"changelogRecordCount,omitempty"`
+	Watermark                 *int64            `json:"watermark,omitempty"`
+	Statistics                string            `json:"statistics,omitempty"`
+	Properties                map[string]string `json:"properties,omitempty"`
+	Operation                 string            `json:"operation,omitempty"`
+	NextRowID                 *int64            `json:"nextRowId,omitempty"`
+
+	file []byte // that it was parsed from, which may have more fields
 }
 
 // HasKnownKind reports whether we can tell if the commit changed any rows.
@@ -58,7 +60,7 @@ func (s *Snapshot) HasKnownKind() bool {
 
 // Parse decodes the snapshot or tag file at path.
 func Parse(path string, data []byte) (*Snapshot, error) {
-	s := &Snapshot{ID: -1, SchemaID: -1}
+	s := &Snapshot{ID: -1, SchemaID: -1, file: data}
 	if err := unmarshal(path, data, s); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/layout"
 )
 
 // Tag is a named copy of a snapshot, which outlives the snapshot's own file.
@@ -48,14 +49,16 @@ func parseTag(path string, data []byte) (*Tag, error) {
 }
 
 // TagNames lists the tags in the order of their names.
-func (h History) TagNames() ([]string, error) { return listPrefixed(h.Env.FS, h.Dir, "tag", false) }
+func (h History) TagNames() ([]string, error) {
+	return listPrefixed(h.Env.FS, h.Dir, layout.Tags, false)
+}
 
 // FindTag returns the tag of this name, or nil if there is none.
 func (h History) FindTag(ctx context.Context, name string) (*Tag, error) {
-	if !fileio.IsName("tag-" + name) {
+	if !layout.Tags.Allows(name) {
 		return nil, nil
 	}
-	shared, err := readParsed(ctx, h.Env, fileio.Join(h.Dir, "tag", "tag-"+name), parseTag)
+	shared, err := readParsed(ctx, h.Env, layout.Tags.Named(h.Dir, name), parseTag)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

@@ -14,9 +14,6 @@ import (
 	"duckdb-paimon-go/paimon/snapshot"
 )
 
-// ranges are the options that choose a range of commits.
-var ranges = []string{"incremental-between", "incremental-between-timestamp"}
-
 // Mode says what counts as a change.
 type Mode string
 
@@ -67,12 +64,13 @@ func OpenChanges(ctx context.Context, env *query.Env, source catalog.Table, opti
 	if err != nil {
 		return nil, err
 	}
-	start, end, found := strings.Cut(t.Schema.Options[key], ",")
+	between := cmp.Or(t.Schema.Config.Between, t.Schema.Config.BetweenTimes)
+	start, end, found := strings.Cut(between, ",")
 	if start, end = strings.TrimSpace(start), strings.TrimSpace(end); !found || start == "" || strings.Contains(end, ",") {
-		return nil, fault.Invalid("option '%s' must be 'start,end' or 'start,', not '%s'", key, t.Schema.Options[key])
+		return nil, fault.Invalid("option '%s' must be 'start,end' or 'start,', not '%s'", key, between)
 	}
-	c := &Changes{Table: t, Mode: Mode(t.Schema.Options.Word("incremental-between-scan-mode", "auto"))}
-	if key == "incremental-between" {
+	c := &Changes{Table: t, Mode: Mode(t.Schema.Config.BetweenMode)}
+	if t.Schema.Config.Between != "" {
 		err = c.betweenVersions(ctx, t.History(env), start, end)
 	} else {
 		err = c.betweenTimes(ctx, t.History(env), start, end)
@@ -81,7 +79,7 @@ func OpenChanges(ctx context.Context, env *query.Env, source catalog.Table, opti
 		return nil, err
 	}
 	if c.Mode == "auto" {
-		if c.Mode = Changelog; t.Schema.Options.Word("changelog-producer", "none") == "none" {
+		if c.Mode = Changelog; t.Schema.Config.ChangelogProducer == "none" {
 			c.Mode = Delta
 		}
 	}
@@ -90,12 +88,12 @@ func OpenChanges(ctx context.Context, env *query.Env, source catalog.Table, opti
 
 // checkChanges returns the option that gives the range.
 func checkChanges(t *Table) (string, error) {
-	options := t.Schema.Options
-	keys := setAmong(options, ranges)
+	c := t.Schema.Config
+	keys := c.Options.Ranges()
 	if len(keys) != 1 {
-		return "", fault.Invalid("changes need a range, from exactly one of the options %s", strings.Join(ranges, " and "))
+		return "", fault.Invalid("changes need a range, from exactly one of the options incremental-between and incremental-between-timestamp")
 	}
-	if chosen := selectorsIn(options); len(chosen) > 0 {
+	if chosen := c.Options.Selectors(); len(chosen) > 0 {
 		return "", fault.Invalid("option '%s' chooses one snapshot, and cannot be combined with '%s'", chosen[0], keys[0])
 	}
 	if option, _ := t.otherBranch(); option != "" {
@@ -103,8 +101,8 @@ func checkChanges(t *Table) (string, error) {
 			option, t.Branch)
 	}
 	return keys[0], cmp.Or(
-		checkChoice(options, "scan.mode", "default", "incremental"),
-		checkChoice(options, "incremental-between-scan-mode", "auto", string(Delta), string(Changelog), string(Diff)))
+		c.ScanMode.Check("scan.mode", "default", "incremental"),
+		c.BetweenMode.Check("incremental-between-scan-mode", "auto", string(Delta), string(Changelog), string(Diff)))
 }
 
 // betweenVersions takes two names as tags if both are; otherwise a number is a snapshot id.
@@ -120,7 +118,7 @@ func (c *Changes) betweenVersions(ctx context.Context, h snapshot.History, start
 		}
 	}
 	startID, notID := strconv.ParseInt(start, 10, 64)
-	tagsMeanDiff := !c.Table.Schema.Options.Bool("incremental-between-tag-to-snapshot", false)
+	tagsMeanDiff := !c.Table.Schema.Config.TagsAsSnapshots
 	switch {
 	case endTag != nil:
 		c.Before, c.Table.Snapshot = startTag.Snapshot, endTag.Snapshot

@@ -26,6 +26,9 @@ func (t *Table) WithSchema(ctx context.Context, env *query.Env, id int64) (*Tabl
 		return nil, err
 	}
 	inForce := *chosen
-	inForce.Options = t.Schema.Options
-	return &Table{Path: t.Path, Branch: t.Branch, Schema: &inForce, Snapshot: t.Snapshot, GivenZone: t.GivenZone, FolderZone: t.FolderZone}, nil
+	inForce.Config = t.Schema.Config
+	return &Table{
+		Path: t.Path, Branch: t.Branch, Source: t.Source, Schema: &inForce, Snapshot: t.Snapshot,
+		GivenZone: t.GivenZone, FolderZone: t.FolderZone, head: t.head,
+	}, nil
 }

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
-	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/zone"
 )
 
@@ -19,9 +19,9 @@ func FuzzOptions(f *testing.F) {
 	f.Add("fields.a.default-value", "1")
 	f.Add("data-file.path-directory", "data")
 	f.Fuzz(func(t *testing.T, key, value string) {
-		given := schema.Options{key: value}
+		given := config.Options{key: value}
 		size, sizeErr := given.Bytes(key, 0)
-		if again, err := (schema.Options{key: strconv.FormatInt(size, 10)}).Bytes(key, -1); err != nil || again != size {
+		if again, err := (config.Options{key: strconv.FormatInt(size, 10)}).Bytes(key, -1); err != nil || again != size {
 			t.Errorf("%q is %d bytes, which reads back as %d, %v", value, size, again, err)
 		}
 		_, intErr := given.Int(key, 0)
@@ -33,8 +33,8 @@ func FuzzOptions(f *testing.F) {
 				t.Errorf("%q is %d seconds ahead", value, offset)
 			}
 		}
-		_, overlayErr := overlay(schema.Options{"bucket": "1"}, given)
-		for _, err := range []error{sizeErr, intErr, timeErr, zoneErr, overlayErr, checkOptions(given), checkScan(given)} {
+		_, overlayErr := config.Parse(config.Options{"bucket": "1"}).Overlay(given)
+		for _, err := range []error{sizeErr, intErr, timeErr, zoneErr, overlayErr, config.Parse(given).CheckRead(), checkScan(config.Parse(given))} {
 			if err != nil && !errors.Is(err, fault.ErrInvalid) && !errors.Is(err, fault.ErrUnsupported) {
 				t.Error(err)
 			}

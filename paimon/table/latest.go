@@ -3,24 +3,23 @@ package table
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"duckdb-paimon-go/paimon/catalog"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/query"
-	"duckdb-paimon-go/paimon/schema"
 )
 
 // OpenLatest pins a branch to its latest snapshot and schema, as a commit needs it: whatever snapshot, bucket or other
 // branch the table's options would have a scan read.
 func OpenLatest(ctx context.Context, env *query.Env, source catalog.Table, branch string, zone *time.Location) (*Table, error) {
-	t, err := newRequest(source, schema.Options{"branch": branch}, zone).openLatest(ctx, env)
+	t, err := newRequest(source, config.Options{"branch": branch}, zone).openLatest(ctx, env)
 	if err != nil {
 		return nil, err
 	}
 	inForce := *t.Schema
-	if inForce.Options, err = overlay(inForce.Options, schema.Options{"scan.bucket": ""}); err == nil {
-		err = checkOptions(inForce.Options)
+	if inForce.Config, err = inForce.Config.Overlay(config.Options{"scan.bucket": ""}); err == nil {
+		err = inForce.Config.CheckRead()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Path, err)
@@ -28,6 +27,3 @@ func OpenLatest(ctx context.Context, env *query.Env, source catalog.Table, branc
 	t.Schema = &inForce
 	return t, t.findFolderZone(ctx, env)
 }
-
-// ChoosesSnapshot reports whether an option asks for another snapshot than the latest.
-func ChoosesSnapshot(option string) bool { return slices.Contains(selectors, option) }

@@ -11,9 +11,10 @@ import (
 	"time"
 
 	"duckdb-paimon-go/paimon/catalog"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/query"
-	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/snapshot"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -22,12 +23,12 @@ import (
 type request struct {
 	source  catalog.Table
 	branch  string
-	options schema.Options
+	options config.Options
 	zone    *time.Location // or nil
 }
 
 func newRequest(source catalog.Table, options map[string]string, zone *time.Location) request {
-	return request{source, cmp.Or(strings.TrimSpace(options["branch"]), snapshot.Main), withCurrentKeys(options), zone}
+	return request{source, cmp.Or(strings.TrimSpace(options["branch"]), layout.Main), options, zone}
 }
 
 // Open pins a table for a scan. options are Paimon's read options, such as branch and scan.snapshot-id;
@@ -36,7 +37,7 @@ func Open(ctx context.Context, env *query.Env, source catalog.Table, options map
 	r := newRequest(source, options, zone)
 	t, err := r.open(ctx, env)
 	if err == nil {
-		err = checkScan(t.Schema.Options)
+		err = checkScan(t.Schema.Config)
 	}
 	if err == nil {
 		err = r.openOther(ctx, env, t)
@@ -47,12 +48,23 @@ func Open(ctx context.Context, env *query.Env, source catalog.Table, options map
 	return t, nil
 }
 
+// checkScan refuses the options that ask for something else than one snapshot's rows.
+func checkScan(c *config.Config) error {
+	if keys := c.Options.Ranges(); len(keys) > 0 {
+		return fault.Invalid("option '%s' asks for changes, which paimon_changes reads", keys[0])
+	}
+	if len(c.Options.Selectors()) > 0 {
+		return c.ScanMode.Check("scan.mode", "default", "from-snapshot", "from-snapshot-full", "from-timestamp")
+	}
+	return c.ScanMode.Check("scan.mode", "default", "latest-full", "latest", "full", "compacted-full")
+}
+
 // OpenHead returns the head of a table's branch, or of Main for the empty name, with that branch's directory. Unlike Open
 // it also serves a table whose rows we refuse.
 func OpenHead(ctx context.Context, env *query.Env, source catalog.Table, branch string) (head *catalog.Head, dir string, err error) {
-	r := newRequest(source, schema.Options{"branch": branch}, nil)
+	r := newRequest(source, config.Options{"branch": branch}, nil)
 	head, err = r.head(ctx, env)
-	return head, snapshot.BranchDir(source.Path(), r.branch), err
+	return head, layout.BranchDir(source.Path(), r.branch), err
 }
 
 // head says whether it is the branch or the table that is missing.
@@ -61,8 +73,8 @@ func (r request) head(ctx context.Context, env *query.Env) (*catalog.Head, error
 	if head != nil || err != nil {
 		return head, err
 	}
-	if r.branch != snapshot.Main {
-		if head, err = r.source.Head(ctx, env, snapshot.Main); err != nil {
+	if r.branch != layout.Main {
+		if head, err = r.source.Head(ctx, env, layout.Main); err != nil {
 			return nil, err
 		}
 	}
@@ -74,7 +86,7 @@ func (r request) head(ctx context.Context, env *query.Env) (*catalog.Head, error
 		return nil, err
 	}
 	return nil, fault.Invalid("branch '%s' of %s does not exist; its branches are %s",
-		r.branch, r.source.Path(), fault.Some(append([]string{snapshot.Main}, branches...)))
+		r.branch, r.source.Path(), fault.Some(append([]string{layout.Main}, branches...)))
 }
 
 // open opens one branch.
@@ -83,9 +95,9 @@ func (r request) open(ctx context.Context, env *query.Env) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	options, err := overlay(t.Schema.Options, r.options)
+	options, err := t.Schema.Config.Overlay(r.options)
 	if err == nil {
-		err = checkOptions(options)
+		err = options.CheckRead()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Path, err)
@@ -95,14 +107,14 @@ func (r request) open(ctx context.Context, env *query.Env) (*Table, error) {
 	case selected != nil:
 		t.Snapshot = selected
 		t.Schema, err = t.FileSchema(ctx, env, selected.SchemaID)
-	case err == nil && options.Word("scan.mode", "") == "compacted-full":
+	case err == nil && options.ScanMode == "compacted-full":
 		t.Snapshot, err = lastCompaction(ctx, t.History(env), t.Snapshot, options)
 	}
 	if err != nil {
 		return nil, err
 	}
 	inForce := *t.Schema
-	inForce.Options = options
+	inForce.Config = options
 	t.Schema = &inForce
 	return t, t.findFolderZone(ctx, env)
 }
@@ -114,7 +126,7 @@ func (r request) openLatest(ctx context.Context, env *query.Env) (*Table, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(head.SnapshotErr, head.SchemaErr); err != nil && (head.Schema == nil || len(selectorsIn(r.options)) == 0) {
+	if err := cmp.Or(head.SnapshotErr, head.SchemaErr); err != nil && (head.Schema == nil || len(r.options.Selectors()) == 0) {
 		return nil, err
 	}
 	t := &Table{
@@ -127,9 +139,10 @@ func (r request) openLatest(ctx context.Context, env *query.Env) (*Table, error)
 
 // otherBranch returns the option that names a second branch to read, if any does, and that branch.
 func (t *Table) otherBranch() (option, branch string) {
-	for _, option := range []string{"scan.fallback-branch", "scan.primary-branch"} {
-		if branch := strings.TrimSpace(t.Schema.Options[option]); branch != "" && branch != t.Branch {
-			return option, branch
+	c := t.Schema.Config
+	for _, pair := range [][2]string{{"scan.fallback-branch", c.FallbackBranch}, {"scan.primary-branch", c.PrimaryBranch}} {
+		if branch := strings.TrimSpace(pair[1]); branch != "" && branch != t.Branch {
+			return pair[0], branch
 		}
 	}
 	return "", ""
@@ -147,13 +160,13 @@ func (r request) openOther(ctx context.Context, env *query.Env, t *Table) error 
 		return nil
 	}
 	if err == nil {
-		r.options, err = r.optionsForOther(ctx, head.History(env, snapshot.BranchDir(t.Path, branch)), t)
+		r.options, err = r.optionsForOther(ctx, head.History(env, layout.BranchDir(t.Path, branch)), t)
 	}
 	if err == nil {
 		t.Other, err = r.open(ctx, env)
 	}
 	if err == nil {
-		err = cmp.Or(checkScan(t.Other.Schema.Options), checkSameColumns(t, t.Other))
+		err = cmp.Or(checkScan(t.Other.Schema.Config), checkSameColumns(t, t.Other))
 	}
 	if err != nil {
 		return fmt.Errorf("branch '%s', named by %s: %w", branch, option, err)
@@ -163,9 +176,9 @@ func (r request) openOther(ctx context.Context, env *query.Env, t *Table) error 
 }
 
 // optionsForOther carries a snapshot id over to another branch, where ids mean something else, by its commit time.
-func (r request) optionsForOther(ctx context.Context, other snapshot.History, t *Table) (schema.Options, error) {
+func (r request) optionsForOther(ctx context.Context, other snapshot.History, t *Table) (config.Options, error) {
 	options := maps.Clone(r.options)
-	maps.DeleteFunc(options, func(key, _ string) bool { return !isReadOption(key) })
+	maps.DeleteFunc(options, func(key, _ string) bool { return !config.MayBeSet(key) })
 	if options["scan.snapshot-id"] == "" {
 		return options, nil
 	}

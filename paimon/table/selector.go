@@ -8,31 +8,15 @@ import (
 	"strings"
 	"time"
 
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
-	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/snapshot"
 )
 
-// selectors are the options that choose a snapshot.
-var selectors = []string{
-	"scan.snapshot-id", "scan.tag-name", "scan.timestamp-millis", "scan.timestamp", "scan.watermark", "scan.version",
-}
-
-func selectorsIn(options schema.Options) []string { return setAmong(options, selectors) }
-
-func setAmong(options schema.Options, keys []string) (set []string) {
-	for _, key := range keys {
-		if options[key] != "" {
-			set = append(set, key)
-		}
-	}
-	return set
-}
-
 // selectSnapshot returns the snapshot that the options choose, or nil if they choose none.
-func (t *Table) selectSnapshot(ctx context.Context, env *query.Env, options schema.Options) (*snapshot.Snapshot, error) {
-	keys := selectorsIn(options)
+func (t *Table) selectSnapshot(ctx context.Context, env *query.Env, c *config.Config) (*snapshot.Snapshot, error) {
+	keys := c.Options.Selectors()
 	if len(keys) == 0 {
 		return nil, nil
 	}
@@ -40,35 +24,32 @@ func (t *Table) selectSnapshot(ctx context.Context, env *query.Env, options sche
 		return nil, fault.Invalid("only one of %s may choose the snapshot", strings.Join(keys, " and "))
 	}
 	zone := cmp.Or(t.GivenZone, time.UTC)
-	return t.head.Select(keys[0]+"="+options[keys[0]]+"\x00"+zone.String(), func() (*snapshot.Snapshot, error) {
-		return bySelector(ctx, t.History(env), keys[0], options, zone)
+	return t.head.Select(keys[0]+"="+c.Options[keys[0]]+"\x00"+zone.String(), func() (*snapshot.Snapshot, error) {
+		return bySelector(ctx, t.History(env), c, zone)
 	})
 }
 
-func bySelector(ctx context.Context, h snapshot.History, key string, options schema.Options, zone *time.Location) (*snapshot.Snapshot, error) {
-	value := options[key]
-	switch key {
-	case "scan.tag-name":
-		return h.ByTag(ctx, value)
-	case "scan.version":
-		return byVersion(ctx, h, value)
-	case "scan.timestamp":
-		millis, err := parseTime(key, value, zone)
+func bySelector(ctx context.Context, h snapshot.History, c *config.Config, zone *time.Location) (*snapshot.Snapshot, error) {
+	if err := cmp.Or(c.SnapshotID.Err, c.TimestampMillis.Err, c.Watermark.Err); err != nil {
+		return nil, err
+	}
+	switch {
+	case c.Tag != "":
+		return h.ByTag(ctx, c.Tag)
+	case c.Version != "":
+		return byVersion(ctx, h, c.Version)
+	case c.Timestamp != "":
+		millis, err := parseTime("scan.timestamp", c.Timestamp, zone)
 		if err != nil {
 			return nil, err
 		}
 		return h.AtTime(ctx, millis)
+	case c.TimestampMillis.IsSet:
+		return h.AtTime(ctx, c.TimestampMillis.Value)
+	case c.Watermark.IsSet:
+		return h.AtWatermark(ctx, c.Watermark.Value)
 	}
-	n, err := options.Int(key, 0)
-	switch {
-	case err != nil:
-		return nil, err
-	case key == "scan.timestamp-millis":
-		return h.AtTime(ctx, n)
-	case key == "scan.watermark":
-		return h.AtWatermark(ctx, n)
-	}
-	return h.ByID(ctx, n)
+	return h.ByID(ctx, c.SnapshotID.Value)
 }
 
 // byVersion tries a version as a tag, as "watermark-N" and as a snapshot id.
@@ -91,11 +72,10 @@ func byVersion(ctx context.Context, h snapshot.History, version string) (*snapsh
 
 // lastCompaction returns the snapshot that scan.mode = compacted-full reads: the last compaction's, or else the latest.
 // Where full compactions follow every so many checkpoints, only those count.
-func lastCompaction(ctx context.Context, h snapshot.History, latest *snapshot.Snapshot, options schema.Options) (*snapshot.Snapshot, error) {
-	const key = "full-compaction.delta-commits"
-	every, err := options.Int(key, 1)
+func lastCompaction(ctx context.Context, h snapshot.History, latest *snapshot.Snapshot, c *config.Config) (*snapshot.Snapshot, error) {
+	every, err := c.CommitsPerFullCompaction.Value, c.CommitsPerFullCompaction.Err
 	if err == nil && every < 1 {
-		err = fault.Invalid("option '%s' must be at least 1, not %d", key, every)
+		err = fault.Invalid("option 'full-compaction.delta-commits' must be at least 1, not %d", every)
 	}
 	if err != nil {
 		return nil, err

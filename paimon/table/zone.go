@@ -51,7 +51,7 @@ func ClockAt(ctx context.Context, root string, h snapshot.History, s *snapshot.S
 
 // HasZonedFolders reports whether the names of partitions' directories depend on the writers' zone.
 func (t *Table) HasZonedFolders() bool {
-	return !t.Schema.Options.Bool("partition.legacy-name", true) &&
+	return !t.Schema.Config.LegacyPartitionNames &&
 		slices.ContainsFunc(t.Schema.PartitionKeys, func(key types.Field) bool { return key.Type.Kind == types.TimestampLTZ })
 }
 

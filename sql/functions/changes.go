@@ -9,7 +9,6 @@ import (
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowdiff"
-	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/sql/expr"
@@ -53,7 +52,7 @@ func bindChanges(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	// Paimon's own options give Java's rows.
 	_, hasRange := in.Args["start"]
 	changes.Removals = hasRange || in.Args.has("mode")
-	changes.Complete = hasRange && schema.Options(t.options()).Word("incremental-between-scan-mode", "auto") == "auto"
+	changes.Complete = hasRange && changes.Table.Schema.Config.BetweenMode == "auto"
 	columns := withVirtual(visible(append([]types.Field{types.RowKind}, changes.Table.Schema.Fields...)...), types.Filename, types.SequenceNumber)
 	if !changes.IsDiff() {
 		columns = withVirtual(columns, types.SnapshotID)

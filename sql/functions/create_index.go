@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"duckdb-paimon-go/index/builder"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
@@ -65,7 +66,7 @@ func parseIndex(ctx context.Context, env *query.Env, in Input) (r builder.Reques
 		return r, nil, fault.Invalid("the indexes of %s cannot be changed, because it is attached in read-only mode", target.live.Path())
 	}
 	for option := range target.given {
-		if table.ChoosesSnapshot(option) {
+		if config.ChoosesSnapshot(option) {
 			return r, nil, fault.Invalid("a past snapshot or a tag cannot be changed; indexes are committed on top of the latest snapshot")
 		}
 	}

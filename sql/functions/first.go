@@ -7,6 +7,7 @@ import (
 
 	"duckdb-paimon-go/index/scan"
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/sql/expr"
@@ -34,7 +35,7 @@ func (s *scanCall) firstRows(env *query.Env, request Request) *scan.Top {
 		batch := column.Batch{Rows: len(keys), Columns: []arrow.Array{column.FromValues(env.Mem, field.Type, keys)}}
 		defer batch.Release()
 		passing, err := exact.Select(ctx, batch)
-		return err == nil && len(passing) == len(keys), ifFatal(err)
+		return err == nil && len(passing) == len(keys), fault.IfFatal(err)
 	}
 	return top
 }

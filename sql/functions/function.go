@@ -80,8 +80,8 @@ type Call struct {
 	Table *table.Table
 	// Definition has the comments and constraints of an attached table whose own columns the call returns.
 	Definition *schema.Schema
-	Facts []Fact
-	Start func(ctx context.Context, env *query.Env, request Request) (*Source, error)
+	Facts      []Fact
+	Start      func(ctx context.Context, env *query.Env, request Request) (*Source, error)
 }
 
 // Column is a column of a call's result.

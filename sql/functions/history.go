@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"duckdb-paimon-go/paimon/catalog"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/snapshot"
@@ -107,7 +108,7 @@ func bindSchemas(b branch) (*Call, error) {
 		}), func(s version) ([]types.Field, bool) { return s.Fields, true }),
 		texts("partition_keys", func(s version) []string { return fieldNames(s.PartitionKeys) }),
 		texts("primary_keys", func(s version) []string { return fieldNames(s.PrimaryKeys) }),
-		mapOf("options", optionColumns(), func(s version) []option { return sortedOptions(s.Options) }),
+		mapOf("options", optionColumns(), func(s version) []option { return sortedOptions(s.Config.Options) }),
 		textOrNull("comment", func(s version) string { return s.Comment }),
 		instant("update_time", func(s version) time.Time { return timeUnlessUnknown(s.TimeMillis) }),
 	}.call(fromHistory(b, func(h snapshot.History, ctx context.Context) ([]version, error) {
@@ -133,7 +134,7 @@ func optionColumns() listing[option] {
 	}
 }
 
-func sortedOptions(options schema.Options) (sorted []option) {
+func sortedOptions(options config.Options) (sorted []option) {
 	for _, key := range slices.Sorted(maps.Keys(options)) {
 		sorted = append(sorted, option{key, options[key]})
 	}
@@ -144,7 +145,7 @@ func bindOptions(b branch) (*Call, error) {
 	if b.Schema == nil {
 		return nil, b.SchemaErr
 	}
-	return optionColumns().of(sortedOptions(b.Schema.Options)), nil
+	return optionColumns().of(sortedOptions(b.Schema.Config.Options)), nil
 }
 
 func bindTags(b branch) (*Call, error) {

@@ -51,18 +51,14 @@ func listIndexes(ctx context.Context, env *query.Env, t *table.Table) ([]listedI
 		return nil, err
 	}
 	indexes := make([]listedIndex, len(infos))
-	for i, info := range infos {
-		indexes[i].IndexInfo = info
-		if info.Scalar || len(info.Columns) == 0 {
-			continue
+	return indexes, env.FetchSmall(ctx, t.Path, len(infos), func(ctx context.Context, i int) (err error) {
+		info := infos[i]
+		if indexes[i].IndexInfo = info; info.Scalar || len(info.Columns) == 0 {
+			return nil
 		}
-		at := types.IndexOfName(t.Schema.Fields, info.Columns[0])
-		if at < 0 || vectorsearch.CheckColumn(t.Schema.Fields[at]) != nil {
-			continue
+		if at := types.IndexOfName(t.Schema.Fields, info.Columns[0]); at >= 0 && vectorsearch.CheckColumn(t.Schema.Fields[at]) == nil {
+			indexes[i].metric, err = vectorsearch.IndexMetric(ctx, env, t, t.Schema.Fields[at], info.Type)
 		}
-		if indexes[i].metric, err = vectorsearch.IndexMetric(ctx, env, t, t.Schema.Fields[at], info.Type); err != nil {
-			return nil, err
-		}
-	}
-	return indexes, nil
+		return err
+	})
 }

@@ -49,7 +49,8 @@ func (s *scanCall) nearestRows(ctx context.Context, env *query.Env, request Requ
 		Filter: request.Filter, Exact: request.Exact,
 	})
 	if err != nil {
-		return nil, ifFatal(err)
+		// The plain scan decides whether the query fails. It may test the conditions in another order, so that one guards the next.
+		return nil, fault.IfFatal(err)
 	}
 	find := searcher.Candidates
 	if approximate {
@@ -58,18 +59,9 @@ func (s *scanCall) nearestRows(ctx context.Context, env *query.Env, request Requ
 	hits, err := find(ctx, vector, int(top.Limit))
 	// With too few distances, rows without one belong to the answer. Only an exact search has any, and not all that tie.
 	if err != nil || len(hits) > 2*maxNearestRows || (approximate || top.Ties) && countFinite(hits) < top.Limit {
-		return nil, ifFatal(err)
+		return nil, fault.IfFatal(err)
 	}
 	return single(func(ctx context.Context) (column.Stream, error) { return searcher.Fetch(ctx, hits, request.Fields) }), nil
-}
-
-// ifFatal leaves it to the plain scan whether a query fails. That may test its conditions in another order, so that one
-// guards the next.
-func ifFatal(err error) error {
-	if fault.Fatal(err) {
-		return err
-	}
-	return nil
 }
 
 func countFinite(hits []vectorsearch.Hit) (n int64) {

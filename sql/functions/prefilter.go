@@ -14,7 +14,7 @@ import (
 // A search of any kind gets its WHERE in two parts. What names only the table's columns is Request.Exact, and decides
 // which rows are eligible. For the rest, the shell starts the call once more, with the same Request.Exact, and asks for
 // rowNumberField. That run lists the eligible rows, DuckDB tests them, and each query of the search comes with the
-// numbers of those that passed. extension/row_set_plan.hpp has the other side.
+// numbers of those that passed. extension/search/row_set_plan.hpp has the other side.
 var rowNumberField = types.Field{ID: -103, Name: "__paimon_row_number", Type: types.Of(types.BigInt)}
 
 // searchColumns returns the columns of a search: the table's, those that it computes, and last the row number, which

@@ -71,7 +71,7 @@ func partitionRow(t contents, values []types.Value) string {
 
 // partitionSpec spells a partition as Java's $partitions does: region=north/day=2024-01-31.
 func partitionSpec(t contents, values []types.Value) string {
-	parts := partitionTexts(t, values, t.Schema.Options.Get("partition.default-name", "__DEFAULT_PARTITION__"))
+	parts := partitionTexts(t, values, t.Schema.Config.DefaultPartition)
 	for i, key := range t.Schema.PartitionKeys {
 		parts[i] = key.Name + "=" + parts[i]
 	}

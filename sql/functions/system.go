@@ -76,7 +76,7 @@ func bindAuditLog(ctx context.Context, env *query.Env, in Input) (*Call, error) 
 		return nil, err
 	}
 	fields := []types.Field{types.RowKind}
-	if t.Schema.Options.Bool("table-read.sequence-number.enabled", false) {
+	if t.Schema.Config.ShowsSequence {
 		fields = append(fields, types.SequenceNumber)
 	}
 	return &Call{

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"duckdb-paimon-go/paimon/catalog"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
@@ -22,10 +23,10 @@ var (
 	byPath      = []Param{{"table", sqlText}}
 	byWarehouse = []Param{{"warehouse", sqlText}, {"database", sqlText}, {"table", sqlText}}
 
-	// The last three have no effect. They are for queries written for polardb/duckdb-paimon.
+	// The last two have no effect. They are for queries written for polardb/duckdb-paimon.
 	readParams = []Param{
 		{"branch", sqlText}, {"options", sqlOptions}, {"local_time_zone", sqlText},
-		{"manifest_format", sqlText}, {"file_format", sqlText}, {"debug_expected_splits", sqlInteger},
+		{"manifest_format", sqlText}, {"file_format", sqlText},
 	}
 	snapshotParams = slices.Concat(
 		[]Param{{"snapshot_from_id", sqlInteger}, {"snapshot_from_timestamp", sqlInstant}, {"tag", sqlText}}, readParams)
@@ -40,7 +41,7 @@ type target struct {
 	zone            *time.Location // or nil
 }
 
-func (t target) options() map[string]string { return table.WithDefaults(t.given, t.defaults) }
+func (t target) options() map[string]string { return config.Options(t.given).WithDefaults(t.defaults) }
 
 func parseTarget(in Input) (t target, err error) {
 	args := in.Args

@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"duckdb-paimon-go/paimon/catalog"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
-	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/zone"
 	"duckdb-paimon-go/sql/functions"
 )
@@ -71,7 +71,7 @@ func parseAttachOptions(request AttachRequest) (d functions.Defaults, err error)
 			}
 		case "options":
 			if d.Options, err = request.Options.Options(key); err == nil {
-				err = table.CheckReadOptions(d.Options)
+				_, err = config.Parse(nil).Overlay(d.Options)
 			}
 		case "metastore", "catalog_type":
 			if !strings.EqualFold(strings.TrimSpace(value), "filesystem") {

@@ -7,8 +7,8 @@ import (
 
 	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/query"
-	"duckdb-paimon-go/paimon/snapshot"
 	"duckdb-paimon-go/sql/functions"
 )
 
@@ -146,7 +146,7 @@ func (r resolver) isTable(ctx context.Context, database, name string) (bool, err
 	if t == nil {
 		return false, err
 	}
-	head, err := r.view.pinForTransaction(t).Head(ctx, r.env, snapshot.Main)
+	head, err := r.view.pinForTransaction(t).Head(ctx, r.env, layout.Main)
 	if fault.Fatal(err) {
 		return false, err
 	}

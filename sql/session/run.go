@@ -65,7 +65,7 @@ func (c *Call) Start(host Host, request StartRequest) *Run {
 		env:     c.statement.env(host, c.cache),
 		planned: make(chan struct{}), cursors: map[*Cursor]struct{}{}, root: c.root, host: host,
 	}
-	if c.Table != nil && fileio.IsRemote(c.Table.Path) {
+	if c.Table != nil && fileio.CostOf(c.Table.Path).Waits {
 		r.env.Limiter = query.NewLimiter(c.statement.Threads) // it mostly waits, and should not hold up the query's other tables
 	} else {
 		r.env.Limiter = c.connection.limiterOf(request.Query, c.statement.Threads)

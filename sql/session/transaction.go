@@ -62,7 +62,9 @@ type view struct {
 	statement *statementPins
 }
 
-func (v view) pinForStatement(t catalog.Table) catalog.Table { return pinnedTable{t, &v.statement.heads} }
+func (v view) pinForStatement(t catalog.Table) catalog.Table {
+	return pinnedTable{t, &v.statement.heads}
+}
 
 func (v view) pinForTransaction(t catalog.Table) catalog.Table {
 	return pinnedTable{v.pinForStatement(t), &v.heads}

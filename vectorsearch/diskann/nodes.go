@@ -55,11 +55,7 @@ type reader struct {
 
 // read returns, for each offset in a section of units that may not be cut, the bytes from there to a unit's end.
 func (r *reader) read(ctx context.Context, in section, unit int64, offsets []int64) ([][]byte, error) {
-	size, remote := int64(pageSize), fileio.IsRemote(r.file.Path())
-	if remote {
-		size = 64 << 10
-	}
-	size = max(size/unit, 1) * unit
+	size := max(max(pageSize, r.file.Cost().Page)/unit, 1) * unit
 	startOf := func(offset int64) int64 { return offset - (offset-in.offset)%size }
 	starts := make([]int64, len(offsets))
 	for i, offset := range offsets {
@@ -73,16 +69,8 @@ func (r *reader) read(ctx context.Context, in section, unit int64, offsets []int
 		windows[i], err = r.window(ctx, starts[i], min(size, in.end()-starts[i]))
 		return err
 	}
-	if remote {
-		if err := r.env.Fetch(ctx, r.file.Path(), len(starts), load); err != nil {
-			return nil, err
-		}
-	}
-	// A local read takes less time than waking another thread.
-	for i := 0; !remote && i < len(starts); i++ {
-		if err := load(ctx, i); err != nil {
-			return nil, err
-		}
+	if err := r.env.Each(ctx, r.file.Path(), len(starts), load); err != nil {
+		return nil, err
 	}
 	out := make([][]byte, len(offsets))
 	for i, offset := range offsets {

@@ -164,7 +164,7 @@ func (p *probe) visit(ctx context.Context, n int) error {
 	}
 	l, cached := cache.Peek[*list](p.env.Cache, key)
 	_, plain := p.coding.(flat)
-	cheap := plain && !fileio.IsRemote(key.Path)
+	cheap := plain && !p.file.Cost().Waits
 	var err error
 	switch {
 	case cached:

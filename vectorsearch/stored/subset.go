@@ -16,7 +16,7 @@ type Subset struct {
 	Except rowset.Set
 }
 
-// Numbers is a set of eligible rows as the host encodes it, in extension/row_set.cpp: ranges in any order, which may
+// Numbers is a set of eligible rows as the host encodes it, in extension/search/row_set.cpp: ranges in any order, which may
 // overlap. A range is a signed varint, its start less the end of the range before, and an unsigned one, its length.
 type Numbers string
 

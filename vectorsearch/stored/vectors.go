@@ -45,7 +45,7 @@ func (v *Vectors) Read(ctx context.Context, dimension int, rows []bucket.Rows, v
 		bytes += float64(Rows(&v.List[r.File])) * float64(v.rowBytes(dimension))
 	}
 	for _, r := range rows {
-		if bytes <= float64(v.budget) && v.seenBefore(ctx, v.key(r.File, dimension)) {
+		if bytes <= float64(v.budget) && cache.SeenBefore[*Vectors](v.Env.Cache, cache.Key{Path: v.key(r.File, dimension)}) {
 			again = append(again, r)
 		} else {
 			once = append(once, r)
@@ -79,18 +79,6 @@ func (v *Vectors) key(file int32, dimension int) string {
 		key.WriteString("\x00" + f.Path)
 	}
 	return key.String()
-}
-
-// seen marks in the cache the vectors that were read before.
-type seen struct{}
-
-func (v *Vectors) seenBefore(ctx context.Context, key string) bool {
-	before := true
-	_, err := cache.Load(ctx, v.Env.Cache, cache.Key{Path: key}, func() (seen, int64, error) {
-		before = false
-		return seen{}, 0, nil
-	})
-	return before && err == nil
 }
 
 // asBlocks returns a visitor that shows batches of the column to visit, without copying floats.

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hosts import ORDERS, command, printed
 
-# No query makes the core dereference nil, so this hands a request at address 8 to its bind: see bridge/paimon.h.
+# No query makes the core dereference nil, so this hands a request at address 8 to its attach: see bridge/paimon.h.
 FAULT = """
 import ctypes, faulthandler, resource
 from ctypes import CFUNCTYPE, c_size_t
@@ -19,10 +19,9 @@ def fault_in_go():
     (path,) = (fd.path for fd in os.scandir("/proc/self/fd") if "paimon-core" in os.path.realpath(fd.path))
     functions = ctypes.CDLL(path).paimon_core_functions
     functions.restype = ctypes.POINTER(c_size_t)
-    open_database, connect, bind = functions()[:3]
-    connection = CFUNCTYPE(c_size_t, c_size_t)(connect)(CFUNCTYPE(c_size_t)(open_database)())
+    attach = functions()[3]
     error = (ctypes.c_char_p * 2)()
-    CFUNCTYPE(None, *[c_size_t] * 6)(bind)(connection, 0, 8, 1, 0, ctypes.addressof(error))
+    CFUNCTYPE(None, *[c_size_t] * 4)(attach)(0, 8, 1, ctypes.addressof(error))
     return b"nil pointer dereference" in error[1]
 """
 

@@ -65,7 +65,7 @@ func (f *file) Cut(ctx context.Context, row int64) (int64, error) {
 		return f.rows, nil
 	}
 	// The answer must not depend on what is cached: the parts of one file ask at different times.
-	if row <= 0 || fileio.IsRemote(f.Path) {
+	if row <= 0 || f.source.Cost().Waits {
 		return 0, nil
 	}
 	if err := f.loadDirectory(ctx); err != nil {
@@ -91,7 +91,7 @@ func (f *file) Read(ctx context.Context, fields []types.Field, rows rowset.Set) 
 		file: f, root: root, wanted: rows, left: rows.Count(),
 		window: window{file: f.source, mem: f.env.Mem}, scratch: codec.Buffer{Mem: f.env.Mem},
 	}
-	if fileio.IsRemote(f.Path) && s.left == f.rows {
+	if f.source.Cost().Waits && s.left == f.rows {
 		s.walker = f.walk(&s.window)
 	} else if err := f.loadDirectory(ctx); err != nil {
 		return nil, err

@@ -16,12 +16,8 @@ import (
 	"duckdb-paimon-go/paimon/query"
 )
 
-// How many bytes one request should bring.
-const (
-	localHop      = 512 // from one block's counts to the next
-	localRequest  = 1 << 20
-	remoteRequest = 8 << 20
-)
+// requestSize returns how many bytes one request should bring.
+func (f *file) requestSize() int64 { return max(1<<20, 2*f.source.Cost().ReadAhead) }
 
 type block struct {
 	container.Block
@@ -80,9 +76,9 @@ type walker struct {
 }
 
 func (f *file) walk(w *window) *walker {
-	hop := int64(localHop)
-	if fileio.IsRemote(f.Path) {
-		hop = remoteRequest
+	hop := int64(512) // from one block's counts to the next
+	if f.source.Cost().Waits {
+		hop = f.requestSize()
 	}
 	// The header ends in the marker, as a block does.
 	return &walker{header: f.Header, window: w, hop: hop, last: container.Block{Size: f.Size - container.SyncSize}}

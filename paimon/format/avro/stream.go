@@ -12,7 +12,6 @@ import (
 	"duckdb-paimon-go/paimon/codec"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
-	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format/avro/container"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
@@ -113,17 +112,14 @@ func (s *stream) locate(ctx context.Context, row int64) (b block, ahead int64, e
 		if b, err = s.walker.next(ctx); errors.Is(err, io.EOF) {
 			err = s.file.wrongRows(s.walker.rows)
 		}
-		return b, b.Offset + remoteRequest, err
+		return b, b.Offset + s.file.requestSize(), err
 	}
 	blocks := s.file.blocks.entries[s.file.blocks.find(row):]
 	b, ahead = blocks[0], blocks[0].End()
 	if s.window.holds(b.Offset, b.End()) {
 		return b, ahead, nil
 	}
-	request, gap := int64(localRequest), int64(container.MaxBlockHead)
-	if fileio.IsRemote(s.file.Path) {
-		request, gap = remoteRequest, localRequest
-	}
+	request, gap := s.file.requestSize(), s.file.source.Cost().Gap
 	for _, next := range blocks[1:] {
 		if next.End()-b.Offset > request || next.Offset-ahead > gap {
 			break

@@ -6,7 +6,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format/orc/footer"
 	"duckdb-paimon-go/paimon/format/orc/stream"
 )
@@ -83,7 +82,7 @@ func (c *cursor) worthSeeking(from, to int64) bool {
 // lastStride returns the last stride that is worth fetching together with the scan's row.
 func (c *cursor) lastStride() int64 {
 	end, bridged := c.scan.rows[0].End, int64(0)
-	if fileio.IsRemote(c.scan.in.Path()) {
+	if c.scan.in.Cost().Waits {
 		bridged = 500_000 // rows whose bytes cost less than another round of requests
 	}
 	for _, r := range c.scan.rows[1:] {

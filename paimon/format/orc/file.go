@@ -85,10 +85,7 @@ func (f endCached) ReadAt(buf []byte, offset int64) (int, error) {
 }
 
 func (f *file) readTail(ctx context.Context) (*tail, int64, error) {
-	size, guess := f.in.Size(), int64(16<<10)
-	if fileio.IsRemote(f.in.Path()) {
-		guess = 256 << 10
-	}
+	size, guess := f.in.Size(), 4*f.in.Cost().Page
 	end, err := fileio.ReadRange(f.in, max(size-guess, 0), min(size, guess))
 	if err != nil {
 		return nil, 0, err

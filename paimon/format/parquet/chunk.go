@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sort"
 
+	"duckdb-paimon-go/paimon/binio"
 	"duckdb-paimon-go/paimon/format/parquet/meta"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
@@ -100,7 +101,7 @@ func (r *chunkReader) jump(ctx context.Context, row int64) error {
 
 // fetchWithDictionary asks for the first page of a remote look-up, and for the dictionary that it is likely to need, at once.
 func (r *chunkReader) fetchWithDictionary(ctx context.Context, page meta.Extent) error {
-	if !r.file.remote || !r.io.lookup || r.dictionaryLength == 0 || r.in.held != nil {
+	if !r.file.io.waits || !r.io.lookup || r.dictionaryLength == 0 || r.in.held != nil {
 		return nil
 	}
 	beside := *r
@@ -176,7 +177,7 @@ func (r *chunkReader) header(in *input, offset int64) (meta.PageHeader, error) {
 		}
 		h, err := meta.ParsePageHeader(data)
 		switch {
-		case errors.Is(err, meta.ErrTruncated) && size < min(left, maxMetadataSize/8):
+		case errors.Is(err, binio.ErrShort) && size < min(left, maxMetadataSize/8):
 			continue
 		case left == 0 || err == nil && int64(h.Length+h.Stored) > left:
 			return h, r.corrupt(errors.New("the column ends before its last row"))

@@ -45,7 +45,7 @@ func (f *file) findCuts(ctx context.Context, group *meta.RowGroup) (cuts, error)
 	slices.SortStableFunc(nodes, func(a, b *meta.Node) int { return cmp.Compare(size(b), size(a)) })
 	nodes = nodes[:min(len(nodes), cutColumns)]
 	indexes := make([]meta.OffsetIndex, len(nodes))
-	err := f.each(ctx, len(nodes), false, func(ctx context.Context, i int) (err error) {
+	err := f.env.Each(ctx, f.source.Path(), len(nodes), func(ctx context.Context, i int) (err error) {
 		indexes[i], err = f.offsetIndex(ctx, group, nodes[i])
 		return err
 	})

@@ -39,7 +39,6 @@ type file struct {
 	env    *query.Env
 	source fileio.File
 	footer *meta.Footer
-	remote bool
 	coded  bool // see format.Options.CodedMembers
 	io     ioPlan
 	folded map[*meta.Node]format.FoldedNames // of the groups looked into; nil unless case is ignored
@@ -50,10 +49,7 @@ type file struct {
 
 // Open is a format.Opener.
 func Open(ctx context.Context, env *query.Env, source fileio.File, options format.Options) (format.File, error) {
-	f := &file{env: env, source: source, io: localIO, coded: options.CodedMembers, storedText: options.StoredText}
-	if fileio.IsRemote(source.Path()) {
-		f.remote, f.io = true, remoteIO
-	}
+	f := &file{env: env, source: source, io: ioPlanFor(source.Cost()), coded: options.CodedMembers, storedText: options.StoredText}
 	if options.Naming.IgnoreCase {
 		f.folded = map[*meta.Node]format.FoldedNames{}
 	}

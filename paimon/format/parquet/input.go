@@ -8,8 +8,10 @@ import (
 	"slices"
 
 	"duckdb-paimon-go/paimon/codec"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format/parquet/encoding"
 	"duckdb-paimon-go/paimon/format/parquet/meta"
+	"duckdb-paimon-go/paimon/query"
 )
 
 // ioPlan says how bytes are traded against requests.
@@ -18,15 +20,15 @@ type ioPlan struct {
 	small     int64 // a chunk of this size is read whole, together with its neighbours
 	gap       int64 // unwanted bytes that are worth reading to save a request
 	readAhead int64 // of each column
+	waits     bool  // see fileio.Cost
 
 	lookup     bool
 	dictionary int64 // the largest that a look-up copies for the cache
 }
 
-var (
-	localIO  = ioPlan{tail: 8 << 10, small: 16 << 10, gap: 4 << 10, readAhead: 128 << 10}
-	remoteIO = ioPlan{tail: 128 << 10, small: 512 << 10, gap: 256 << 10, readAhead: 4 << 20}
-)
+func ioPlanFor(cost fileio.Cost) ioPlan {
+	return ioPlan{tail: 2 * cost.Page, small: cost.ReadAhead / 8, gap: cost.Gap, readAhead: cost.ReadAhead, waits: cost.Waits}
+}
 
 // narrowed keeps what a stream of so many columns buffers within bounds, and a look-up from reading much for nothing.
 func (p ioPlan) narrowed(columns int, lookup bool) ioPlan {
@@ -81,38 +83,18 @@ func (in *input) close() {
 func (f *file) preload(ctx context.Context, io *ioPlan, leaves []*leaf, spans *[]input) error {
 	leaves = slices.DeleteFunc(leaves, func(l *leaf) bool { return l.chunk.Length > io.small })
 	slices.SortFunc(leaves, func(a, b *leaf) int { return cmp.Compare(a.chunk.Offset, b.chunk.Offset) })
-	var extents []meta.Extent
-	spanOf := make([]int, len(leaves))
-	for i, l := range leaves {
-		if last := len(extents) - 1; last >= 0 && l.chunk.Offset <= extents[last].End()+io.gap && extents[last].Length < io.readAhead {
-			extents[last].Length = max(extents[last].Length, l.chunk.End()-extents[last].Offset)
-		} else {
-			extents = append(extents, l.chunk.Extent)
+	requests := query.Coalesce(len(leaves), func(i int) (start, end int64) {
+		return leaves[i].chunk.Offset, leaves[i].chunk.End()
+	}, io.gap, io.readAhead+io.small)
+	*spans = slices.Repeat([]input{{file: f}}, len(requests))
+	return f.env.Each(ctx, f.source.Path(), len(requests), func(_ context.Context, i int) error {
+		r, span := requests[i], &(*spans)[i]
+		_, err := span.get(meta.Extent{Offset: r.Start, Length: r.End - r.Start}, 0)
+		for _, l := range leaves[r.First:r.Last] {
+			l.in.held, l.in.offset = span.held, r.Start
 		}
-		spanOf[i] = len(extents) - 1
-	}
-	*spans = slices.Repeat([]input{{file: f}}, len(extents))
-	err := f.each(ctx, len(extents), false, func(_ context.Context, i int) error {
-		_, err := (*spans)[i].get(extents[i], 0)
 		return err
 	})
-	for i, l := range leaves {
-		l.in.held, l.in.offset = (*spans)[spanOf[i]].held, extents[spanOf[i]].Offset
-	}
-	return err
-}
-
-// each calls work for 0 to n-1: side by side if it waits for a remote file system or is worth more threads, else in turn.
-func (f *file) each(ctx context.Context, n int, parallel bool, work func(ctx context.Context, i int) error) error {
-	if n > 1 && (parallel || f.remote) {
-		return f.env.Fetch(ctx, f.source.Path(), n, work)
-	}
-	for i := range n {
-		if err := work(ctx, i); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 var codecs = [...]codec.Kind{

@@ -76,7 +76,7 @@ func (f *file) Read(_ context.Context, fields []types.Field, rows rowset.Set) (c
 	}
 	s.lookup = count <= min(column.BatchRows, f.Rows()/lookupRarity)
 	s.io = f.io.narrowed(leaves, s.lookup)
-	if s.parallel = s.lookup && bytes >= parallelBytes && (f.env.Threads > 1 || f.remote); s.parallel {
+	if s.parallel = s.lookup && bytes >= parallelBytes && (f.env.Threads > 1 || f.io.waits); s.parallel {
 		s.divide()
 	}
 	return s, nil
@@ -103,10 +103,10 @@ func (s *stream) check(group *meta.RowGroup) (bytes int64, err error) {
 
 // divide cuts the parts of a look-up further, since one column often takes most of the time.
 func (s *stream) divide() {
-	const remoteParts = 8
+	const waitingParts = 8
 	ways := s.file.env.Threads
-	if s.file.remote {
-		ways = max(ways, remoteParts)
+	if s.file.io.waits {
+		ways = max(ways, waitingParts)
 	}
 	var parts []*part
 	for _, p := range s.parts {
@@ -148,7 +148,7 @@ func (s *stream) fill(ctx context.Context) error {
 	if s.open == 0 {
 		s.open = min(s.maxOpen, len(s.parts))
 		due = s.parts[:s.open]
-		if err := s.file.each(ctx, len(due), false, func(ctx context.Context, i int) error { return s.openPart(ctx, due[i]) }); err != nil {
+		if err := s.file.env.Each(ctx, s.file.source.Path(), len(due), func(ctx context.Context, i int) error { return s.openPart(ctx, due[i]) }); err != nil {
 			return err
 		}
 	}
@@ -164,7 +164,11 @@ func (s *stream) fill(ctx context.Context) error {
 	if s.parallel { // the longest jobs first, so that the goroutines end together
 		slices.SortStableFunc(s.jobs, func(a, b job) int { return cmp.Compare(b.column.weight, a.column.weight) })
 	}
-	return s.file.each(ctx, len(s.jobs), s.parallel, func(ctx context.Context, i int) error {
+	each := s.file.env.Each
+	if s.parallel && len(s.jobs) > 1 {
+		each = s.file.env.Fetch
+	}
+	return each(ctx, s.file.source.Path(), len(s.jobs), func(ctx context.Context, i int) error {
 		return s.jobs[i].column.fill(ctx, s.jobs[i].limit)
 	})
 }

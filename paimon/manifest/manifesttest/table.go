@@ -97,7 +97,7 @@ func (w *Table) File(name string, rows ...[]types.Value) manifest.Entry {
 	slices.SortFunc(keys, func(a, b []types.Value) int { return slices.CompareFunc(a, b, types.CompareTotal) })
 	return manifest.Entry{
 		Partition:    binaryrow.Encode(project(rows[0], s.PartitionKeys), s.PartitionKeys),
-		TotalBuckets: int(must(s.Options.Int("bucket", -1))),
+		TotalBuckets: int(s.Config.Buckets.Value),
 		File: manifest.DataFile{
 			Name: name, Size: 100 * int64(len(rows)), Rows: int64(len(rows)), SchemaID: s.ID, FirstRowID: manifest.Unknown,
 			MaxSequence: int64(len(rows)), // 0 would mark a file that migration adopted

@@ -12,8 +12,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
-	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -50,17 +50,15 @@ type Function struct {
 	// Unordered says that the results are arrays whose order means nothing.
 	Unordered bool
 
-	name          string
-	field         types.Field
-	options       schema.Options
-	ignoreRetract bool
-	run           func(*folding) arrow.Array
+	name    string
+	field   types.Field
+	options config.Column
+	run     func(*folding) arrow.Array
 }
 
 // New returns the function of this name for field, with the parameters that options give it.
-func New(name string, field types.Field, options schema.Options) (*Function, error) {
-	f := &Function{name: name, field: field, options: options}
-	f.ignoreRetract = options.Bool(f.option("ignore-retract"), false)
+func New(name string, field types.Field, options *config.Config) (*Function, error) {
+	f := &Function{name: name, field: field, options: options.Column(field.Name)}
 	var err error
 	switch name {
 	case "primary-key", "last_value", Default, "first_value", "first_non_null_value", "first_not_null_value":
@@ -175,7 +173,7 @@ func fold[T any](f *folding, ops operations[T]) []T {
 				sum = ops.add(sum, v)
 			case step == AddOlder:
 				sum = ops.add(v, sum)
-			case step == Skip, f.ignoreRetract:
+			case step == Skip, f.options.IgnoreRetract:
 			case ops.retract != nil:
 				sum = ops.retract(sum, v)
 			default:

@@ -13,10 +13,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/merge/aggregate"
 	"duckdb-paimon-go/paimon/paimontest"
-	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -120,12 +120,12 @@ func fromJSON(t *testing.T, typ *types.Type, values string) arrow.Array {
 }
 
 func (e example) fold(t *testing.T, typ *types.Type) (arrow.Array, error) {
-	words, options := strings.Fields(e.function), schema.Options{}
+	words, options := strings.Fields(e.function), config.Options{}
 	for _, word := range words[1:] {
 		key, value, _ := strings.Cut(word, "=")
 		options["fields.c."+key] = value
 	}
-	f, err := aggregate.New(words[0], types.Field{Name: "c", Type: typ}, options)
+	f, err := aggregate.New(words[0], types.Field{Name: "c", Type: typ}, config.Parse(options))
 	if err != nil {
 		return nil, err
 	}

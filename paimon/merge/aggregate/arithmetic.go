@@ -113,7 +113,7 @@ func (f *folding) divisionByZero() { f.fail(fault.ErrInvalid, "divides by a retr
 
 // integers wrap around, unless an option says otherwise.
 func integers[T int8 | int16 | int32 | int64](f *folding) algebra[T] {
-	strict := f.options.Bool(f.option(f.name+".fail-on-overflow"), false)
+	strict := f.name == "sum" && f.options.SumOverflows || f.name == "product" && f.options.ProductOverflows
 	checked := func(v T, exact bool) optional[T] {
 		if strict && !exact {
 			f.overflow()

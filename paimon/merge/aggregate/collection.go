@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -139,7 +140,7 @@ func (f *Function) prepareCollect() error {
 	if err := f.needs(f.field.Type.Kind == types.Array, "an ARRAY"); err != nil {
 		return err
 	}
-	f.run, f.Whole, f.Unordered = collect, true, f.options.Bool(f.option("distinct"), false)
+	f.run, f.Whole, f.Unordered = collect, true, f.options.Distinct
 	if f.Unordered && !sortkey.Exact(f.field.Type) {
 		return errInexact
 	}
@@ -154,7 +155,7 @@ func collect(f *folding) arrow.Array {
 	trustsSum := !kind.IsScalar() || kind.IsBinary()
 	return f.buildCollections(elements, fold(f, operations[items]{
 		load:         load,
-		keepOperands: !f.ignoreRetract, // Java's wrapper for that option swaps them again
+		keepOperands: !f.options.IgnoreRetract, // Java's wrapper for that option swaps them again
 		add: func(sum, v items) items {
 			switch {
 			case sum == nil && (v == nil || !f.Unordered):
@@ -201,7 +202,7 @@ func (f *Function) prepareMap() error {
 	if err := f.needs(len(members) >= 2, "a MAP of ROWs with two members or more"); err != nil {
 		return err
 	}
-	name := f.options.Get(f.option("ts-field"), members[len(members)-1].Name)
+	name := *cmp.Or(f.options.TimeMember, &members[len(members)-1].Name)
 	member := types.IndexOfName(members, name)
 	if member < 0 || !members[member].Type.Kind.IsString() {
 		return fmt.Errorf("its ROW has no string member %q to hold the time", name)

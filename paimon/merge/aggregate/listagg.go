@@ -12,8 +12,8 @@ import (
 
 func listagg(f *folding) arrow.Array {
 	values, _ := f.values().(*array.String)
-	delimiter := f.options.Get(f.option("list-agg-delimiter"), ",")
-	distinct := f.options.Bool(f.option("distinct"), false)
+	delimiter := f.options.Delimiter
+	distinct := f.options.Distinct
 	return build(f, fold(f, operations[optional[string]]{
 		load: func(version int) optional[string] {
 			return optional[string]{values.Value(version), values.IsValid(version)}

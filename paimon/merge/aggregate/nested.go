@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -29,18 +28,16 @@ func (f *Function) prepareNested() (err error) {
 		return err
 	}
 	var n nested
-	if n.key, err = f.members("nested-key"); err != nil {
+	if n.key, err = f.members("nested-key", f.options.NestedKey); err != nil {
 		return err
 	}
-	if n.sequence, err = f.members("nested-sequence-field"); err != nil {
+	if n.sequence, err = f.members("nested-sequence-field", f.options.NestedSequence); err != nil {
 		return err
 	}
-	limit, err := f.options.Int(f.option("count-limit"), math.MaxInt32)
-	if err != nil {
+	if err := f.options.CountLimit.Err; err != nil {
 		return err
 	}
-	n.limit = int(limit)
-	n.nullKeys = strings.ToLower(f.options.Get(f.option("nested-key-null-strategy"), "merge"))
+	n.limit, n.nullKeys = int(f.options.CountLimit.Value), string(f.options.NullKeyStrategy)
 	f.Whole, f.Unordered = true, len(n.key) > 0
 	switch {
 	case !slices.Contains([]string{"merge", "ignore", "error"}, n.nullKeys):
@@ -57,10 +54,10 @@ func (f *Function) prepareNested() (err error) {
 	return nil
 }
 
-func (f *Function) members(parameter string) ([]int, error) {
+func (f *Function) members(parameter string, names []string) ([]int, error) {
 	fields := f.field.Type.Elem.Fields
 	var positions []int
-	for _, name := range f.options.List(f.option(parameter)) {
+	for _, name := range names {
 		i := types.IndexOfName(fields, name)
 		if i < 0 {
 			return nil, fmt.Errorf("its %s %q is not a member of %v", parameter, name, f.field.Type.Elem)

@@ -124,6 +124,8 @@ type storedFile struct {
 func (f *storedFile) Path() string { return f.path }
 func (f *storedFile) Size() int64  { return f.size }
 
+func (f *storedFile) Cost() fileio.Cost { return fileio.CostOf(f.path) }
+
 func (f *storedFile) Close() error {
 	f.store.open.Add(-1)
 	return nil

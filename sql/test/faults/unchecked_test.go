@@ -14,6 +14,7 @@ import (
 
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/format/avro/container"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/manifest/manifesttest"
 	"duckdb-paimon-go/paimon/paimontest"
@@ -177,7 +178,7 @@ var filler = strings.Repeat("x", 64000)
 
 func TestAnOldManifestListCutAtABlockIsNoticed(t *testing.T) {
 	w := oldTable(t)
-	base, delta := manifest.Path(w.Dir, w.Snapshot.BaseManifestList), manifest.Path(w.Dir, w.Snapshot.DeltaManifestList)
+	base, delta := layout.Manifest(w.Dir, w.Snapshot.BaseManifestList), layout.Manifest(w.Dir, w.Snapshot.DeltaManifestList)
 	var blocks [][]byte
 	for _, m := range must(manifest.ReadList(t.Context(), paimontest.Env(t), w.Dir, w.Snapshot.BaseManifestList, nil)).Records {
 		m.PartitionStats.Max = filler

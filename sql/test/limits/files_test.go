@@ -227,3 +227,5 @@ func orcTexts(columns int, encoding []byte, streams map[int][]byte) sparse {
 func orcNumbers(a, b uint64) []byte {
 	return orcStream(binary.AppendUvarint(binary.AppendUvarint([]byte{0xfe}, a), b), 0)
 }
+
+func (s sparse) Cost() fileio.Cost { return fileio.CostOf(s.Path()) }

@@ -76,10 +76,8 @@ func (w window) from(offset int64) []byte {
 
 // NewSource returns a source that must be closed.
 func NewSource(ctx context.Context, env *query.Env, f fileio.File, compression Compression) *Source {
-	policy := ioPolicy{piece: 256 << 10, gap: 4 << 10, small: 32 << 10, budget: 4 << 20}
-	if fileio.IsRemote(f.Path()) {
-		policy = ioPolicy{piece: 4 << 20, gap: 512 << 10, small: 4 << 20, budget: 32 << 20}
-	}
+	cost := f.Cost()
+	policy := ioPolicy{piece: max(256<<10, cost.ReadAhead), gap: cost.Gap, small: 16 * cost.Gap, budget: max(4<<20, 8*cost.ReadAhead)}
 	return &Source{ctx: ctx, env: env, file: f, compression: compression, policy: policy}
 }
 
@@ -114,35 +112,21 @@ func (s *Source) Prefetch(extents []Extent) error {
 	}
 	s.dropFetched()
 	slices.SortFunc(extents, func(a, b Extent) int { return cmp.Compare(a.Start, b.Start) })
-	var requests []Extent
 	left := s.policy.budget
-	for _, e := range extents {
-		if e.Len() > left {
-			continue
-		}
-		if last := len(requests) - 1; last >= 0 && e.Start-requests[last].End <= s.policy.gap {
-			more := max(e.End-requests[last].End, 0)
-			requests[last].End, left = requests[last].End+more, left-more
-		} else {
-			requests, left = append(requests, e), left-e.Len()
-		}
-	}
+	requests := slices.DeleteFunc(query.Coalesce(len(extents), func(i int) (start, end int64) {
+		return extents[i].Start, extents[i].End
+	}, s.policy.gap, s.policy.budget/2), func(r query.Request) bool {
+		left -= r.End - r.Start
+		return left < 0
+	})
 	fetched := make([]window, len(requests))
 	s.fetched = fetched
-	for i, e := range requests {
-		fetched[i] = window{e.Start, s.env.Mem.Allocate(int(e.Len()))}
+	for i, r := range requests {
+		fetched[i] = window{r.Start, s.env.Mem.Allocate(int(r.End - r.Start))}
 	}
-	read := func(_ context.Context, i int) error {
+	err := s.env.Each(s.ctx, s.file.Path(), len(fetched), func(_ context.Context, i int) error {
 		return fileio.ReadInto(s.file, fetched[i].bytes, fetched[i].start)
-	}
-	var err error
-	if fileio.IsRemote(s.file.Path()) {
-		err = s.env.Fetch(s.ctx, s.file.Path(), len(fetched), read)
-	} else {
-		for i := 0; i < len(fetched) && err == nil; i++ {
-			err = read(s.ctx, i)
-		}
-	}
+	})
 	if err != nil {
 		s.dropFetched()
 	}

@@ -81,8 +81,8 @@ func ParseFooter(data []byte, body Extent) (*Footer, error) {
 		}
 	}
 	switch {
-	case c.err != nil:
-		return nil, c.err
+	case c.Err != nil:
+		return nil, c.Err
 	case schema.root == nil || len(schema.open) > 0:
 		return nil, errors.New("the schema is incomplete")
 	case f.Rows != f.endRow():
@@ -138,8 +138,8 @@ const maxChunks = 1 << 22
 
 func (c *cursor) rowGroups(f *Footer, columns []*Node) {
 	ahead := *c
-	if _, groups := ahead.listHeader(); groups <= uint64(len(c.data)) && (len(f.Groups)+int(groups))*max(len(columns), 1) > maxChunks {
-		c.fail(fault.Unsupported("it has more than %d column chunks", maxChunks))
+	if _, groups := ahead.listHeader(); groups <= uint64(len(c.Rest)) && (len(f.Groups)+int(groups))*max(len(columns), 1) > maxChunks {
+		c.Fail(fault.Unsupported("it has more than %d column chunks", maxChunks))
 	}
 	for range c.elements {
 		f.Groups = append(f.Groups, c.rowGroup(f.endRow(), columns))
@@ -151,10 +151,10 @@ func (c *cursor) rowGroup(firstRow int64, nodes []*Node) RowGroup {
 	for id := range c.fields {
 		switch id {
 		case 1:
-			g.Chunks = slices.Grow(g.Chunks[:0], min(columns, len(c.data)))
+			g.Chunks = slices.Grow(g.Chunks[:0], min(columns, len(c.Rest)))
 			for range c.elements {
 				if len(g.Chunks) == columns {
-					c.fail(fmt.Errorf("a row group has more than %d columns", columns))
+					c.Fail(fmt.Errorf("a row group has more than %d columns", columns))
 					break
 				}
 				g.Chunks = append(g.Chunks, c.columnChunk(nodes[len(g.Chunks)]))
@@ -164,7 +164,7 @@ func (c *cursor) rowGroup(firstRow int64, nodes []*Node) RowGroup {
 		}
 	}
 	if rows < 0 || rows > math.MaxInt64/2-firstRow || len(g.Chunks) < columns {
-		c.fail(fmt.Errorf("a row group has %d rows in %d of %d columns", rows, len(g.Chunks), columns))
+		c.Fail(fmt.Errorf("a row group has %d rows in %d of %d columns", rows, len(g.Chunks), columns))
 		return g
 	}
 	g.EndRow = firstRow + rows
@@ -196,7 +196,7 @@ func (c *cursor) columnChunk(node *Node) Chunk {
 		return Chunk{Elsewhere: true, Stats: Stats{Nulls: -1}}
 	}
 	if !described {
-		c.fail(errors.New("a column chunk has no metadata"))
+		c.Fail(errors.New("a column chunk has no metadata"))
 	}
 	return chunk
 }
@@ -213,7 +213,7 @@ func (c *cursor) checkPath(node *Node) {
 			// Writers have differed in the paths that they give within a nested column.
 			name, n := c.binary(), path[last]
 			if string(name) != n.Name && n.Parent.Parent == nil {
-				c.fail(fmt.Errorf("%.200q of its schema is %.200q in a row group", n.Name, name))
+				c.Fail(fmt.Errorf("%.200q of its schema is %.200q in a row group", n.Name, name))
 			}
 			path = path[:last]
 		}
@@ -226,7 +226,7 @@ func (c *cursor) columnMetaData(chunk *Chunk, node *Node) {
 		switch id {
 		case 1:
 			if Physical(c.int()) != node.Physical {
-				c.fail(fmt.Errorf("column %s has another type in a row group than in the schema", node.Path()))
+				c.Fail(fmt.Errorf("column %s has another type in a row group than in the schema", node.Path()))
 			}
 		case 3:
 			c.checkPath(node)
@@ -244,7 +244,7 @@ func (c *cursor) columnMetaData(chunk *Chunk, node *Node) {
 			dictionary = c.int64()
 		case 12:
 			if chunk.Stats = c.statistics(); chunk.Stats.Nulls > 0 && node.Def == 0 {
-				c.fail(fmt.Errorf("column %s is required, but counts NULLs", node.Path()))
+				c.Fail(fmt.Errorf("column %s is required, but counts NULLs", node.Path()))
 			}
 		case 13:
 			for range c.elements {

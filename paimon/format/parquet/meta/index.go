@@ -32,7 +32,7 @@ func ParseOffsetIndex(data []byte, group *RowGroup, chunk *Chunk) (OffsetIndex, 
 			page, last := c.pageLocation(group), len(pages)-1
 			inOrder := last < 0 && page.FirstRow == group.FirstRow || last >= 0 && page.FirstRow >= pages[last].FirstRow
 			if !inOrder || page.FirstRow > group.EndRow || page.Length == 0 || !rest.Holds(page.Extent) {
-				c.fail(fmt.Errorf("page %d is out of place", len(pages)))
+				c.Fail(fmt.Errorf("page %d is out of place", len(pages)))
 			} else if last >= 0 {
 				pages[last].EndRow = page.FirstRow
 			}
@@ -40,9 +40,9 @@ func ParseOffsetIndex(data []byte, group *RowGroup, chunk *Chunk) (OffsetIndex, 
 		}
 	}
 	if len(pages) == 0 {
-		c.fail(errors.New("it lists no pages"))
+		c.Fail(errors.New("it lists no pages"))
 	}
-	return pages, c.err
+	return pages, c.Err
 }
 
 func (c *cursor) pageLocation(group *RowGroup) PageLocation {
@@ -95,9 +95,9 @@ func ParseColumnIndex(data []byte, pages int) (*ColumnIndex, error) {
 		}
 	}
 	if x.NoBounds == nil || x.Min == nil || x.Max == nil {
-		c.fail(errors.New("a list is missing"))
+		c.Fail(errors.New("a list is missing"))
 	}
-	return x, c.err
+	return x, c.Err
 }
 
 func listOf[T any](c *cursor, pages int, element func(*cursor) T) []T {
@@ -109,7 +109,7 @@ func listOf[T any](c *cursor, pages int, element func(*cursor) T) []T {
 		count++
 	}
 	if count != pages {
-		c.fail(fmt.Errorf("it describes %d of %d pages", count, pages))
+		c.Fail(fmt.Errorf("it describes %d of %d pages", count, pages))
 	}
 	return list
 }

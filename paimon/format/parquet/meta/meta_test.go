@@ -11,6 +11,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"duckdb-paimon-go/paimon/binio"
 	"duckdb-paimon-go/paimon/paimontest"
 )
 
@@ -61,7 +62,7 @@ func TestClaimsAreCheckedAgainstTheInput(t *testing.T) {
 		"a string":           append([]byte{0xf8}, huge...),
 		"a map":              append(append([]byte{0xfb}, huge...), 0x11),
 	} {
-		if _, err := ParseFooter(data, Extent{}); !errors.Is(err, ErrTruncated) {
+		if _, err := ParseFooter(data, Extent{}); !errors.Is(err, binio.ErrShort) {
 			t.Errorf("%s of 2^62: got %v", name, err)
 		}
 	}

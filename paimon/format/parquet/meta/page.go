@@ -63,10 +63,10 @@ func ParsePageHeader(data []byte) (h PageHeader, err error) {
 			c.dataPageHeaderV2(&h)
 		}
 	}
-	h.Length = len(data) - len(c.data)
+	h.Length = len(data) - len(c.Rest)
 	switch {
-	case c.err != nil:
-		return h, c.err
+	case c.Err != nil:
+		return h, c.Err
 	case h.Kind != described:
 		return h, fmt.Errorf("it is of kind %d but describes kind %d", h.Kind, described)
 	case min(h.Stored, h.Uncompressed, h.Values, h.Rows, h.RepBytes, h.DefBytes) < 0:

@@ -171,9 +171,9 @@ func (c *cursor) schemaElement(b *schemaBuilder) {
 		n.Precision, n.Scale = precision, scale
 	}
 	if !named {
-		c.fail(errors.New("a field has no name"))
+		c.Fail(errors.New("a field has no name"))
 	} else if err := b.add(n, repetition, children); err != nil {
-		c.fail(err)
+		c.Fail(err)
 	}
 }
 

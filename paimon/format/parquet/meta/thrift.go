@@ -8,14 +8,12 @@
 package meta
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
-)
 
-// ErrTruncated says that the input ended inside a structure.
-var ErrTruncated = errors.New("it ends too early")
+	"duckdb-paimon-go/paimon/binio"
+)
 
 // The types of Thrift's compact protocol.
 const (
@@ -43,67 +41,32 @@ const maxThriftDepth = 32
 //	list    size:4 type:4, the size as a varint if that is 15, the elements (a boolean takes a byte)
 //	binary  varint length, bytes
 type cursor struct {
-	data    []byte
-	err     error
+	binio.Cursor
 	wire    byte // the type of the value that comes next, or 0 once it has been read
 	element bool // that value is in a list or a map
 	depth   int
 }
 
-func newCursor(data []byte) cursor { return cursor{data: data, wire: wireStruct} }
-
-func (c *cursor) fail(err error) {
-	if c.err == nil {
-		c.err, c.data = err, nil
-	}
-}
-
-func (c *cursor) take(n uint64) []byte {
-	if n > uint64(len(c.data)) {
-		c.fail(ErrTruncated)
-		return nil
-	}
-	taken := c.data[:n:n]
-	c.data = c.data[n:]
-	return taken
-}
-
-func (c *cursor) byte() byte {
-	if b := c.take(1); b != nil {
-		return b[0]
-	}
-	return 0
-}
-
-func (c *cursor) uvarint() uint64 {
-	v, n := binary.Uvarint(c.data)
-	if n < 0 {
-		c.fail(errors.New("a number has over 64 bits"))
-	} else if n == 0 {
-		c.fail(ErrTruncated)
-	}
-	c.data = c.data[max(n, 0):]
-	return v
-}
+func newCursor(data []byte) cursor { return cursor{Cursor: binio.Cursor{Rest: data}, wire: wireStruct} }
 
 func (c *cursor) zigzag() int64 {
-	v := c.uvarint()
+	v := c.Uvarint()
 	return int64(v>>1) ^ -int64(v&1)
 }
 
 // expect marks the next value as read, and reports whether its type lies in the given range.
 func (c *cursor) expect(first, last byte) bool {
 	if c.wire < first || c.wire > last {
-		c.fail(fmt.Errorf("a value has Thrift type %d in place of %d", c.wire, last))
+		c.Fail(fmt.Errorf("a value has Thrift type %d in place of %d", c.wire, last))
 	}
 	c.wire = 0
-	return c.err == nil
+	return c.Err == nil
 }
 
 func (c *cursor) bool() bool {
 	wire := c.wire
 	if c.expect(wireTrue, wireFalse) && c.element {
-		wire = c.byte()
+		wire = c.Byte()
 	}
 	return wire == wireTrue
 }
@@ -116,7 +79,7 @@ func (c *cursor) int64() int64 {
 func (c *cursor) int() int {
 	v := c.int64()
 	if v < math.MinInt32 || v > math.MaxInt32 {
-		c.fail(fmt.Errorf("%d does not fit 32 bits", v))
+		c.Fail(fmt.Errorf("%d does not fit 32 bits", v))
 		return 0
 	}
 	return int(v)
@@ -125,12 +88,12 @@ func (c *cursor) int() int {
 // binary returns nil only after a failure.
 func (c *cursor) binary() []byte {
 	c.expect(wireBinary, wireBinary)
-	return c.take(c.uvarint())
+	return c.Take(int64(c.Uvarint()))
 }
 
 func (c *cursor) enter(first, last byte) {
 	if c.depth++; c.depth > maxThriftDepth {
-		c.fail(errors.New("structures are nested too deeply"))
+		c.Fail(errors.New("structures are nested too deeply"))
 	}
 	c.expect(first, last)
 }
@@ -138,8 +101,8 @@ func (c *cursor) enter(first, last byte) {
 // fields yields the ids of a struct's fields, and skips each value that the loop does not read.
 func (c *cursor) fields(yield func(id int) bool) {
 	c.enter(wireStruct, wireStruct)
-	for id := 0; c.err == nil; {
-		header := c.byte()
+	for id := 0; c.Err == nil; {
+		header := c.Byte()
 		if header == 0 {
 			break
 		}
@@ -147,7 +110,7 @@ func (c *cursor) fields(yield func(id int) bool) {
 			id = int(c.zigzag())
 		}
 		c.announce(header&15, false)
-		if c.err != nil || !yield(id) {
+		if c.Err != nil || !yield(id) {
 			break
 		}
 		c.skip()
@@ -159,9 +122,9 @@ func (c *cursor) fields(yield func(id int) bool) {
 // bounded by the input.
 func (c *cursor) elements(yield func() bool) {
 	c.enter(wireList, wireSet)
-	for wire, size := c.listHeader(); size > 0 && c.err == nil; size-- {
+	for wire, size := c.listHeader(); size > 0 && c.Err == nil; size-- {
 		c.announce(wire, true)
-		if c.err != nil || !yield() {
+		if c.Err != nil || !yield() {
 			break
 		}
 		c.skip()
@@ -170,16 +133,16 @@ func (c *cursor) elements(yield func() bool) {
 }
 
 func (c *cursor) listHeader() (wire byte, size uint64) {
-	header := c.byte()
+	header := c.Byte()
 	if size = uint64(header >> 4); size == 15 {
-		size = c.uvarint()
+		size = c.Uvarint()
 	}
 	return header & 15, size
 }
 
 func (c *cursor) announce(wire byte, element bool) {
 	if wire == 0 || wire > wireUUID {
-		c.fail(fmt.Errorf("there is no Thrift type %d", wire))
+		c.Fail(fmt.Errorf("there is no Thrift type %d", wire))
 	}
 	c.wire, c.element = wire, element
 }
@@ -189,13 +152,13 @@ func (c *cursor) skip() {
 	case wireTrue, wireFalse:
 		c.bool()
 	case wireByte:
-		c.take(1)
+		c.Take(1)
 	case wireI16, wireI32, wireI64:
-		c.uvarint()
+		c.Uvarint()
 	case wireDouble:
-		c.take(8)
+		c.Take(8)
 	case wireUUID:
-		c.take(16)
+		c.Take(16)
 	case wireBinary:
 		c.binary()
 	case wireList, wireSet:
@@ -210,8 +173,8 @@ func (c *cursor) skip() {
 
 func (c *cursor) skipMap() {
 	c.enter(wireMap, wireMap)
-	if size := c.uvarint(); size > 0 {
-		for wires := c.byte(); size > 0 && c.err == nil; size-- {
+	if size := c.Uvarint(); size > 0 {
+		for wires := c.Byte(); size > 0 && c.Err == nil; size-- {
 			c.announce(wires>>4, true)
 			c.skip()
 			c.announce(wires&15, true)

@@ -1,0 +1,72 @@
+#include "attachment.hpp"
+
+#include "files/remote.hpp"
+#include "signature.hpp"
+#include "statement.hpp"
+#include "wire.hpp"
+
+namespace duckdb::paimon {
+namespace {
+
+vector<string> TakeNames(paimon_names names, const Failure &failure) {
+	auto owner = Own(names.data);
+	failure.ThrowIfSet();
+	vector<string> list;
+	for (idx_t at = 0; at < names.size; at += list.back().size() + 1) {
+		list.emplace_back(names.data + at);
+	}
+	return list;
+}
+
+} // namespace
+
+Attachment::Attachment(ClientContext &context, string path_p, const AttachOptions &options) : path(std::move(path_p)) {
+	Wire request;
+	request.Open().Text(path).Bool(options.access_mode == AccessMode::READ_ONLY);
+	request.Bool(!IsUrl(path) && FileSystem::GetFileSystem(context).DirectoryExists(path)).Open();
+	for (auto &[spelled, value] : options.options) {
+		auto name = StringUtil::Lower(spelled);
+		request.Text(name).Add(name == "options" ? Parameter{"OPTIONS", "MAP(VARCHAR, VARCHAR)"}.Convert(context, value)
+		                                         : Value(value.ToString()));
+	}
+	Statement statement(context);
+	Failure failure;
+	handle = Handle(Core().attach(&statement, Lend(request.Close().Close().bytes), &failure));
+	failure.ThrowIfSet();
+}
+
+vector<string> Attachment::Databases(ClientContext &context, bool complete) const {
+	return Tables(context, "", complete);
+}
+
+vector<string> Attachment::Tables(ClientContext &context, const string &database, bool complete) const {
+	Statement statement(context);
+	Failure failure;
+	return TakeNames(Core().list(&statement, handle.Get(), Lend(database), complete, &failure), failure);
+}
+
+optional<string> Attachment::FindDatabase(ClientContext &context, const string &name) const {
+	Statement statement(context);
+	Failure failure;
+	auto found = TakeNames(Core().find_database(&statement, handle.Get(), Lend(name), &failure), failure);
+	return found.empty() ? optional<string>() : found[0];
+}
+
+vector<TableName> Attachment::FindTables(ClientContext &context, const string &database,
+                                         const vector<string> &names) const {
+	string joined;
+	for (auto &name : names) {
+		joined += name.find('\0') == string::npos ? name + '\0' : "";
+	}
+	Statement statement(context);
+	Failure failure;
+	auto pairs =
+	    TakeNames(Core().find_tables(&statement, handle.Get(), Lend(database), Lend(joined), &failure), failure);
+	vector<TableName> tables;
+	for (idx_t i = 0; i < pairs.size(); i += 2) {
+		tables.push_back({*this, pairs[i], pairs[i + 1]});
+	}
+	return tables;
+}
+
+} // namespace duckdb::paimon

@@ -1,0 +1,58 @@
+// A table of an attached warehouse, as one transaction sees it.
+#pragma once
+
+#include "call.hpp"
+#include "duckdb/catalog/catalog.hpp"
+#include "duckdb/catalog/catalog_entry/table_catalog_entry.hpp"
+#include "duckdb/planner/tableref/bound_at_clause.hpp"
+
+namespace duckdb::paimon {
+
+[[noreturn]] void RefuseChange(const Catalog &catalog);
+
+// The argument that chooses the snapshot of an AT clause.
+Arguments Selector(ClientContext &context, const BoundAtClause &at);
+
+class TableEntry : public TableCatalogEntry {
+public:
+	// A table that cannot be read gets an entry too, with the reason as its comment. Reading it throws.
+	static unique_ptr<TableEntry> Open(ClientContext &context, SchemaCatalogEntry &schema, const TableName &table,
+	                                   Arguments selector);
+	TableEntry(SchemaCatalogEntry &schema, CreateTableInfo &info, TableName table);
+
+	bool IsReadable() const {
+		return !failure.HasError();
+	}
+
+	const ColumnList &GetColumns() const override {
+		return columns;
+	}
+	virtual_column_map_t GetVirtualColumns() const override {
+		return virtual_columns;
+	}
+	unique_ptr<BaseStatistics> GetStatistics(ClientContext &, column_t) override {
+		return nullptr;
+	}
+	TableStorageInfo GetStorageInfo(ClientContext &context) override;
+	using TableCatalogEntry::GetScanFunction;
+	TableFunction GetScanFunction(ClientContext &context, unique_ptr<FunctionData> &bind_data) override;
+
+	// Only statements that change a table ask for these.
+	vector<column_t> GetRowIdColumns() const override {
+		RefuseChange(catalog);
+	}
+	DataTable &GetStorage() override {
+		RefuseChange(catalog);
+	}
+
+	const TableName attached;
+
+private:
+	Arguments selector;
+	ErrorData failure;
+	ColumnList columns;
+	virtual_column_map_t virtual_columns;
+	optional_idx estimated_rows;
+};
+
+} // namespace duckdb::paimon

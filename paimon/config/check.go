@@ -1,0 +1,69 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
+)
+
+func checkChoice(key, value string, choices ...string) error {
+	if slices.Contains(choices, word(value)) {
+		return nil
+	}
+	return fault.Unsupported("option '%s' = '%s' is not supported; it may be %s", key, value, strings.Join(choices, ", "))
+}
+
+// Check refuses a word that is none of the choices.
+func (w Word) Check(key string, choices ...string) error {
+	return checkChoice(key, string(w), choices...)
+}
+
+func (s Spec) isOn(value string) bool { return !s.IsSwitch || word(value) == "true" }
+
+// CheckRead refuses what would make Java return other rows than we would.
+func (c *Config) CheckRead() error {
+	switch {
+	case c.QueryAuth:
+		return fault.Unsupported("option 'query-auth.enabled' is set: only the table's catalog can say which rows may be read")
+	case c.Chain:
+		return fault.Unsupported("option 'chain-table.enabled' is set: chain tables, whose rows are merged from several branches, are not supported")
+	}
+	for _, s := range Specs() {
+		switch key, value, isSet := s.find(c.Options, ""); {
+		case !isSet:
+		case s.Read == "refuse" && s.isOn(value):
+			return fault.Unsupported("option '%s' = '%s' is not supported", key, value)
+		case len(s.OneOf) > 0 && !slices.Contains(s.OneOf, word(value)):
+			return checkChoice(key, value, s.OneOf...)
+		}
+	}
+	return cmp.Or(c.Buckets.Err, c.ScanBucket.Err, c.CheckLayout())
+}
+
+// CheckLayout refuses the options under which files were written in a way that we do not know. An older schema's count too.
+func (c *Config) CheckLayout() error {
+	const refusal = "option '%s' = '%s' is not supported"
+	switch dir := c.DataDirectory; {
+	case c.NestedFieldFiles:
+		return fault.Unsupported(refusal, "data-evolution.nested-field.enabled", "true")
+	case c.ShortWriteCols:
+		return fault.Unsupported(refusal, "data-evolution.write-cols-optimization.enabled", "true")
+	case fileio.Climbs(dir) || strings.HasPrefix(dir, "/") || strings.Contains(dir, ":/") || strings.Contains(dir, "?"):
+		return fault.Unsupported(refusal, "data-file.path-directory", dir)
+	}
+	return nil
+}
+
+// RefusesCommit returns an option under which we do not commit, or nothing.
+func (c *Config) RefusesCommit() (key string) {
+	for _, s := range Specs() {
+		key, value, isSet := s.find(c.Options, "")
+		if isSet && (s.Commit == "refuse" && s.isOn(value) && value != "" || s.Commit != "refuse" && s.Commit != "" && word(value) != s.Commit) {
+			return key
+		}
+	}
+	return ""
+}

@@ -1,0 +1,144 @@
+// Package config is the table of the options that we know, and what reads and commits make of each.
+//
+// An option is a field of Config or Column. Its type says how it is parsed, and its tags say the rest:
+//
+//	key      Paimon's name, then the former names that Java falls back on
+//	default  what holds if it is not set
+//	oneof    the values that we can read under; any other refuses the table
+//	read     "ignore" or "refuse"; otherwise reads honour it. A switch is refused only if it is on
+//	commit   "refuse" likewise, or the one value under which we commit
+//	call     "set" if a call may set it; "snapshot" or "range" if it also chooses what is read
+//
+// Any other option concerns only Paimon's own writers. docs/tables.md is checked against this table.
+package config
+
+// Config is a table's options, parsed. It is immutable.
+type Config struct {
+	// What kind of table it is.
+	Type           Word `key:"type" default:"table" oneof:"table,materialized-table"`
+	RowTracking    bool `key:"row-tracking.enabled"`
+	ClusteringKeys bool `key:"pk-clustering-override"`
+	NullableKeys   bool `key:"primary-key.nullable"`
+	QueryAuth      bool `key:"query-auth.enabled" read:"refuse"`
+	Chain          bool `key:"chain-table.enabled" read:"refuse" call:"set"`
+	// Java fails on any other word too. Taking it for false would bring deleted or replaced rows back.
+	DeletionVectors bool `key:"deletion-vectors.enabled" oneof:"false,true"`
+	DataEvolution   bool `key:"data-evolution.enabled" oneof:"false,true"`
+
+	// Where files lie, and how they are written.
+	Buckets              Int      `key:"bucket" default:"-1"`
+	BucketKey            []string `key:"bucket-key"`
+	BucketFunction       Word     `key:"bucket-function.type" default:"default"`
+	DataDirectory        string   `key:"data-file.path-directory"`
+	DataFilePrefix       string   `key:"data-file.prefix" default:"data-"`
+	IndexesBesideData    bool     `key:"index-file-in-data-file-dir"`
+	DefaultPartition     string   `key:"partition.default-name" default:"__DEFAULT_PARTITION__" call:"set"`
+	LegacyPartitionNames bool     `key:"partition.legacy-name" default:"true" call:"set"`
+	FileFormat           Word     `key:"file.format" default:"parquet" read:"ignore" call:"set"`
+	ManifestFormat       Word     `key:"manifest.format" default:"avro" read:"ignore" commit:"avro" call:"set"`
+	NestedFieldFiles     bool     `key:"data-evolution.nested-field.enabled" read:"refuse"`
+	ShortWriteCols       bool     `key:"data-evolution.write-cols-optimization.enabled" read:"refuse"`
+	BlobViews            []string `key:"blob-view-field"`
+	BlobAsDescriptor     bool     `key:"blob-as-descriptor" call:"set"`
+
+	// How a file's columns are found.
+	CaseSensitive       *bool `key:"case-sensitive"`
+	ORCCaseSensitive    bool  `key:"orc.schema.evolution.case.sensitive" default:"true"`
+	ORCPositional       bool  `key:"orc.force.positional.evolution"`
+	ORCPositionalLevels Int   `key:"orc.force.positional.evolution.level" default:"1"`
+	ORCLegacyInstants   bool  `key:"orc.timestamp-ltz.legacy.type" default:"true" call:"set"`
+
+	// How the versions of a key merge.
+	MergeEngine              Word     `key:"merge-engine" default:"deduplicate" oneof:"deduplicate,first-row,partial-update,aggregation"`
+	SequenceFields           []string `key:"sequence.field"`
+	SequenceOrder            Word     `key:"sequence.field.sort-order" default:"ascending"`
+	SnapshotOrdering         bool     `key:"sequence.snapshot-ordering"`
+	IgnoreDelete             bool     `key:"ignore-delete,first-row.ignore-delete,deduplicate.ignore-delete,partial-update.ignore-delete" call:"set"`
+	PartialUpdateRemoves     bool     `key:"partial-update.remove-record-on-delete"`
+	RemovingSequenceGroups   []string `key:"partial-update.remove-record-on-sequence-group"`
+	AggregationRemoves       bool     `key:"aggregation.remove-record-on-delete"`
+	DefaultAggregateFunction string   `key:"fields.default-aggregate-function"`
+	ChangelogProducer        Word     `key:"changelog-producer" default:"none"`
+	ForceLookup              bool     `key:"force-lookup"`
+	MergesLevelZero          bool     `key:"deletion-vectors.merge-on-read" call:"set"`
+	MergesPostponed          bool     `key:"postpone.merge-on-read" call:"set"`
+	RecordExpiry             string   `key:"record-level.expire-time"`
+	CompactionTrigger        Int      `key:"num-sorted-run.compaction-trigger" default:"5"`
+	Levels                   Int      `key:"num-levels"`
+	CommitsPerFullCompaction Int      `key:"full-compaction.delta-commits" default:"1"`
+
+	// What is read.
+	Branch          string `key:"branch" call:"set"`
+	FallbackBranch  string `key:"scan.fallback-branch" call:"set"`
+	PrimaryBranch   string `key:"scan.primary-branch" call:"set"`
+	ScanMode        Word   `key:"scan.mode,log.scan" default:"default" call:"set"`
+	ScanBucket      Int    `key:"scan.bucket" call:"set"`
+	SnapshotID      Int    `key:"scan.snapshot-id" call:"snapshot"`
+	Tag             string `key:"scan.tag-name" call:"snapshot"`
+	TimestampMillis Int    `key:"scan.timestamp-millis,log.scan.timestamp-millis" call:"snapshot"`
+	Timestamp       string `key:"scan.timestamp" call:"snapshot"`
+	Watermark       Int    `key:"scan.watermark" call:"snapshot"`
+	Version         string `key:"scan.version" call:"snapshot"`
+	Between         string `key:"incremental-between" call:"range"`
+	BetweenTimes    string `key:"incremental-between-timestamp" call:"range"`
+	BetweenMode     Word   `key:"incremental-between-scan-mode" default:"auto" call:"set"`
+	TagsAsSnapshots bool   `key:"incremental-between-tag-to-snapshot" call:"set"`
+	ShowsSequence   bool   `key:"table-read.sequence-number.enabled"`
+	_               Word   `key:"batch-scan-mode" default:"none" oneof:"none" call:"set"`
+	_               string `key:"incremental-to-auto-tag" read:"refuse" call:"set"`
+	_               string `key:"scan.creation-time-millis" read:"refuse" call:"set"`
+	_               string `key:"scan.file-creation-time-millis" read:"refuse" call:"set"`
+	// These two change nothing while every file is whole, and a file that is not is an error all the same.
+	_ bool `key:"scan.ignore-corrupt-files" read:"ignore" call:"set"`
+	_ bool `key:"scan.ignore-lost-files" read:"ignore" call:"set"`
+
+	// Indexes. Only search_mode := 'fast' leaves rows out, so reads ignore the modes.
+	GlobalIndexes    bool `key:"global-index.enabled" default:"true" call:"set"`
+	FileIndexes      bool `key:"file-index.read.enabled" default:"true" call:"set"`
+	SearchMode       Word `key:"global-index.search-mode" read:"ignore" call:"set"`
+	ScalarSearchMode Word `key:"scalar-index.search-mode" read:"ignore" call:"set"`
+	VectorSearchMode Word `key:"vector-index.search-mode" read:"ignore" call:"set"`
+
+	// These show that commits take a lock or go through a service.
+	_ Word   `key:"metastore" default:"filesystem" read:"ignore" commit:"filesystem"`
+	_ bool   `key:"lock.enabled" read:"ignore" commit:"refuse"`
+	_ bool   `key:"catalog-lock.enabled" read:"ignore" commit:"refuse"`
+	_ bool   `key:"metastore.partitioned-table" read:"ignore" commit:"refuse"`
+	_ string `key:"metastore.tag-to-partition" read:"ignore" commit:"refuse"`
+
+	// Options is all of them as text, known or not.
+	Options Options
+	// Digest sums up all but those that choose what is read, so that what is cached under it cannot depend on another.
+	Digest uint64
+}
+
+// Column is the options fields.NAME.KEY of one column.
+type Column struct {
+	AggregateFunction *string  `key:"aggregate-function"`
+	IgnoreRetract     bool     `key:"ignore-retract"`
+	Distinct          bool     `key:"distinct"`
+	Delimiter         string   `key:"list-agg-delimiter" default:","`
+	SumOverflows      bool     `key:"sum.fail-on-overflow"`
+	ProductOverflows  bool     `key:"product.fail-on-overflow"`
+	TimeMember        *string  `key:"ts-field"`
+	NestedKey         []string `key:"nested-key"`
+	NestedSequence    []string `key:"nested-sequence-field"`
+	NullKeyStrategy   Word     `key:"nested-key-null-strategy" default:"merge"`
+	CountLimit        Int      `key:"count-limit" default:"2147483647"`
+	SequenceGroup     []string `key:"sequence-group"` // whose NAME may list several columns: see SequenceGroups
+	MapLayout         Word     `key:"map.storage-layout" default:"default"`
+	VectorIndexType   string   `key:"pk-vector.index.type"`
+	VectorMetric      *string  `key:"pk-vector.distance.metric"`
+	// Java up to 1.2 replaced NULLs by it as it read.
+	_ string `key:"default-value" read:"ignore" call:"set"`
+}
+
+// Word is one of several choices, in lower case.
+type Word string
+
+// Int is a whole number. One that is malformed fails only what needs it.
+type Int struct {
+	Value int64
+	IsSet bool
+	Err   error
+}
