@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/binary"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,7 +62,9 @@ func FuzzRequests(f *testing.F) {
 		_, malformed := Decode(data)
 		_, bindErr := BindRequest(data)
 		_, startErr := StartRequest(data)
-		if malformed != nil && (bindErr == nil || startErr == nil) {
+		_, attachErr := AttachRequest(data)
+		_, statementErr := Statement(data)
+		if malformed != nil && slices.Contains([]error{bindErr, startErr, attachErr, statementErr}, nil) {
 			t.Error("a malformed message was accepted")
 		}
 	})

@@ -195,3 +195,33 @@ func TestOptionsThatShapeSystemTables(t *testing.T) {
 	w.expect("FROM lake.db.t$audit_log", "+I 2 1 new +I 1 2 two")
 	w.expect("FROM lake.db.t$ro", "1 new 2 two")
 }
+
+func TestAttachOptionsHoldForEveryTable(t *testing.T) {
+	w := attachWarehouse(t)
+	w.copyCase("pk-upsert", "db.db/t")
+	w.rows("ATTACH %s AS past (TYPE paimon, OPTIONS MAP {'scan.snapshot-id': '1'})", quote(w.dir))
+	for source, want := range map[string]string{
+		"past.db.t": "old", "paimon_scan('past.db.t')": "old", "lake.db.t": "new",
+		"past.db.t AT (VERSION => 2)": "new", "paimon_scan('past.db.t', snapshot_from_id := 2)": "new",
+	} {
+		w.expect("SELECT v FROM "+source+" WHERE id = 1", want)
+	}
+	w.expectFailure("'bucket' is not supported in a read", "ATTACH %s AS odd (TYPE paimon, OPTIONS MAP {'bucket': '1'})", quote(w.dir))
+	w.expectFailure("OPTIONS must be a MAP", "ATTACH %s AS odd (TYPE paimon, OPTIONS 7)", quote(w.dir))
+}
+
+func TestAFunctionFindsANameAsFromDoes(t *testing.T) {
+	w := attachWarehouse(t)
+	w.copyCase("pk-upsert", "shop.db/t")
+	w.copyCase("demo-orders", "default.db/t")
+	for _, use := range []string{"memory", "lake", "lake.shop"} {
+		w.rows("USE %s", use)
+		for _, name := range []string{"lake.t", "lake.shop.t", "LAKE.default.T", "shop.t", "t"} {
+			want, fromErr := w.try("SELECT count(*) FROM %s", name)
+			if got, err := w.try("SELECT count(*) FROM paimon_scan('%s')", name); (err == nil) != (fromErr == nil) || fmt.Sprint(got) != fmt.Sprint(want) {
+				t.Errorf("%s after USE %s: got %v, %v; FROM gives %v, %v", name, use, got, err, want, fromErr)
+			}
+		}
+		w.expect("SELECT o.total.round() FROM (SELECT 1.6::DOUBLE AS total) o", "2.0")
+	}
+}

@@ -24,7 +24,7 @@ def client(endpoint: str, secret: str = SECRET) -> s3fs.S3FileSystem:
         secret=secret,
         client_kwargs={"region_name": "us-east-1"},
         config_kwargs={"max_pool_connections": 32, "proxies": {}},
-        use_listings_cache=False,
+        skip_instance_cache=True,
         default_cache_type="none",
     )
 

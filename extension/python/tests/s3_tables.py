@@ -127,3 +127,15 @@ def test_building_an_index_needs_a_promise(s3: Connection, root: Path, endpoint:
     s3.execute(f"CALL paimon_create_index('{table(case)}', 'id', assume_exclusive := true)").fetchall()
     assert rows(s3, look_up) == expected
     assert "btree(id)" in str(s3.execute("SELECT indexes FROM paimon_scan_stats()").fetchall())
+
+
+def test_cached_listings_hide_no_commit(s3: Connection, root: Path, endpoint: str) -> None:
+    writer, path = s3_server.client(endpoint), f"s3://{s3_server.BUCKET}/growing"
+    folder = root / "testdata/pk-upsert/table"
+    files = {f"{path}/{file.relative_to(folder)}": file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    second = {name: files.pop(name) for name in (f"{path}/snapshot/snapshot-2", f"{path}/snapshot/LATEST")}
+    writer.pipe(files | {f"{path}/snapshot/LATEST": b"1"})
+    for value, commits in (("old", 1), ("new", 2)):
+        assert rows(s3, f"SELECT v FROM paimon_scan('{path}') WHERE id = 1") == [(value,)]
+        assert len(rows(s3, f"FROM paimon_snapshots('{path}')")) == commits
+        writer.pipe(second)

@@ -19,7 +19,8 @@ def fault_in_go():
     (path,) = (fd.path for fd in os.scandir("/proc/self/fd") if "paimon-core" in os.path.realpath(fd.path))
     functions = ctypes.CDLL(path).paimon_core_functions
     functions.restype = ctypes.POINTER(c_size_t)
-    attach = functions()[3]
+    check_signals, _, _, attach = functions()[:4]
+    CFUNCTYPE(None)(check_signals)()
     error = (ctypes.c_char_p * 2)()
     CFUNCTYPE(None, *[c_size_t] * 4)(attach)(0, 8, 1, ctypes.addressof(error))
     return b"nil pointer dereference" in error[1]

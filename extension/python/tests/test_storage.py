@@ -1,6 +1,8 @@
 """What a query asks of a remote file system, and in what order."""
 
+import json
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import duckdb
@@ -35,6 +37,49 @@ def test_a_look_up_waits_for_few_calls(db: Connection, root: Path, case: str, co
         assert not [call for call in store.calls if call.action == "list"]
         chain = store.take_chain()
         assert len(chain) <= most, chain
+
+
+def test_many_schemas_are_read_together_and_once(db: Connection, root: Path, tmp_path: Path) -> None:
+    store, table = serve(db, SlowStore(delay=0.2)), tmp_path / "table"
+    shutil.copytree(root / "testdata/btree-file-versions/table", table)
+    schema = json.loads((table / "schema/schema-0").read_text())
+    schema["options"]["scalar-index.search-mode"] = "full"
+    for number in range(1, 500):
+        (table / f"schema/schema-{number}").write_text(json.dumps(schema | {"id": number}))
+    look_up = f"SELECT k FROM paimon_scan('slow://{table}') WHERE k = 500"
+    assert set(db.execute(look_up).fetchall()) == {(500,)}
+    assert "btree" in str(db.execute("SELECT indexes FROM paimon_scan_stats()").fetchall())
+    assert len(chain := store.take_chain()) <= 14, chain
+
+    db.execute(f"CALL paimon_create_index('{table}', 'id')")
+    db.execute(look_up).fetchall()
+    assert {Path(call.path).name for call in store.calls if "/schema/" in call.path} == {"schema-499", "schema-500"}
+
+
+def test_many_index_files_are_opened_together(db: Connection, root: Path, tmp_path: Path) -> None:
+    store, table = serve(db, SlowStore(delay=0.2)), tmp_path / "table"
+    shutil.copytree(root / "testdata/btree-single-and-composite/table", table)
+    options = "MAP {'sorted-index.records-per-file': '21'}"
+    [(files,)] = db.execute(f"SELECT files FROM paimon_create_index('{table}', 'id', options := {options})").fetchall()
+    assert files > 200
+    listed = db.execute(f"SELECT files, notes FROM paimon_indexes('slow://{table}') WHERE columns = ['id']").fetchall()
+    assert listed == [(files, [])]
+    assert len(chain := store.take_chain()) <= 14, chain
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["FROM duckdb_functions()", "FROM duckdb_types()", "FROM typo", "SELECT typo(1)", "FROM lake.shop.orders"],
+)
+def test_only_a_listing_of_tables_lists_a_warehouse(db: Connection, root: Path, statement: str) -> None:
+    store = serve(db, SlowStore(delay=0))
+    db.execute(f"ATTACH 'slow://{root}/testdata/warehouse' AS lake (TYPE paimon)")
+    store.take_chain()
+    for run in (db.execute, db.sql):
+        with suppress(duckdb.CatalogException):
+            run(statement).fetchall()
+    assert not [call for call in store.calls if call.action == "list"]
+    assert ("orders",) in db.sql("SELECT name FROM (SHOW ALL TABLES)").fetchall()
 
 
 def test_a_scan_reads_ahead(db: Connection, root: Path) -> None:
