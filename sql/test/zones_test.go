@@ -46,6 +46,7 @@ func TestAnIndexOfAnotherZoneIsSkippedAndRebuilt(t *testing.T) {
 	w.write("snapshot/snapshot-1", truth)
 
 	c := connect(t)
+	c.rows("SET TimeZone = 'Asia/Shanghai'")
 	lookUp := func(indexes, notes string) {
 		t.Helper()
 		c.expectText("1", "SELECT id FROM paimon_scan(%s) WHERE ts = TIMESTAMPTZ '2026-03-01 12:00:00+00'", table)
