@@ -237,7 +237,8 @@ func sourcesOf(g *inventory.Group, files []numberedFile) (sources []bucket.Sourc
 			start, end := max(f.Start, s.Row), min(f.End, s.Row+s.Length)
 			if f.Start >= s.Row+s.Length {
 				break
-			} else if start >= end {
+			}
+			if start >= end {
 				continue
 			} else if start < next {
 				return nil, fmt.Errorf("the row ids of %s are also another file's", f.name)

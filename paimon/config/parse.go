@@ -40,7 +40,10 @@ func specsOf[T any]() (specs []Spec) {
 }
 
 // Specs and ColumnSpecs return the table, which must not be changed.
-var Specs, ColumnSpecs = sync.OnceValue(specsOf[Config]), sync.OnceValue(specsOf[Column])
+var (
+	Specs       = sync.OnceValue(specsOf[Config])
+	ColumnSpecs = sync.OnceValue(specsOf[Column])
+)
 
 var specsByKey = sync.OnceValue(func() map[string]Spec {
 	byKey := map[string]Spec{}
