@@ -71,6 +71,14 @@ static inline bool host_shield(paimon_host *host, bool on) {
 	return host->shield(host->self, on);
 }
 
+static inline paimon_bytes host_access(paimon_host *host, paimon_bytes url, paimon_bytes secret, paimon_error *error) {
+	return host->access(host->self, url, secret, error);
+}
+
+static inline bool host_grant(paimon_host *host, paimon_bytes scope, paimon_bytes keys, paimon_error *error) {
+	return host->grant(host->self, scope, keys, error);
+}
+
 // An exported tree is one block of memory, freed with its root. private_data of a root array is a handle.
 void release_root_array(struct ArrowArray *array);
 void release_child_array(struct ArrowArray *array);

@@ -99,6 +99,11 @@ typedef struct {
 	void (*release_cached)(void *self, paimon_handle reservation);
 	// Makes interruptions come too late, or no longer so. It returns false, and does nothing, if one has come already.
 	bool (*shield)(void *self, bool on);
+	// Returns, encoded and from malloc, the settings and the secret for a service. The secret's name may be empty.
+	paimon_bytes (*access)(void *self, paimon_bytes url, paimon_bytes secret, paimon_error *error);
+	// Has the S3 client, if there is one, use keys within a scope until the transaction ends. They are the names and
+	// the values of a secret of type s3, each followed by a NUL.
+	bool (*grant)(void *self, paimon_bytes scope, paimon_bytes keys, paimon_error *error);
 } paimon_host;
 
 // Bits of a column's ArrowSchema.flags.
@@ -120,6 +125,9 @@ typedef struct {
 	// These two are from malloc, and set only where an attached table's own columns are read.
 	char *comment;
 	paimon_column *declared; // one for each column that is not virtual
+	// From malloc, and set only for a view, whose call cannot be started.
+	char *view_query;
+	bool view_is_duckdb; // or else in another engine's SQL
 } paimon_binding;
 
 // The statement on whose behalf the core is called.
@@ -133,6 +141,7 @@ typedef struct {
 typedef struct {
 	paimon_handle catalog;
 	paimon_bytes database, name;
+	bool listed; // only its columns are wanted, so the call may be one that cannot be started
 } paimon_table;
 
 // Names, each followed by a NUL. The core returns them from malloc.
@@ -149,16 +158,16 @@ typedef struct {
 	// Returns a catalog, which the connections of a database may share.
 	paimon_handle (*attach)(paimon_statement *statement, paimon_bytes request, paimon_error *error);
 	// Lists what may be the tables of a database, or the databases if that is empty. Unless complete is set it asks
-	// nothing remote, and may leave names out.
+	// nothing remote, and may leave names out. Views count as tables.
 	paimon_names (*list)(paimon_statement *statement, paimon_handle catalog, paimon_bytes database, bool complete,
-	                     paimon_error *error);
+	                     bool only_views, paimon_error *error);
 	// Returns a database's name as the catalog spells it, if there is such a database.
 	paimon_names (*find_database)(paimon_statement *statement, paimon_handle catalog, paimon_bytes name,
 	                              paimon_error *error);
 	// Pins those of the names that are tables', and returns the database and the name of each as the catalog spells
 	// them.
 	paimon_names (*find_tables)(paimon_statement *statement, paimon_handle catalog, paimon_bytes database,
-	                            paimon_names names, paimon_error *error);
+	                            paimon_names names, bool listed, paimon_error *error);
 	// A table, unless NULL, takes the place of the arguments that name one. Without a function's name it is just read.
 	void (*bind)(paimon_statement *statement, paimon_table *table, paimon_bytes request, paimon_binding *out,
 	             paimon_error *error);

@@ -89,9 +89,11 @@ func askCatalog(from *C.paimon_statement, catalog C.paimon_handle, failure *C.pa
 }
 
 //export paimonList
-func paimonList(from *C.paimon_statement, catalog C.paimon_handle, database C.paimon_bytes, complete C.bool, failure *C.paimon_error) C.paimon_names {
+func paimonList(from *C.paimon_statement, catalog C.paimon_handle, database C.paimon_bytes, complete, onlyViews C.bool,
+	failure *C.paimon_error,
+) C.paimon_names {
 	return askCatalog(from, catalog, failure, func(s statement, a *session.Attachment) ([]string, error) {
-		return s.List(s.host.lent(), s.settings, a, string(borrow(database)), bool(complete))
+		return s.List(s.host.lent(), s.settings, a, string(borrow(database)), bool(complete), bool(onlyViews))
 	})
 }
 
@@ -104,9 +106,11 @@ func paimonFindDatabase(from *C.paimon_statement, catalog C.paimon_handle, name 
 }
 
 //export paimonFindTables
-func paimonFindTables(from *C.paimon_statement, catalog C.paimon_handle, database C.paimon_bytes, names C.paimon_names, failure *C.paimon_error) C.paimon_names {
+func paimonFindTables(from *C.paimon_statement, catalog C.paimon_handle, database C.paimon_bytes, names C.paimon_names, listed C.bool,
+	failure *C.paimon_error,
+) C.paimon_names {
 	return askCatalog(from, catalog, failure, func(s statement, a *session.Attachment) (pairs []string, _ error) {
-		found, err := s.FindTables(s.host.lent(), s.settings, a, string(borrow(database)), splitNames(names))
+		found, err := s.FindTables(s.host.lent(), s.settings, a, string(borrow(database)), splitNames(names), bool(listed))
 		for _, t := range found {
 			if isName(t.Database) && isName(t.Name) {
 				pairs = append(pairs, t.Database, t.Name)
@@ -125,7 +129,7 @@ func paimonBind(from *C.paimon_statement, table *C.paimon_table, request C.paimo
 		}
 		if table != nil {
 			parsed.Attachment = value[*session.Attachment](table.catalog)
-			parsed.Table = session.TableName{Database: string(borrow(table.database)), Name: string(borrow(table.name))}
+			parsed.Table = session.TableName{Database: string(borrow(table.database)), Name: string(borrow(table.name)), Listed: bool(table.listed)}
 		}
 		return serve(from, parsed.Function, func(s statement) error {
 			parsed.Resources = s.database.resources
@@ -138,6 +142,9 @@ func paimonBind(from *C.paimon_statement, table *C.paimon_table, request C.paimo
 			out.description = lines(bound.Facts)
 			if bound.Definition != nil {
 				exportDefinition(bound.Definition, out)
+			}
+			if bound.View != nil {
+				out.view_query, out.view_is_duckdb = cString(bound.View.Query), C.bool(bound.View.IsDuckDB)
 			}
 			out.call = newHandle(call{bound, s.host.owner}, s.host.handles)
 			return nil

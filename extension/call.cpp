@@ -1,6 +1,7 @@
 #include "call.hpp"
 
 #include "catalog/table_argument.hpp"
+#include "catalog/view_entry.hpp"
 #include "duckdb/execution/expression_executor.hpp"
 #include "duckdb/planner/binder.hpp"
 #include "duckdb/planner/expression/bound_columnref_expression.hpp"
@@ -67,7 +68,7 @@ Arguments LateralArguments(ClientContext &context, const Signature &signature, T
 	return arguments;
 }
 
-Value TakeComment(const char *text) {
+Value TakeText(const char *text) {
 	auto owner = Own(text);
 	return text ? Value(text) : Value();
 }
@@ -85,7 +86,7 @@ BoundCall::BoundCall(ClientContext &context, const Signature &signature, const A
 	request.Close().Close();
 	paimon_table attached{};
 	if (table) {
-		attached = {table->attachment.handle.Get(), Lend(table->database), Lend(table->name)};
+		attached = {table->attachment.handle.Get(), Lend(table->database), Lend(table->name), table->listed};
 	}
 
 	Statement statement(context);
@@ -98,13 +99,15 @@ BoundCall::BoundCall(ClientContext &context, const Signature &signature, const A
 	ArrowSchemaWrapper schema;
 	schema.arrow_schema = binding.columns;
 	facts = TakeFacts(binding.description);
-	comment = TakeComment(binding.comment);
+	comment = TakeText(binding.comment);
+	view_query = TakeText(binding.view_query);
+	view_is_duckdb = binding.view_is_duckdb;
 	for (; visible_columns < NumericCast<idx_t>(binding.columns.n_children) &&
 	       !(binding.columns.children[visible_columns]->flags & PAIMON_COLUMN_VIRTUAL);
 	     visible_columns++) {
 		if (binding.declared) {
 			auto &column = binding.declared[visible_columns];
-			declared.push_back({TakeComment(column.comment), column.not_null,
+			declared.push_back({TakeText(column.comment), column.not_null,
 			                    column.key_position < 0 ? optional_idx() : NumericCast<idx_t>(column.key_position)});
 		}
 	}
@@ -199,6 +202,9 @@ unique_ptr<FunctionData> BindCall(ClientContext &context, TableFunctionBindInput
 	                         : ConstantArguments(context, signature, input);
 	CatalogEntryRetriever retriever(context);
 	auto table = FindAttachedTable(input.binder ? input.binder->EntryRetriever() : retriever, arguments);
+	if (!table) {
+		RefuseInView(signature.name + " on a path");
+	}
 	data->call = make_shared_ptr<BoundCall>(context, signature, arguments, lateral, table);
 	for (idx_t i = 0; i < data->call->visible_columns; i++) {
 		types.push_back(data->call->columns[i].type);

@@ -36,6 +36,9 @@ struct BoundCall {
 	// These two are set only where an attached table's own columns are read.
 	Value comment;
 	vector<Declared> declared;
+	// Unless it is NULL, the call stands for a view and cannot be started.
+	Value view_query;
+	bool view_is_duckdb = false;
 
 	// The position in columns of one of DuckDB's column ids. The placeholder that count(*) reads has none.
 	optional_idx PositionOf(column_t id) const;

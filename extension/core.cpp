@@ -65,6 +65,14 @@ void Failure::ThrowIfSet() const {
 	throw Exception(ExceptionType::EXECUTOR, message);
 }
 
+vector<string> SplitNames(paimon_names names) {
+	vector<string> list;
+	for (idx_t at = 0; at < names.size; at += list.back().size() + 1) {
+		list.emplace_back(names.data + at);
+	}
+	return list;
+}
+
 void ReportException(paimon_error &error) noexcept {
 	error.kind = PAIMON_IO;
 	try {

@@ -54,6 +54,8 @@ inline paimon_bytes Lend(const string &bytes) {
 	return {bytes.data(), bytes.size()};
 }
 
+vector<string> SplitNames(paimon_names names);
+
 // Takes over text from the core's malloc, which may be null.
 using OwnedText = std::unique_ptr<const char, void (*)(const char *)>;
 inline OwnedText Own(const char *text) {

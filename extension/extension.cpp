@@ -3,6 +3,7 @@
 #include "duckdb/main/config.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
 #include "duckdb/parser/parsed_data/create_table_function_info.hpp"
+#include "network.hpp"
 #include "optimizer.hpp"
 #include "search/prefilter.hpp"
 #include "settings.hpp"
@@ -32,6 +33,7 @@ void Load(ExtensionLoader &loader) {
 	auto &config = DBConfig::GetConfig(loader.GetDatabaseInstance());
 	RegisterSettings(config);
 	RegisterCatalog(config);
+	RegisterSecretType(loader);
 	RegisterPrefilter(loader);
 	RegisterOptimizer(config);
 	for (auto &signature : Signature::All()) {

@@ -5,6 +5,7 @@
 #include "files/files.hpp"
 #include "files/listing.hpp"
 #include "interrupt_poller.hpp"
+#include "network.hpp"
 #include "reservation.hpp"
 
 namespace duckdb::paimon {
@@ -59,15 +60,25 @@ bool Exists(void *self, paimon_bytes path, paimon_error *error) {
 	return Guarded(error, [&] { return FileExists(ContextOf(self), Text(path)); });
 }
 
+// The core frees it.
+paimon_bytes Give(const string &bytes) {
+	auto copy = static_cast<char *>(malloc(bytes.size() + 1));
+	if (!copy) {
+		throw std::bad_alloc();
+	}
+	return {copy, bytes.copy(copy, bytes.size())};
+}
+
 paimon_bytes List(void *self, paimon_bytes path, bool *complete, paimon_error *error) {
-	return Guarded(error, [&] {
-		auto names = ListNames(ContextOf(self), Text(path), *complete);
-		auto copy = static_cast<char *>(malloc(names.size() + 1));
-		if (!copy) {
-			throw std::bad_alloc();
-		}
-		return paimon_bytes{copy, names.copy(copy, names.size())};
-	});
+	return Guarded(error, [&] { return Give(ListNames(ContextOf(self), Text(path), *complete)); });
+}
+
+paimon_bytes Access(void *self, paimon_bytes url, paimon_bytes secret, paimon_error *error) {
+	return Guarded(error, [&] { return Give(AccessTo(ContextOf(self), Text(url), Text(secret))); });
+}
+
+bool Grant(void *self, paimon_bytes scope, paimon_bytes keys, paimon_error *error) {
+	return Guarded(error, [&] { return GrantKeys(ContextOf(self), Text(scope), SplitNames(keys)); });
 }
 
 void Reserve(void *self, int64_t bytes, paimon_error *error) {
@@ -187,6 +198,8 @@ Host::Host(ClientContext &context, optional_ptr<Condition> condition)
 	                                                    Resolve,
 	                                                    ReserveCachedBytes,
 	                                                    ReleaseCachedBytes,
-	                                                    Shield} {}
+	                                                    Shield,
+	                                                    Access,
+	                                                    Grant} {}
 
 } // namespace duckdb::paimon

@@ -16,6 +16,8 @@ class InterruptPoller {
 public:
 	// A query with a result buffer loses it when it is closed.
 	InterruptPoller(ExecutionContext &context, bool has_result_buffer);
+	// For binding and listing. An executor, if there is one, has had a result buffer.
+	InterruptPoller(ClientContext &context, optional_ptr<Executor> executor) : context(context), executor(executor) {}
 
 	struct Scope {
 		explicit Scope(InterruptPoller &poller);

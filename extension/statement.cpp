@@ -1,11 +1,13 @@
 #include "statement.hpp"
 
+#include "catalog/listing_policy.hpp"
 #include "duckdb/transaction/meta_transaction.hpp"
 #include "settings.hpp"
 
 namespace duckdb::paimon {
 
-Statement::Statement(ClientContext &context) : state(ConnectionState::Get(context)), lent(context) {
+Statement::Statement(ClientContext &context)
+    : state(ConnectionState::Get(context)), lent(context), poller(context, ExecutorOfListing(context)) {
 	Wire wire;
 	wire.Open().Int(static_cast<int64_t>(MetaTransaction::Get(context).global_transaction_id));
 	AddSettings(context, wire.Int(state->QueryNumber()));

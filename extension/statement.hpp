@@ -3,6 +3,7 @@
 
 #include "connection.hpp"
 #include "host.hpp"
+#include "interrupt_poller.hpp"
 
 namespace duckdb::paimon {
 
@@ -15,6 +16,8 @@ struct Statement : paimon_statement {
 private:
 	Host lent;
 	string encoded;
+	InterruptPoller poller;
+	InterruptPoller::Scope polling{poller};
 };
 
 } // namespace duckdb::paimon

@@ -1,6 +1,10 @@
 package wire
 
 import (
+	"math"
+	"time"
+
+	"duckdb-paimon-go/paimon/network"
 	"duckdb-paimon-go/sql/expr"
 	"duckdb-paimon-go/sql/functions"
 	"duckdb-paimon-go/sql/session"
@@ -70,6 +74,20 @@ func Statement(data []byte) (session.Statement, error) {
 func AttachRequest(data []byte) (session.AttachRequest, error) {
 	return parse(data, func(r *reader) session.AttachRequest {
 		return session.AttachRequest{Path: next[string](r), ReadOnly: next[bool](r), IsDirectory: next[bool](r), Options: arguments(r)}
+	})
+}
+
+// Access decodes (proxy proxy_user proxy_password ca_file timeout_seconds (key value ...)).
+func Access(data []byte) (network.Access, error) {
+	return parse(data, func(r *reader) network.Access {
+		a := network.Access{Secret: map[string]string{}}
+		a.Proxy, a.ProxyUser, a.ProxyPassword, a.CAFile = next[string](r), next[string](r), next[string](r), next[string](r)
+		a.Timeout = time.Duration(min(next[int64](r), math.MaxInt32)) * time.Second
+		for r = r.list(); r.more(); {
+			key := next[string](r)
+			a.Secret[key] = next[string](r)
+		}
+		return a
 	})
 }
 

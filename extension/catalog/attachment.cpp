@@ -11,16 +11,12 @@ namespace {
 vector<string> TakeNames(paimon_names names, const Failure &failure) {
 	auto owner = Own(names.data);
 	failure.ThrowIfSet();
-	vector<string> list;
-	for (idx_t at = 0; at < names.size; at += list.back().size() + 1) {
-		list.emplace_back(names.data + at);
-	}
-	return list;
+	return SplitNames(names);
 }
 
 } // namespace
 
-Attachment::Attachment(ClientContext &context, string path_p, const AttachOptions &options) : path(std::move(path_p)) {
+Attachment::Attachment(ClientContext &context, string path_p, AttachOptions &options) : path(std::move(path_p)) {
 	Wire request;
 	request.Open().Text(path).Bool(options.access_mode == AccessMode::READ_ONLY);
 	request.Bool(!IsUrl(path) && FileSystem::GetFileSystem(context).DirectoryExists(path)).Open();
@@ -28,6 +24,9 @@ Attachment::Attachment(ClientContext &context, string path_p, const AttachOption
 		auto name = StringUtil::Lower(spelled);
 		request.Text(name).Add(name == "options" ? Parameter{"OPTIONS", "MAP(VARCHAR, VARCHAR)"}.Convert(context, value)
 		                                         : Value(value.ToString()));
+		if (name == "token" || StringUtil::StartsWith(name, "header.")) {
+			value = Value("redacted"); // duckdb_databases() shows what is left here
+		}
 	}
 	Statement statement(context);
 	Failure failure;
@@ -39,10 +38,11 @@ vector<string> Attachment::Databases(ClientContext &context, bool complete) cons
 	return Tables(context, "", complete);
 }
 
-vector<string> Attachment::Tables(ClientContext &context, const string &database, bool complete) const {
+vector<string> Attachment::Tables(ClientContext &context, const string &database, bool complete,
+                                  bool only_views) const {
 	Statement statement(context);
 	Failure failure;
-	return TakeNames(Core().list(&statement, handle.Get(), Lend(database), complete, &failure), failure);
+	return TakeNames(Core().list(&statement, handle.Get(), Lend(database), complete, only_views, &failure), failure);
 }
 
 optional<string> Attachment::FindDatabase(ClientContext &context, const string &name) const {
@@ -52,19 +52,19 @@ optional<string> Attachment::FindDatabase(ClientContext &context, const string &
 	return found.empty() ? optional<string>() : found[0];
 }
 
-vector<TableName> Attachment::FindTables(ClientContext &context, const string &database,
-                                         const vector<string> &names) const {
+vector<TableName> Attachment::FindTables(ClientContext &context, const string &database, const vector<string> &names,
+                                         bool listed) const {
 	string joined;
 	for (auto &name : names) {
 		joined += name.find('\0') == string::npos ? name + '\0' : "";
 	}
 	Statement statement(context);
 	Failure failure;
-	auto pairs =
-	    TakeNames(Core().find_tables(&statement, handle.Get(), Lend(database), Lend(joined), &failure), failure);
+	auto pairs = TakeNames(Core().find_tables(&statement, handle.Get(), Lend(database), Lend(joined), listed, &failure),
+	                       failure);
 	vector<TableName> tables;
 	for (idx_t i = 0; i < pairs.size(); i += 2) {
-		tables.push_back({*this, pairs[i], pairs[i + 1]});
+		tables.push_back({*this, pairs[i], pairs[i + 1], listed});
 	}
 	return tables;
 }

@@ -12,23 +12,26 @@ class Attachment;
 struct TableName {
 	const Attachment &attachment;
 	string database, name;
+	// Whether only its columns are wanted, for which what a listing told of it will do.
+	bool listed;
 };
 
 // Throughout a transaction, each question has one answer. Threads may share it.
 class Attachment {
 public:
-	// Throws unless there is such a catalog and the options are ours.
-	Attachment(ClientContext &context, string path, const AttachOptions &options);
+	// Throws unless there is such a catalog and the options are ours. It hides those that are secret.
+	Attachment(ClientContext &context, string path, AttachOptions &options);
 
 	// Unless complete is set, these two ask nothing remote and may leave names out.
 	vector<string> Databases(ClientContext &context, bool complete) const;
-	// Some of the names may turn out to be no table's.
-	vector<string> Tables(ClientContext &context, const string &database, bool complete) const;
+	// Some of the names may turn out to be no table's. Views count as tables.
+	vector<string> Tables(ClientContext &context, const string &database, bool complete, bool only_views = false) const;
 
 	// These two match any letter case, and prefer the exact spelling.
 	optional<string> FindDatabase(ClientContext &context, const string &name) const;
 	// Leaves out the names that are no table's.
-	vector<TableName> FindTables(ClientContext &context, const string &database, const vector<string> &names) const;
+	vector<TableName> FindTables(ClientContext &context, const string &database, const vector<string> &names,
+	                             bool listed = false) const;
 
 	const string path;
 	Handle handle;

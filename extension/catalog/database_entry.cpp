@@ -1,5 +1,6 @@
 #include "database_entry.hpp"
 
+#include "connection.hpp"
 #include "duckdb/catalog/entry_scan_filters.hpp"
 #include "duckdb/catalog/schema_scan_filters.hpp"
 #include "listing_policy.hpp"
@@ -13,13 +14,20 @@ DatabaseEntry::DatabaseEntry(Catalog &catalog, CreateSchemaInfo &info, const Att
 CatalogEntry &DatabaseEntry::EntryOf(ClientContext &context, const TableName &table, optional_ptr<BoundAtClause> at) {
 	auto &transaction = Transaction::Get(context, catalog).Cast<CatalogEntries>();
 	auto selector = at ? Selector(context, *at) : Arguments();
-	optional<CatalogEntries::Key> key(std::in_place, database, table.name,
-	                                  at ? selector[0].first + selector[0].second.ToString() : "");
-	if (auto known = transaction.Find(*key)) {
-		return *known;
+	auto variant = table.listed ? "listed" : at ? selector[0].first + selector[0].second.ToString() : "";
+	optional<CatalogEntries::Key> key(std::in_place, database, table.name, variant);
+	// Each statement checks a view's query anew.
+	CatalogEntries::Key view_key(database, table.name,
+	                             variant + " in " + to_string(ConnectionState::Get(context)->QueryNumber()));
+	for (auto &candidate : {*key, view_key}) {
+		if (auto known = transaction.Find(candidate)) {
+			return *known;
+		}
 	}
 	auto entry = TableEntry::Open(context, *this, table, std::move(selector));
-	if (!entry->IsReadable()) {
+	if (entry->type == CatalogType::VIEW_ENTRY) {
+		key = view_key;
+	} else if (!entry->Cast<TableEntry>().IsReadable()) {
 		key.reset(); // the failure may pass
 	}
 	// Tools join on a table's oid from one query to the next, so it outlives the entry.
@@ -54,18 +62,22 @@ SimilarCatalogEntry DatabaseEntry::GetSimilarEntry(CatalogTransaction transactio
 }
 
 void DatabaseEntry::Scan(ClientContext &context, SchemaScanInfo &info) {
-	if (info.type != CatalogType::TABLE_ENTRY) {
+	auto only_views = info.type == CatalogType::VIEW_ENTRY;
+	if (info.type != CatalogType::TABLE_ENTRY && !only_views) {
 		return;
 	}
 	auto filter = info.filter ? info.filter->GetName() : nullptr;
 	vector<string> wanted;
-	for (auto &table : attachment.Tables(context, database, NeedsCompleteListings(context))) {
+	for (auto &table : attachment.Tables(context, database, NeedsCompleteListings(context), only_views)) {
 		if (SchemaScanFilters::Satisfies(context, filter, Value(table))) {
 			wanted.push_back(table);
 		}
 	}
-	for (auto &table : attachment.FindTables(context, database, wanted)) {
-		info.callback(EntryOf(context, table, nullptr));
+	for (auto &table : attachment.FindTables(context, database, wanted, true)) {
+		auto &entry = EntryOf(context, table, nullptr);
+		if (!only_views || entry.type == CatalogType::VIEW_ENTRY) {
+			info.callback(entry);
+		}
 	}
 }
 

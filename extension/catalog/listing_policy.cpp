@@ -1,10 +1,13 @@
 #include "listing_policy.hpp"
 
+#include "duckdb/execution/executor.hpp"
 #include "duckdb/main/client_context_state.hpp"
 #include "duckdb/planner/bound_statement.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
 #include "duckdb/planner/planner_extension.hpp"
 #include "search/bound_plan.hpp"
+
+#include <thread>
 
 namespace duckdb::paimon {
 namespace {
@@ -14,10 +17,12 @@ constexpr auto STATE_KEY = "paimon_listing_policy";
 struct Policy : ClientContextState {
 	// A prepared statement may run without being bound again.
 	void QueryBegin(ClientContext &) override {
-		known_names_suffice = false;
+		known_names_suffice = had_result_buffer = false;
+		client_thread = std::this_thread::get_id();
 	}
 
-	std::atomic<bool> known_names_suffice{false};
+	std::atomic<bool> known_names_suffice{false}, had_result_buffer{false};
+	std::atomic<std::thread::id> client_thread{std::this_thread::get_id()};
 };
 
 // While binding, only these two go through a catalog for more than a suggestion.
@@ -54,6 +59,21 @@ void RegisterListingPolicy(DBConfig &config) {
 	extension.pre_bind_function = BeforeBind;
 	extension.post_bind_function = AfterBind;
 	PlannerExtension::Register(config, std::move(extension));
+}
+
+optional_ptr<Executor> ExecutorOfListing(ClientContext &context) {
+	auto policy = context.registered_state->Get<Policy>(STATE_KEY);
+	// Only a task runs on another thread than the client's.
+	if (!policy || !NeedsCompleteListings(context) || policy->client_thread == std::this_thread::get_id()) {
+		return nullptr;
+	}
+	auto &executor = context.GetExecutor();
+	if (executor.GetResultBuffer()) {
+		policy->had_result_buffer = true;
+	} else if (policy->had_result_buffer) {
+		context.Interrupt();
+	}
+	return policy->had_result_buffer ? &executor : nullptr;
 }
 
 bool NeedsCompleteListings(ClientContext &context) {

@@ -10,4 +10,7 @@ void RegisterListingPolicy(DBConfig &config);
 
 bool NeedsCompleteListings(ClientContext &context);
 
+// If one of DuckDB's workers is listing, returns the executor that InterruptPoller should watch.
+optional_ptr<Executor> ExecutorOfListing(ClientContext &context);
+
 } // namespace duckdb::paimon

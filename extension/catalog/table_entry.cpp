@@ -6,6 +6,7 @@
 #include "duckdb/parser/parsed_data/create_table_info.hpp"
 #include "duckdb/storage/table_storage_info.hpp"
 #include "table_function.hpp"
+#include "view_entry.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -94,8 +95,8 @@ Arguments Selector(ClientContext &context, const BoundAtClause &at) {
 	                      at.Unit().GetIdentifierName(), value.ToSQLString());
 }
 
-unique_ptr<TableEntry> TableEntry::Open(ClientContext &context, SchemaCatalogEntry &schema, const TableName &table,
-                                        Arguments selector) {
+unique_ptr<CatalogEntry> TableEntry::Open(ClientContext &context, SchemaCatalogEntry &schema, const TableName &table,
+                                          Arguments selector) {
 	CreateTableInfo info(schema, Identifier(table.name));
 	shared_ptr<BoundCall> call;
 	try {
@@ -110,7 +111,10 @@ unique_ptr<TableEntry> TableEntry::Open(ClientContext &context, SchemaCatalogEnt
 		info.columns.AddColumn(ColumnDefinition("__unreadable", LogicalType::VARCHAR));
 		auto entry = make_uniq<TableEntry>(schema, info, table);
 		entry->failure = std::move(error);
-		return entry;
+		return std::move(entry);
+	}
+	if (!call->view_query.IsNull()) {
+		return OpenView(context, schema, table, *call);
 	}
 	info.comment = call->comment;
 	AddColumns(info, *call);
@@ -118,11 +122,12 @@ unique_ptr<TableEntry> TableEntry::Open(ClientContext &context, SchemaCatalogEnt
 	entry->selector = std::move(selector);
 	entry->virtual_columns = call->VirtualColumns();
 	entry->estimated_rows = call->estimated_rows;
-	return entry;
+	return std::move(entry);
 }
 
-TableEntry::TableEntry(SchemaCatalogEntry &schema, CreateTableInfo &info, TableName table)
-    : TableCatalogEntry(schema.catalog, schema, info), attached(std::move(table)), columns(std::move(info.columns)) {}
+TableEntry::TableEntry(SchemaCatalogEntry &schema, CreateTableInfo &info, const TableName &table)
+    : TableCatalogEntry(schema.catalog, schema, info), attached{table.attachment, table.database, table.name, false},
+      columns(std::move(info.columns)) {}
 
 TableStorageInfo TableEntry::GetStorageInfo(ClientContext &) {
 	TableStorageInfo info;

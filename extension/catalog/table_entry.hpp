@@ -16,9 +16,10 @@ Arguments Selector(ClientContext &context, const BoundAtClause &at);
 class TableEntry : public TableCatalogEntry {
 public:
 	// A table that cannot be read gets an entry too, with the reason as its comment. Reading it throws.
-	static unique_ptr<TableEntry> Open(ClientContext &context, SchemaCatalogEntry &schema, const TableName &table,
-	                                   Arguments selector);
-	TableEntry(SchemaCatalogEntry &schema, CreateTableInfo &info, TableName table);
+	// A view gets a view's.
+	static unique_ptr<CatalogEntry> Open(ClientContext &context, SchemaCatalogEntry &schema, const TableName &table,
+	                                     Arguments selector);
+	TableEntry(SchemaCatalogEntry &schema, CreateTableInfo &info, const TableName &table);
 
 	bool IsReadable() const {
 		return !failure.HasError();

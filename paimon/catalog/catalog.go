@@ -14,6 +14,7 @@ import (
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/snapshot"
+	"duckdb-paimon-go/paimon/types"
 )
 
 // Catalog is databases of tables. Names match exactly.
@@ -21,10 +22,21 @@ type Catalog interface {
 	Databases(ctx context.Context, env *query.Env, effort Effort) (Listing, error)
 	// HasDatabase is for a name that an incomplete listing lacks.
 	HasDatabase(ctx context.Context, env *query.Env, name string) (bool, error)
-	// Tables may list names that turn out to be no table's.
+	// Tables lists views too, and may list names that turn out to be neither.
 	Tables(ctx context.Context, env *query.Env, database string, effort Effort) (Listing, error)
-	// Table returns nil, or a table without a main branch, if there is none of this name.
-	Table(ctx context.Context, env *query.Env, database, name string) (Table, error)
+	// Table returns nil, or a table without a main branch, if there is none of this name. A service has to load the head
+	// of that branch on the way, and returns it too.
+	Table(ctx context.Context, env *query.Env, database, name string) (Table, *Head, error)
+	// View returns nil if there is none of this name.
+	View(ctx context.Context, env *query.Env, database, name string) (*View, error)
+}
+
+// View is a query that a catalog keeps.
+type View struct {
+	Fields         []types.Field
+	Query, Comment string
+	// IsDuckDB says that the query was written for DuckDB, and not for whichever engine made the view.
+	IsDuckDB bool
 }
 
 // Effort is how much a listing may cost.
@@ -33,7 +45,7 @@ type Effort uint8
 // The efforts.
 const (
 	NoRequest Effort = iota // to anything remote
-	OneRequest
+	FewRequests
 	Complete
 )
 
@@ -41,7 +53,21 @@ const (
 type Listing struct {
 	Names      []string
 	IsComplete bool
+	// Views is those of the names that are views'.
+	Views []string
+	// Outlines has what the listing told of some names, so that nobody need ask for each.
+	Outlines map[string]Outline
 }
+
+// Outline is a table's latest schema, or a view, or why neither can be read.
+type Outline struct {
+	Schema *schema.Schema
+	View   *View
+	Err    error
+}
+
+// Unlisted stands in a listing for the tables of a database that may not be listed.
+const Unlisted = "__unreadable"
 
 // Table is a catalog's hold on one table.
 type Table interface {
@@ -88,13 +114,21 @@ type Head struct {
 	// Schema is never older than the snapshot, unless SchemaErr says why.
 	Schema    *schema.Schema
 	SchemaErr error
+	// SchemaVersion tells the schema from all others that have had its id, as before a rollback, unless it is empty.
+	SchemaVersion string
+	// IsServed says that a service gave the head, and leave to read it. The directory may lag behind or run ahead.
+	IsServed bool
 
 	selected sync.Map // of *snapshot.Snapshot by selector
 }
 
 // History returns the history, up to this head, of the branch whose directory is dir.
 func (h *Head) History(env *query.Env, dir string) snapshot.History {
-	return snapshot.History{Env: env, Dir: dir, Pinned: func() (*snapshot.Snapshot, error) { return h.Snapshot, h.SnapshotErr }}
+	history := snapshot.History{Env: env, Dir: dir, Pinned: func() (*snapshot.Snapshot, error) { return h.Snapshot, h.SnapshotErr }}
+	if h.IsServed {
+		history.Served = h.Schema
+	}
+	return history
 }
 
 // Select returns what find first gave for a selector, such as a tag, which may name another snapshot a moment later.

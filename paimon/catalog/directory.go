@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"sync/atomic"
 
 	"duckdb-paimon-go/paimon/cache"
@@ -86,7 +87,9 @@ func (d Directory) Head(ctx context.Context, env *query.Env, branch string) (*He
 		last.snapshot.Store(h.Snapshot.ID)
 	}
 	if h.Schema != nil {
-		last.schema.Store(h.Schema.ID)
+		if last.schema.Store(h.Schema.ID); h.Schema.TimeMillis > 0 {
+			h.SchemaVersion = strconv.FormatInt(h.Schema.ID, 10) + "@" + strconv.FormatInt(h.Schema.TimeMillis, 10)
+		}
 	}
 	return h, nil
 }

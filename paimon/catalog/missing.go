@@ -36,7 +36,7 @@ func isTable(env *query.Env, dir string) bool {
 func whatIsNear(ctx context.Context, env *query.Env, dir string) string {
 	const mostDatabases = 20
 	w := Warehouse(dir)
-	databases, _ := w.Databases(ctx, env, OneRequest)
+	databases, _ := w.Databases(ctx, env, FewRequests)
 	var tables []string
 	for _, database := range databases.Names[:min(len(databases.Names), mostDatabases)] {
 		for _, name := range someTables(ctx, env, w.databaseDir(database)) {
@@ -65,7 +65,7 @@ func whatIsNear(ctx context.Context, env *query.Env, dir string) string {
 
 func someTables(ctx context.Context, env *query.Env, dir string) []string {
 	const mostTables = 200
-	listing, _ := subdirectories(env, dir, OneRequest)
+	listing, _ := subdirectories(env, dir, FewRequests)
 	names := listing.Names[:min(len(listing.Names), mostTables)]
 	_ = env.Fetch(ctx, dir, len(names), func(_ context.Context, i int) error {
 		if !isTable(env, fileio.Join(dir, names[i])) {

@@ -25,7 +25,7 @@ func (d Directory) CheckCommit(_ context.Context, env *query.Env, b Base) error 
 	switch option := b.Schema.Config.RefusesCommit(); {
 	case option != "":
 		return fault.Unsupported("commits to %s belong to a catalog service, as its option '%s' = '%s' shows; "+
-			"change its indexes through that catalog", d.path, option, b.Schema.Config.Options[option])
+			"attach that catalog to change it", d.path, option, b.Schema.Config.Options[option])
 	case !b.Exclusive && !fileio.IsLocal(d.path):
 		return fault.Unsupported("%s is not on a local disk, the only place where a commit cannot overwrite another; "+
 			"if nobody else is committing to it, pass assume_exclusive := true", d.path)
@@ -35,7 +35,7 @@ func (d Directory) CheckCommit(_ context.Context, env *query.Env, b Base) error 
 	manifests, err := env.FS.List(layout.ManifestDir(d.path))
 	if err == nil && slices.ContainsFunc(manifests, func(e fileio.Entry) bool { return strings.HasPrefix(e.Name, "manifest-") }) {
 		return fault.Unsupported("%s has manifests but no snapshot, as when its commits belong to a catalog service; "+
-			"change its indexes through that catalog", d.path)
+			"attach that catalog to change it", d.path)
 	}
 	return err
 }

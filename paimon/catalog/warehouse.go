@@ -23,7 +23,7 @@ func OpenWarehouse(ctx context.Context, env *query.Env, path string, isDirectory
 	if w == "" {
 		return w, Listing{}, fault.Invalid("the path is empty; expected a Paimon warehouse's directory")
 	}
-	databases, err := w.Databases(ctx, env, OneRequest)
+	databases, err := w.Databases(ctx, env, FewRequests)
 	if err == nil && len(databases.Names) == 0 && !databases.IsComplete {
 		databases, err = w.Databases(ctx, env, Complete)
 	}
@@ -72,7 +72,7 @@ func (w Warehouse) Databases(_ context.Context, env *query.Env, effort Effort) (
 
 // HasDatabase implements Catalog.
 func (w Warehouse) HasDatabase(ctx context.Context, env *query.Env, name string) (bool, error) {
-	tables, err := w.Tables(ctx, env, name, OneRequest)
+	tables, err := w.Tables(ctx, env, name, FewRequests)
 	return len(tables.Names) > 0, err
 }
 
@@ -85,12 +85,15 @@ func (w Warehouse) Tables(_ context.Context, env *query.Env, database string, ef
 }
 
 // Table implements Catalog.
-func (w Warehouse) Table(_ context.Context, _ *query.Env, database, name string) (Table, error) {
+func (w Warehouse) Table(_ context.Context, _ *query.Env, database, name string) (Table, *Head, error) {
 	if !fileio.IsNameIn(string(w), database+databaseSuffix) || !fileio.IsNameIn(string(w), name) {
-		return nil, nil
+		return nil, nil, nil
 	}
-	return w.Directory(database, name), nil
+	return w.Directory(database, name), nil, nil
 }
+
+// View implements Catalog. A directory keeps none.
+func (Warehouse) View(context.Context, *query.Env, string, string) (*View, error) { return nil, nil }
 
 func subdirectories(env *query.Env, dir string, effort Effort) (l Listing, err error) {
 	var entries []fileio.Entry
@@ -98,7 +101,7 @@ func subdirectories(env *query.Env, dir string, effort Effort) (l Listing, err e
 	case effort == Complete:
 		entries, err = env.FS.List(dir)
 		l.IsComplete = true
-	case effort == OneRequest || !fileio.IsRemote(dir):
+	case effort == FewRequests || !fileio.IsRemote(dir):
 		entries, l.IsComplete, err = fileio.ListSome(env.FS, dir)
 	}
 	for _, e := range entries {

@@ -23,12 +23,12 @@ func (w Word) Check(key string, choices ...string) error {
 
 func (s Spec) isOn(value string) bool { return !s.IsSwitch || word(value) == "true" }
 
+// IsPaimon reports whether the table has snapshots. A catalog also lists other types, such as format-table.
+func (c *Config) IsPaimon() bool { return slices.Contains(specOf("type").OneOf, string(c.Type)) }
+
 // CheckRead refuses what would make Java return other rows than we would.
 func (c *Config) CheckRead() error {
-	switch {
-	case c.QueryAuth:
-		return fault.Unsupported("option 'query-auth.enabled' is set: only the table's catalog can say which rows may be read")
-	case c.Chain:
+	if c.Chain {
 		return fault.Unsupported("option 'chain-table.enabled' is set: chain tables, whose rows are merged from several branches, are not supported")
 	}
 	for _, s := range Specs() {

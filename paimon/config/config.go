@@ -19,7 +19,7 @@ type Config struct {
 	RowTracking    bool `key:"row-tracking.enabled"`
 	ClusteringKeys bool `key:"pk-clustering-override"`
 	NullableKeys   bool `key:"primary-key.nullable"`
-	QueryAuth      bool `key:"query-auth.enabled" read:"refuse"`
+	QueryAuth      bool `key:"query-auth.enabled"`
 	Chain          bool `key:"chain-table.enabled" read:"refuse" call:"set"`
 	// Java fails on any other word too. Taking it for false would bring deleted or replaced rows back.
 	DeletionVectors bool `key:"deletion-vectors.enabled" oneof:"false,true"`

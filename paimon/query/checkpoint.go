@@ -1,6 +1,9 @@
 package query
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 type pollKey struct{}
 
@@ -16,4 +19,20 @@ func Checkpoint(ctx context.Context) error {
 		poll()
 	}
 	return ctx.Err()
+}
+
+// Await returns what arrives, and passes checkpoints meanwhile.
+func Await[T any](ctx context.Context, arrival <-chan T) (none T, _ error) {
+	poll := time.NewTicker(20 * time.Millisecond)
+	defer poll.Stop()
+	for {
+		select {
+		case value := <-arrival:
+			return value, nil
+		case <-ctx.Done():
+			return none, ctx.Err()
+		case <-poll.C:
+			_ = Checkpoint(ctx) // it ends ctx
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/external"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/network"
 )
 
 // Env is shared by the goroutines of one query. Nothing that outlives the query may keep it.
@@ -25,6 +26,9 @@ type Env struct {
 	External *external.Rules
 	// TimeZone names the zone of the host's session, or is empty.
 	TimeZone string
+	// Network serves the calls of a catalog service, and Keys is told of the directories for which that hands out keys.
+	Network network.Host
+	Keys    *Keyring
 
 	ahead *cache.Cache // see Buffered
 	quota *cache.Quota
@@ -35,7 +39,7 @@ func NewEnv(fsys fileio.FS, c *cache.Cache, mem memory.Allocator, threads int) *
 	stats := &Stats{}
 	return &Env{
 		FS: countingFS{fsys, stats}, Cache: c, Mem: mem, Threads: max(threads, 1), Stats: stats,
-		External: external.NewRules(nil, fileio.Local{}), ahead: c.Child(AheadBytes), quota: &cache.Quota{},
+		External: external.NewRules(nil, fileio.Local{}), ahead: c.Child(AheadBytes), quota: &cache.Quota{}, Keys: &Keyring{},
 	}
 }
 

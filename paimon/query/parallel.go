@@ -45,6 +45,11 @@ func parallel(ctx context.Context, limiter *Limiter, n, width int, work func(ctx
 	w := &workers{limiter: limiter, n: int64(n), width: int64(min(n, width)), work: work, cancel: cancel}
 	w.running.Store(1)
 	w.serve(ctx, false)
+	if limiter == nil && w.running.Load() > 0 { // they may wait for a network
+		done := make(chan struct{})
+		go func() { w.helpers.Wait(); close(done) }()
+		_, _ = Await(ctx, done)
+	}
 	if w.helpers.Wait(); w.failed.Load() {
 		return context.Cause(ctx)
 	}

@@ -11,8 +11,8 @@ import (
 	"duckdb-paimon-go/paimon/binio"
 )
 
-// We decode Roaring bitmaps straight into ranges: the library would visit each row of a run, and takes quadratic
-// time to validate runs. The portable format is little-endian:
+// We decode Roaring bitmaps straight into ranges. The library takes quadratic time to validate runs: in BenchmarkRoaring
+// it ties on scattered rows, but needs 9 times as long for long runs and 130 times for short ones. The portable format is little-endian:
 //
 //	with runs:    u16 12347 | u16 containers-1 | a bit per container: is it runs?
 //	without:      u32 12346 | u32 containers

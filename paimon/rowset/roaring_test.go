@@ -1,9 +1,11 @@
 package rowset
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
+	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"pgregory.net/rapid"
 )
@@ -56,4 +58,37 @@ func FuzzFromRoaring64(f *testing.F) {
 			}
 		}
 	})
+}
+
+// BenchmarkRoaring gives the reason for a decoder of our own: from bytes to ranges, beside the library.
+func BenchmarkRoaring(b *testing.B) {
+	const rows = 1 << 22
+	for name, length := range map[string]int64{"scattered": 1, "short runs": 10, "long runs": 1000} {
+		var s Set
+		for start := int64(0); start < rows; start += length + 50 {
+			s = append(s, Range{start, start + length})
+		}
+		data := serialize(s, true)[12:] // the one 32-bit bitmap in it
+		b.Run(name+"/ours", func(b *testing.B) {
+			for b.Loop() {
+				if got, _, err := FromRoaring(data); err != nil || len(got) != len(s) {
+					b.Fatal(err)
+				}
+			}
+		})
+		b.Run(name+"/library", func(b *testing.B) {
+			for b.Loop() {
+				bitmap, got := roaring.New(), Set{}
+				if err := errors.Join(bitmap.UnmarshalBinary(data), bitmap.Validate()); err != nil {
+					b.Fatal(err)
+				}
+				for start, end := range bitmap.Ranges() {
+					got = append(got, Range{int64(start), int64(end)})
+				}
+				if len(got) != len(s) {
+					b.Fatal(len(got))
+				}
+			}
+		})
+	}
 }

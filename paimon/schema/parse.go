@@ -27,7 +27,16 @@ type document struct {
 
 // Parse decodes the schema file at path. The defaults that old versions imply are written into its Options.
 func Parse(path string, data []byte) (*Schema, error) {
-	s, err := parse(data)
+	return parseOver(document{Version: 1}, path, data)
+}
+
+// ParseDefinition decodes a schema as a catalog service sends it, without an id or a version. Errors call it by name.
+func ParseDefinition(name string, id int64, data []byte) (*Schema, error) {
+	return parseOver(document{Version: 3, ID: &id, PartitionKeys: &[]string{}, PrimaryKeys: &[]string{}}, name, data)
+}
+
+func parseOver(defaults document, path string, data []byte) (*Schema, error) {
+	s, err := parse(defaults, data)
 	switch {
 	case errors.Is(err, fault.ErrUnsupported):
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -37,8 +46,7 @@ func Parse(path string, data []byte) (*Schema, error) {
 	return s, nil
 }
 
-func parse(data []byte) (s *Schema, err error) {
-	doc := document{Version: 1}
+func parse(doc document, data []byte) (s *Schema, err error) {
 	if err := jsonfile.Unmarshal(data, &doc); err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"duckdb-paimon-go/paimon/jsonfile"
 	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/schema"
 )
 
 const (
@@ -28,6 +29,18 @@ type History struct {
 	Dir string
 	// Pinned, unless nil, says which snapshot is the latest. Otherwise the directory does.
 	Pinned func() (*Snapshot, error)
+	// Served, unless nil, is the latest schema as a service has it. Then that and the pinned snapshot need no files, and
+	// files with higher ids do not count.
+	Served *schema.Schema
+}
+
+// served returns the latest snapshot, and whether a service has vouched for it.
+func (h History) served() (latest *Snapshot, ok bool) {
+	if h.Served == nil {
+		return nil, false
+	}
+	latest, err := h.Pinned()
+	return latest, err == nil
 }
 
 // Path returns the file of the snapshot with this id.
@@ -50,6 +63,11 @@ func readParsed[T any](ctx context.Context, env *query.Env, path string, parse f
 
 // Find returns the snapshot with this id, or nil if there is none.
 func (h History) Find(ctx context.Context, id int64) (*Snapshot, error) {
+	if latest, ok := h.served(); ok && (latest == nil || id > latest.ID) {
+		return nil, nil
+	} else if ok && id == latest.ID {
+		return latest, nil
+	}
 	s, err := readParsed(ctx, h.Env, h.Path(id), Parse)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

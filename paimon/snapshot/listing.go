@@ -16,6 +16,24 @@ const mostProbed = 1 << 22
 
 // IDs returns the snapshots' ids in ascending order.
 func (h History) IDs() ([]int64, error) {
+	latest, isServed := h.served()
+	if isServed && latest == nil {
+		return nil, nil
+	}
+	ids, err := h.storedIDs()
+	if isServed {
+		ids = endWith(ids, latest.ID)
+	}
+	return ids, err
+}
+
+// endWith makes last the highest of some ascending ids.
+func endWith(ids []int64, last int64) []int64 {
+	below, _ := slices.BinarySearch(ids, last)
+	return append(ids[:below], last)
+}
+
+func (h History) storedIDs() ([]int64, error) {
 	ids, listErr := h.listNumbered(layout.Snapshots)
 	if !errors.Is(listErr, fileio.ErrNoListing) {
 		return ids, listErr
@@ -37,7 +55,10 @@ func (h History) IDs() ([]int64, error) {
 func (h History) SchemaIDs() ([]int64, error) {
 	ids, err := h.listNumbered(layout.Schemas)
 	if errors.Is(err, fileio.ErrNoListing) {
-		return h.probe(layout.Schemas, 0)
+		ids, err = h.probe(layout.Schemas, 0)
+	}
+	if h.Served != nil {
+		ids = endWith(ids, h.Served.ID)
 	}
 	return ids, err
 }

@@ -16,6 +16,9 @@ func (h History) SchemaPath(id int64) string { return layout.Schemas.Numbered(h.
 // Schema returns the schema with this id.
 func (h History) Schema(ctx context.Context, id int64) (*schema.Schema, error) {
 	s, err := readParsed(ctx, h.Env, h.SchemaPath(id), schema.Parse)
+	if h.Served != nil && id == h.Served.ID && errors.Is(err, fs.ErrNotExist) {
+		return h.Served, nil // a file would have its time too
+	}
 	if err == nil && s.ID != id {
 		return nil, fault.Corrupt(h.SchemaPath(id), "it holds schema %d", s.ID)
 	}

@@ -129,6 +129,10 @@ func (r request) openLatest(ctx context.Context, env *query.Env) (*Table, error)
 	if err := cmp.Or(head.SnapshotErr, head.SchemaErr); err != nil && (head.Schema == nil || len(r.options.Selectors()) == 0) {
 		return nil, err
 	}
+	if head.Schema.Config.QueryAuth && !head.IsServed {
+		return nil, fault.Unsupported("%s: option 'query-auth.enabled' is set: only the table's catalog can say which rows may be read, "+
+			"so attach that and read the table by its name", r.source.Path())
+	}
 	t := &Table{
 		Path: r.source.Path(), Branch: r.branch, Source: r.source, Schema: head.Schema, Snapshot: head.Snapshot,
 		GivenZone: r.zone, head: head,

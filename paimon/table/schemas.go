@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"strconv"
 
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
@@ -52,12 +51,12 @@ func (t *Table) fetchSchemas(ctx context.Context, env *query.Env, first, end int
 }
 
 // schemaKey names a schema by its id and the latest one. Ids are reused after a rollback or when a table is made anew, but
-// then the latest schema has another time. Where it has none, only the snapshot tells.
+// then the latest schema has another version. Where it has none, only the snapshot tells.
 func (t *Table) schemaKey(id int64) cache.Key {
 	path := t.Path + "\x00" + t.Branch + "\x00"
 	switch {
-	case t.head != nil && t.head.Schema.TimeMillis > 0:
-		path += strconv.FormatInt(t.head.Schema.ID, 10) + "@" + strconv.FormatInt(t.head.Schema.TimeMillis, 10)
+	case t.head != nil && t.head.SchemaVersion != "":
+		path += t.head.SchemaVersion
 	case t.Snapshot != nil:
 		path += t.Snapshot.DeltaManifestList
 	default:

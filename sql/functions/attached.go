@@ -7,6 +7,7 @@ import (
 
 	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/schema"
 )
 
 // Attached is what a name in an attached catalog stands for. It takes the place of a call's path.
@@ -47,4 +48,16 @@ func (a *Attached) complete(t *target) error {
 	}
 	t.live, t.defaults, t.zone = a.Table, a.Options, cmp.Or(t.zone, a.Zone)
 	return nil
+}
+
+// BindOutline returns the columns of a view, or of a table as a listing has shown it. The call cannot be started.
+func BindOutline(o catalog.Outline) (*Call, error) {
+	switch {
+	case o.Err != nil:
+		return nil, o.Err
+	case o.View != nil:
+		definition := &schema.Schema{Fields: o.View.Fields, Comment: o.View.Comment}
+		return &Call{Columns: visible(o.View.Fields...), EstimatedRows: unknownRows, Definition: definition, View: o.View}, nil
+	}
+	return &Call{Columns: visible(o.Schema.Fields...), EstimatedRows: unknownRows, Definition: o.Schema}, o.Schema.Config.CheckRead()
 }

@@ -1,10 +1,12 @@
 package functions
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	"duckdb-paimon-go/index/builder"
+	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
@@ -62,7 +64,16 @@ func parseIndex(ctx context.Context, env *query.Env, in Input) (r builder.Reques
 	if err != nil {
 		return r, nil, err
 	}
-	if in.Attached != nil && in.Attached.ReadOnly {
+	owner := in.Attached
+	if dir, isPath := target.live.(catalog.Directory); isPath && in.Owner != nil {
+		// A commit past a catalog service would block that service's next.
+		if served, err := in.Owner(dir); err != nil {
+			return r, nil, err
+		} else if served != nil && (owner == nil || !owner.ReadOnly) {
+			owner, target.live, target.zone = served, served.Table, cmp.Or(target.zone, served.Zone)
+		}
+	}
+	if owner != nil && owner.ReadOnly {
 		return r, nil, fault.Invalid("the indexes of %s cannot be changed, because it is attached in read-only mode", target.live.Path())
 	}
 	for option := range target.given {

@@ -53,6 +53,8 @@ type Input struct {
 	Attached *Attached
 	// Pin, unless nil, makes a table stand still for the statement or transaction.
 	Pin func(catalog.Table) catalog.Table
+	// Owner, unless nil, returns the attached table that lies in a directory, or nil.
+	Owner func(catalog.Directory) (*Attached, error)
 	// Lateral says that the argument that Function.Lateral names is missing from Args, and comes with each row.
 	Lateral bool
 	Settings
@@ -80,8 +82,10 @@ type Call struct {
 	Table *table.Table
 	// Definition has the comments and constraints of an attached table whose own columns the call returns.
 	Definition *schema.Schema
-	Facts      []Fact
-	Start      func(ctx context.Context, env *query.Env, request Request) (*Source, error)
+	// View is set for an attached name that is a view's. The host runs its query, so there is no Start.
+	View  *catalog.View
+	Facts []Fact
+	Start func(ctx context.Context, env *query.Env, request Request) (*Source, error)
 }
 
 // Column is a column of a call's result.

@@ -2,17 +2,12 @@ package session
 
 import (
 	"context"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"duckdb-paimon-go/paimon/catalog"
-	"duckdb-paimon-go/paimon/config"
-	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/catalog/rest"
 	"duckdb-paimon-go/paimon/query"
-	"duckdb-paimon-go/paimon/zone"
 	"duckdb-paimon-go/sql/functions"
 )
 
@@ -28,8 +23,10 @@ type AttachRequest struct {
 
 // Attachment is an attached catalog. The connections of a database share it.
 type Attachment struct {
+	database *Database
 	catalog  catalog.Catalog
-	root     string
+	service  *rest.Catalog // the same, or nil for a directory
+	root     string        // of a directory
 	defaults functions.Defaults
 
 	mu sync.Mutex
@@ -38,58 +35,44 @@ type Attachment struct {
 	seen map[string][]string
 }
 
-// Attach checks the options, and that there is such a catalog.
+// Attach checks the options, and that there is such a catalog. The caller closes the result.
 func (c *Connection) Attach(host Host, s Statement, request AttachRequest) (*Attachment, error) {
-	defaults, err := parseAttachOptions(request)
+	o, err := parseAttachOptions(request)
 	if err != nil {
 		return nil, err
 	}
-	return within(c, host, s, func(ctx context.Context, env *query.Env, _ view) (*Attachment, error) {
-		warehouse, databases, err := catalog.OpenWarehouse(ctx, env, request.Path, request.IsDirectory)
-		if err != nil {
+	a := &Attachment{database: c.database, defaults: o.Defaults, seen: map[string][]string{}}
+	return within(c, host, s, func(ctx context.Context, env *query.Env, _ view) (_ *Attachment, err error) {
+		if !o.isService {
+			warehouse, databases, err := catalog.OpenWarehouse(ctx, env, request.Path, request.IsDirectory)
+			a.catalog, a.root, a.seen[""] = warehouse, string(warehouse), databases.Names
+			return a, err
+		}
+		if a.service, err = rest.Open(ctx, env, o.service); err != nil {
 			return nil, err
 		}
-		return &Attachment{
-			catalog: warehouse, root: string(warehouse), defaults: defaults, seen: map[string][]string{"": databases.Names},
-		}, nil
+		a.catalog = a.service
+		c.database.mu.Lock()
+		defer c.database.mu.Unlock()
+		c.database.services = append(c.database.services, a)
+		return a, nil
 	})
 }
 
-func parseAttachOptions(request AttachRequest) (d functions.Defaults, err error) {
-	refuseService := func(what string) error {
-		return fault.Unsupported("%s asks for a catalog service; REST, Hive and JDBC catalogs are not supported. "+
-			"Attach the warehouse's directory instead, or read a table's directory with paimon_scan", what)
+// Close detaches the catalog.
+func (a *Attachment) Close() {
+	if d := a.database; a.service != nil {
+		a.service.Close()
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.services = slices.DeleteFunc(d.services, func(other *Attachment) bool { return other == a })
 	}
-	d.ReadOnly = request.ReadOnly
-	for _, key := range slices.Sorted(maps.Keys(request.Options)) {
-		value := fmt.Sprint(request.Options[key])
-		switch key {
-		case "manifest_format", "file_format":
-		case "local_time_zone":
-			if d.Zone, err = zone.Load(value); err != nil {
-				err = fmt.Errorf("local_time_zone: %w", err)
-			}
-		case "options":
-			if d.Options, err = request.Options.Options(key); err == nil {
-				_, err = config.Parse(nil).Overlay(d.Options)
-			}
-		case "metastore", "catalog_type":
-			if !strings.EqualFold(strings.TrimSpace(value), "filesystem") {
-				err = refuseService(key + " '" + value + "'")
-			}
-		case "uri", "endpoint", "endpoint_type", "token", "token_provider":
-			err = refuseService("the option " + key)
-		default:
-			err = fault.Invalid("a Paimon warehouse has no option %s; it takes READ_ONLY, LOCAL_TIME_ZONE and OPTIONS", key)
-		}
-		if err != nil {
-			return d, err
-		}
-	}
-	if scheme, _, found := strings.Cut(request.Path, ":"); found && slices.Contains([]string{"http", "https", "thrift", "jdbc"}, scheme) {
-		err = refuseService("a path that begins with " + scheme + ":")
-	}
-	return d, err
+}
+
+func (d *Database) attachedServices() []*Attachment {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.services)
 }
 
 // withSeen takes note of a listing, and fills one that is incomplete with the names seen before.

@@ -4,11 +4,13 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/external"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/sql/functions"
 )
@@ -29,22 +31,30 @@ type Statement struct {
 	TimeZone string
 }
 
-// env returns an environment without a limiter.
-func (s Statement) env(host Host, shared *cache.Cache) *query.Env {
-	env := query.NewEnv(host.FS, shared, host.Mem, s.Threads)
-	env.External, env.TimeZone = external.NewRules(s.ExternalPaths, host.Writer), s.TimeZone
-	return env
+// env returns an environment without a limiter, and the host's writer. Both fetch the keys that a path needs within ctx.
+func (s Statement) env(ctx context.Context, host Host, shared *cache.Cache, keys *query.Keyring) (*query.Env, fileio.Writer) {
+	storage := &keyedStorage{ctx: ctx, host: host, keys: keys}
+	env := query.NewEnv(storage, shared, host.Mem, s.Threads)
+	env.External, env.TimeZone, env.Network, env.Keys = external.NewRules(s.ExternalPaths, host.Writer), s.TimeZone, host.Network, keys
+	return env, storage
 }
 
 // within does some work for a statement on the caller's goroutine.
 func within[T any](c *Connection, host Host, s Statement, work func(context.Context, *query.Env, view) (T, error)) (T, error) {
 	ctx, stop := host.watch()
 	defer stop()
-	env := s.env(host, c.database.cacheUnder(s.AccessRules, s.CacheBytes))
+	start := time.Now()
+	ctx = query.WithPoll(ctx, func() {
+		if time.Since(start) > interruptPoll && host.Interrupted() {
+			stop()
+		}
+	})
+	v := c.viewOf(s)
+	env, _ := s.env(ctx, host, c.database.cacheUnder(s.AccessRules, s.CacheBytes), &v.statement.keys)
 	defer env.Close()
 	env.Limiter = query.NewLimiter(s.Threads)
 	env.Limiter.Acquire(ctx, 0)
-	return work(ctx, env, c.viewOf(s))
+	return work(ctx, env, v)
 }
 
 // BindRequest is a call as the query spells it.
@@ -65,6 +75,7 @@ type Call struct {
 	connection *Connection
 	statement  Statement
 	cache      *cache.Cache
+	keys       *query.Keyring
 	binding    query.Report // the I/O that binding took
 	root       string       // the directory that it reads, if any
 }
@@ -82,17 +93,20 @@ func (c *Connection) Bind(host Host, s Statement, request BindRequest) (*Call, e
 		bind = all[i].Bind
 	}
 	return within(c, host, s, func(ctx context.Context, env *query.Env, v view) (_ *Call, err error) {
-		call := &Call{connection: c, statement: s, cache: env.Cache}
+		call := &Call{connection: c, statement: s, cache: env.Cache, keys: env.Keys}
 		in := functions.Input{
 			Settings: s.Settings, Args: request.Args, Lateral: request.Lateral, History: c.scanned(), Resources: request.Resources,
 		}
 		pin := v.pinForStatement
 		if request.Attachment != nil {
 			pin = v.pinForTransaction
-			if in.Attached, err = (resolver{request.Attachment, env, v}).attached(ctx, request.Table); err != nil {
-				return nil, err
+			var outline catalog.Outline
+			if in.Attached, outline = (resolver{request.Attachment, env, v}).attached(ctx, request.Table); in.Attached == nil {
+				call.Call, err = functions.BindOutline(outline)
+				return call, err
 			}
 		}
+		in.Owner = func(dir catalog.Directory) (*functions.Attached, error) { return c.database.owner(ctx, env, v, dir) }
 		in.Pin = func(t catalog.Table) catalog.Table {
 			call.root = t.Path()
 			return pin(t)

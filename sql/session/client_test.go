@@ -9,6 +9,7 @@ import (
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/network"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/sql/expr"
 	"duckdb-paimon-go/sql/functions"
@@ -18,6 +19,7 @@ import (
 type client struct {
 	*Connection
 	fsys       fileio.FS
+	network    network.Host
 	cacheBytes int64
 	statements atomic.Int64
 }
@@ -27,7 +29,7 @@ func newClient() *client {
 }
 
 func (c *client) host() Host {
-	return Host{FS: c.fsys, Mem: memory.DefaultAllocator, Interrupted: new(atomic.Bool).Load}
+	return Host{FS: c.fsys, Network: c.network, Mem: memory.DefaultAllocator, Interrupted: new(atomic.Bool).Load}
 }
 
 // statement begins one in a transaction of its own.

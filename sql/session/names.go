@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,17 +14,27 @@ import (
 )
 
 // TableName is a name in an attached catalog. Name is TABLE[$branch_BRANCH][$SYSTEM_TABLE].
-type TableName struct{ Database, Name string }
+type TableName struct {
+	Database, Name string
+	// Listed says that only its columns are wanted, for which what a listing told of it will do.
+	Listed bool
+}
 
 // List returns the tables of a database, some of which may turn out to be none, or the databases if that is empty.
-// Unless complete is set it asks nothing remote, and may miss names that no listing has shown yet.
-func (c *Connection) List(host Host, s Statement, a *Attachment, database string, complete bool) ([]string, error) {
+// Unless complete is set it asks nothing remote, and may miss names that no listing has shown yet. Views count as tables.
+func (c *Connection) List(host Host, s Statement, a *Attachment, database string, complete, onlyViews bool) ([]string, error) {
+	if onlyViews && a.service == nil {
+		return nil, nil
+	}
 	effort := catalog.NoRequest
 	if complete {
 		effort = catalog.Complete
 	}
 	return within(c, host, s, func(ctx context.Context, env *query.Env, v view) ([]string, error) {
 		l, err := resolver{a, env, v}.list(ctx, database, effort)
+		if onlyViews {
+			return l.Views, err
+		}
 		return l.Names, err
 	})
 }
@@ -36,14 +47,23 @@ func (c *Connection) FindDatabase(host Host, s Statement, a *Attachment, name st
 }
 
 // FindTables returns how a catalog spells some names, with the zero value for each that is no table's. It pins them all at
-// once. That one cannot be read is left for Bind to say.
-func (c *Connection) FindTables(host Host, s Statement, a *Attachment, database string, names []string) ([]TableName, error) {
+// once. That one cannot be read is left for Bind to say, unless a service refuses a name that is not listed.
+func (c *Connection) FindTables(host Host, s Statement, a *Attachment, database string, names []string, listed bool) ([]TableName, error) {
 	return within(c, host, s, func(ctx context.Context, env *query.Env, v view) ([]TableName, error) {
 		found := make([]TableName, len(names))
-		return found, env.Fetch(ctx, a.root, len(names), func(ctx context.Context, i int) (err error) {
-			found[i], err = resolver{a, env, v}.findTable(ctx, database, names[i])
+		find := func(ctx context.Context, i int) (err error) {
+			r, name := resolver{a, env, v}, TableName{database, names[i], listed}
+			if _, ok := r.outline(name); ok {
+				found[i] = name
+			} else if found[i], err = r.findTable(ctx, database, names[i]); listed && err != nil && !fault.Fatal(err) {
+				found[i], err = name, nil
+			}
 			return err
-		})
+		}
+		if a.service != nil {
+			env.Threads = 1 // see package rest
+		}
+		return found, env.Fetch(ctx, a.root, len(names), find)
 	})
 }
 
@@ -62,7 +82,7 @@ type listingID struct {
 }
 
 func (r resolver) list(ctx context.Context, database string, effort catalog.Effort) (catalog.Listing, error) {
-	return r.view.listings.get(listingID{r.Attachment, database, effort}, func() (l catalog.Listing, err error) {
+	return r.view.listings.get(ctx, listingID{r.Attachment, database, effort}, func() (l catalog.Listing, err error) {
 		if database == "" {
 			l, err = r.catalog.Databases(ctx, r.env, effort)
 		} else {
@@ -92,7 +112,7 @@ func otherSpellings(l catalog.Listing, name string) (others []string) {
 func (r resolver) findDatabase(ctx context.Context, name string) (string, error) {
 	l, err := r.list(ctx, "", catalog.NoRequest)
 	if err == nil && !l.IsComplete && !slices.Contains(l.Names, name) {
-		l, err = r.list(ctx, "", catalog.OneRequest)
+		l, err = r.list(ctx, "", catalog.FewRequests)
 	}
 	if err != nil {
 		return "", err
@@ -116,12 +136,12 @@ func (r resolver) findTable(ctx context.Context, database, name string) (TableNa
 	first := func(database string, spellings ...string) (TableName, error) {
 		for _, spelling := range spellings {
 			if found, err := r.isTable(ctx, database, spelling); found || err != nil {
-				return TableName{database, spelling + name[len(base):]}, err
+				return TableName{Database: database, Name: spelling + name[len(base):]}, err
 			}
 		}
 		return TableName{}, nil
 	}
-	if found, err := first(database, base); found.Name != "" || strings.Contains(base, "/") {
+	if found, err := first(database, base); found.Name != "" || r.service == nil && strings.Contains(base, "/") {
 		return found, err
 	}
 	spelled, err := r.findDatabase(ctx, database)
@@ -133,32 +153,88 @@ func (r resolver) findTable(ctx context.Context, database, name string) (TableNa
 			return found, err
 		}
 	}
-	l, err := r.list(ctx, spelled, catalog.OneRequest)
+	l, err := r.list(ctx, spelled, catalog.FewRequests)
 	if err != nil {
 		return TableName{}, err
 	}
 	return first(spelled, otherSpellings(l, base)...)
 }
 
-// isTable counts what cannot be looked into as a table, whose reader then hears why.
-func (r resolver) isTable(ctx context.Context, database, name string) (bool, error) {
-	t, err := r.catalog.Table(ctx, r.env, database, name)
-	if t == nil {
-		return false, err
+// outline returns what this transaction's listing told of a listed name.
+func (r resolver) outline(name TableName) (o catalog.Outline, ok bool) {
+	if l, isListed := r.view.listings.answers.Load(listingID{r.Attachment, name.Database, catalog.Complete}); isListed && name.Listed {
+		o, ok = l.(catalog.Listing).Outlines[name.Name]
 	}
-	head, err := r.view.pinForTransaction(t).Head(ctx, r.env, layout.Main)
-	if fault.Fatal(err) {
-		return false, err
-	}
-	return head != nil || err != nil, nil
+	return o, ok
 }
 
-// attached returns what a name that FindTables gave stands for.
-func (r resolver) attached(ctx context.Context, name TableName) (*functions.Attached, error) {
-	base, branch, systemTable := functions.SplitName(name.Name)
-	t, err := r.catalog.Table(ctx, r.env, name.Database, base)
-	if t == nil && err == nil {
-		err = fault.Invalid("the table %s.%s no longer exists", name.Database, base)
+type entryID struct {
+	attachment     *Attachment
+	database, name string
+}
+
+// entry is a table, a view or neither.
+type entry struct {
+	table catalog.Table
+	view  *catalog.View
+}
+
+// lookUp asks once for each statement.
+func (r resolver) lookUp(ctx context.Context, database, name string) (entry, error) {
+	return r.view.statement.entries.get(ctx, entryID{r.Attachment, database, name}, func() (e entry, err error) {
+		var head *catalog.Head
+		if e.table, head, err = r.catalog.Table(ctx, r.env, database, name); isWhole(head) {
+			r.view.statement.heads.answers.LoadOrStore(branchID{e.table.ID(), layout.Main}, head)
+		} else if e.table == nil && err == nil {
+			e.view, err = r.catalog.View(ctx, r.env, database, name)
+		}
+		return e, err
+	}, func(entry) bool { return true })
+}
+
+// isTable counts a directory that cannot be looked into as a table, whose reader then hears why.
+func (r resolver) isTable(ctx context.Context, database, name string) (bool, error) {
+	e, err := r.lookUp(ctx, database, name)
+	if e.table == nil {
+		return e.view != nil || err != nil, err
 	}
-	return &functions.Attached{Table: t, Branch: branch, SystemTable: systemTable, Defaults: r.defaults}, err
+	head, err := r.view.pinForTransaction(e.table).Head(ctx, r.env, layout.Main)
+	return head != nil || err != nil, fault.IfFatal(err)
+}
+
+// attached returns the table that a name from FindTables stands for, or else an outline.
+func (r resolver) attached(ctx context.Context, name TableName) (*functions.Attached, catalog.Outline) {
+	if o, ok := r.outline(name); ok {
+		return nil, o
+	}
+	base, branch, systemTable := functions.SplitName(name.Name)
+	e, err := r.lookUp(ctx, name.Database, base)
+	switch {
+	case e.table != nil:
+		return &functions.Attached{Table: e.table, Branch: branch, SystemTable: systemTable, Defaults: r.defaults}, catalog.Outline{}
+	case err == nil && e.view == nil:
+		err = fault.Invalid("the table %s.%s no longer exists", name.Database, base)
+	case err == nil && base != name.Name:
+		err = fault.Invalid("%s.%s is a view, which has no branches or system tables", name.Database, base)
+	}
+	return nil, catalog.Outline{View: e.view, Err: err}
+}
+
+// owner returns the table of an attached service that lies in a directory, or nil. One that may be written comes first.
+func (d *Database) owner(ctx context.Context, env *query.Env, v view, dir catalog.Directory) (found *functions.Attached, _ error) {
+	for _, a := range d.attachedServices() {
+		database, name, err := a.service.Owner(ctx, env, dir)
+		if err == nil && name != "" {
+			var o catalog.Outline
+			found, o = resolver{a, env, v}.attached(ctx, TableName{Database: database, Name: name})
+			err = o.Err
+		}
+		if err != nil {
+			return nil, fmt.Errorf("a commit to %s must go through an attached catalog that has it; if this one has not, DETACH it: %w", dir.Path(), err)
+		}
+		if found != nil && !found.ReadOnly {
+			break
+		}
+	}
+	return found, nil
 }

@@ -61,10 +61,10 @@ type Run struct {
 
 // Start begins to plan a run. Its errors come from its cursors.
 func (c *Call) Start(host Host, request StartRequest) *Run {
-	r := &Run{
-		env:     c.statement.env(host, c.cache),
-		planned: make(chan struct{}), cursors: map[*Cursor]struct{}{}, root: c.root, host: host,
-	}
+	r := &Run{planned: make(chan struct{}), cursors: map[*Cursor]struct{}{}, root: c.root, host: host}
+	r.ctx, r.stop = host.watch()
+	var writer fileio.Writer
+	r.env, writer = c.statement.env(r.ctx, host, c.cache, c.keys)
 	if c.Table != nil && fileio.CostOf(c.Table.Path).Waits {
 		r.env.Limiter = query.NewLimiter(c.statement.Threads) // it mostly waits, and should not hold up the query's other tables
 	} else {
@@ -78,7 +78,7 @@ func (c *Call) Start(host Host, request StartRequest) *Run {
 		r.declared, r.fields = append(r.declared, all[p.Index]), append(r.fields, p.narrow(all[p.Index]))
 	}
 	needed := functions.Request{Fields: r.fields, Filter: expr.Weaken(request.Conditions, all), Top: request.Top, PerInput: request.PerInput}
-	needed.Writer, needed.Progress = host.Writer, func(share float64) { r.starting.Store(math.Float64bits(share)) }
+	needed.Writer, needed.Progress = writer, func(share float64) { r.starting.Store(math.Float64bits(share)) }
 	if len(request.ExactColumns) > 0 {
 		needed.Exact = &vectorsearch.Condition{
 			Select: func(_ context.Context, batch column.Batch) ([]int32, error) { return host.Select(batch) },
@@ -91,7 +91,6 @@ func (c *Call) Start(host Host, request StartRequest) *Run {
 		r.account = &account{functions.Scanned{Path: c.Table.Path, Snapshot: c.Table.Snapshot, Report: c.binding}, r.env.Stats}
 		c.connection.record(request.Query, *r.account)
 	}
-	r.ctx, r.stop = host.watch()
 	go func() {
 		defer close(r.planned)
 		defer fault.Recover(&r.err)

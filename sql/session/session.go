@@ -14,6 +14,7 @@ import (
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/network"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/sql/functions"
 )
@@ -26,6 +27,8 @@ type Host struct {
 	FS     fileio.FS
 	Writer fileio.Writer
 	Mem    memory.Allocator
+	// Network is needed only for a catalog service.
+	Network network.Host
 	// Interrupted may know more on the thread that called Cursor.Next than on any other.
 	Interrupted func() bool
 	// Select evaluates a run's exact condition on a batch of StartRequest.ExactColumns, and returns the passing rows.
@@ -62,6 +65,7 @@ type Database struct {
 
 	mu          sync.Mutex
 	accessRules string
+	services    []*Attachment // that are attached
 }
 
 // NewDatabase returns a database whose cache gets its size from each query.

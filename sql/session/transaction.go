@@ -19,42 +19,64 @@ type transaction struct {
 	listings pins[listingID, catalog.Listing]
 }
 
-// statementPins is the heads that one statement has read, by whatever name.
+// statementPins is the names that one statement has looked up, and the heads that it has read by whatever name.
 type statementPins struct {
-	number int64
-	heads  pins[branchID, *catalog.Head]
+	number  int64
+	entries pins[entryID, entry]
+	heads   pins[branchID, *catalog.Head]
+	keys    query.Keyring
 }
 
 type branchID struct{ table, branch string }
 
 // pins holds the first good answer to each question.
-type pins[K comparable, V any] struct{ answers sync.Map }
+type pins[K comparable, V any] struct {
+	answers sync.Map
+	turns   sync.Map // of a channel that holds a value while nobody is asking
+}
 
-// get asks unless the answer is pinned, and pins one that isFinal.
-func (p *pins[K, V]) get(key K, ask func() (V, error), isFinal func(V) bool) (V, error) {
-	known, ok := p.answers.Load(key)
-	if !ok {
-		answer, err := ask()
-		if err != nil || !isFinal(answer) {
+// get asks unless the answer is pinned, and pins one that isFinal. Goroutines with one question take turns.
+func (p *pins[K, V]) get(ctx context.Context, key K, ask func() (V, error), isFinal func(V) bool) (answer V, err error) {
+	if known, ok := p.answers.Load(key); ok {
+		return known.(V), nil
+	}
+	turn, isTaken := p.turns.LoadOrStore(key, make(chan struct{}, 1))
+	if isTaken {
+		if _, err := query.Await(ctx, turn.(chan struct{})); err != nil {
 			return answer, err
 		}
-		known, _ = p.answers.LoadOrStore(key, answer)
 	}
-	return known.(V), nil
+	defer func() { turn.(chan struct{}) <- struct{}{} }()
+	if known, ok := p.answers.Load(key); ok {
+		return known.(V), nil
+	}
+	if answer, err = ask(); err == nil && isFinal(answer) {
+		p.answers.Store(key, answer)
+	}
+	return answer, err
 }
 
 // pinnedTable is a table whose heads come from pins.
 type pinnedTable struct {
 	catalog.Table
 	heads *pins[branchID, *catalog.Head]
+	// outlasts says that the pins outlast a statement.
+	outlasts bool
 }
 
 func (t pinnedTable) Head(ctx context.Context, env *query.Env, branch string) (*catalog.Head, error) {
-	return t.heads.get(branchID{t.ID(), branch},
-		func() (*catalog.Head, error) { return t.Table.Head(ctx, env, branch) },
-		// A failure may pass, so the next caller tries again.
-		func(h *catalog.Head) bool { return h != nil && h.SnapshotErr == nil && h.SchemaErr == nil })
+	head, err := t.heads.get(ctx, branchID{t.ID(), branch}, func() (*catalog.Head, error) { return t.Table.Head(ctx, env, branch) }, isWhole)
+	if head != nil && head.IsServed && t.outlasts {
+		// The rows stand still, but the leave to read them is asked for by each statement.
+		if now, err := t.Table.Head(ctx, env, branch); now == nil {
+			return nil, err
+		}
+	}
+	return head, err
 }
+
+// isWhole reports whether a head is worth keeping. A failure may pass, so the next caller tries again.
+func isWhole(h *catalog.Head) bool { return h != nil && h.SnapshotErr == nil && h.SchemaErr == nil }
 
 // view is the pins in force for one call into the session.
 type view struct {
@@ -63,11 +85,11 @@ type view struct {
 }
 
 func (v view) pinForStatement(t catalog.Table) catalog.Table {
-	return pinnedTable{t, &v.statement.heads}
+	return pinnedTable{Table: t, heads: &v.statement.heads}
 }
 
 func (v view) pinForTransaction(t catalog.Table) catalog.Table {
-	return pinnedTable{v.pinForStatement(t), &v.heads}
+	return pinnedTable{Table: v.pinForStatement(t), heads: &v.heads, outlasts: true}
 }
 
 // viewOf forgets the pins of earlier transactions and statements, and those that were read under other access rules.

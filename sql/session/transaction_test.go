@@ -52,7 +52,7 @@ func (l *lake) commit() {
 func (l *lake) snapshot(s Statement, path string) int64 {
 	request := BindRequest{Function: "paimon_scan", Args: functions.Args{"table": path}}
 	if path == "" {
-		request.Attachment, request.Table = l.attachment, TableName{"db", "t"}
+		request.Attachment, request.Table = l.attachment, TableName{Database: "db", Name: "t"}
 	}
 	call, err := l.Bind(l.host(), s, request)
 	if err != nil {
@@ -90,8 +90,8 @@ func TestGoroutinesOfAStatementAgreeOnASnapshot(t *testing.T) {
 	var all sync.WaitGroup
 	for i := range seen {
 		all.Go(func() {
-			_, listErr := l.List(l.host(), s, l.attachment, "db", i%2 == 0)
-			if _, err := l.FindTables(l.host(), s, l.attachment, "DB", []string{"T", "none"}); err != nil || listErr != nil {
+			_, listErr := l.List(l.host(), s, l.attachment, "db", i%2 == 0, false)
+			if _, err := l.FindTables(l.host(), s, l.attachment, "DB", []string{"T", "none"}, false); err != nil || listErr != nil {
 				t.Error(err, listErr)
 			}
 			seen[i] = l.snapshot(s, []string{"", l.table}[i%2])
@@ -136,17 +136,17 @@ func TestOnlyACompleteListingListsAWarehouseWhole(t *testing.T) {
 	l := newLake(t, store, deepScheme)
 	l.check(os.CopyFS(filepath.Join(l.dir, "later.db", "u"), os.DirFS(l.table)))
 	s := l.statement()
-	found, err := l.FindTables(l.host(), s, l.attachment, "LATER", []string{"U", "typo"})
-	if want := []TableName{{"later", "u"}, {}}; err != nil || !slices.Equal(found, want) {
+	found, err := l.FindTables(l.host(), s, l.attachment, "LATER", []string{"U", "typo"}, false)
+	if want := []TableName{{Database: "later", Name: "u"}, {}}; err != nil || !slices.Equal(found, want) {
 		t.Errorf("got %v, %v", found, err)
 	}
 	if name, err := l.FindDatabase(l.host(), s, l.attachment, "typo"); name != "" || err != nil {
 		t.Errorf("got %q, %v", name, err)
 	}
-	if _, err := l.List(l.host(), s, l.attachment, "", false); err != nil || store.complete.Load() > 0 {
+	if _, err := l.List(l.host(), s, l.attachment, "", false, false); err != nil || store.complete.Load() > 0 {
 		t.Errorf("there were %d complete listings, and %v", store.complete.Load(), err)
 	}
-	if names, err := l.List(l.host(), s, l.attachment, "", true); err != nil || !slices.Equal(names, []string{"db", "later"}) {
+	if names, err := l.List(l.host(), s, l.attachment, "", true, false); err != nil || !slices.Equal(names, []string{"db", "later"}) {
 		t.Errorf("got %v, %v", names, err)
 	}
 }

@@ -121,7 +121,7 @@ func judge(steps []step, q question, got string, err error) string {
 
 func (o oracle) testConcurrentReaders(t *testing.T) {
 	db, warehouse := open(t), t.TempDir()
-	w := writer{javaTable{connectTo(t, db), o, filepath.Join(warehouse, "default.db")}, &timeline{past: []step{{}}}, 0}
+	w := writer{javaTable{connectTo(t, db), o, filepath.Join(warehouse, "default.db"), ""}, &timeline{past: []step{{}}}, 0}
 	w.create(0)
 	w.rows("ATTACH %s AS lake (TYPE paimon)", quote(warehouse))
 

@@ -6,6 +6,7 @@ package test
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -51,15 +52,17 @@ type javaTable struct {
 	client
 	oracle
 	dir string
+	// name, unless empty, is how we reach it in an attached catalog.
+	name string
 }
 
 func (o oracle) create(t *testing.T, definition string) javaTable {
-	j := javaTable{connect(t), o, t.TempDir()}
+	j := javaTable{connect(t), o, t.TempDir(), ""}
 	j.java("create " + definition)
 	return j
 }
 
-func (j javaTable) path() string { return quote(filepath.Join(j.dir, "table")) }
+func (j javaTable) path() string { return quote(cmp.Or(j.name, filepath.Join(j.dir, "table"))) }
 
 func (j javaTable) tryJava(step string) (string, error) {
 	if _, err := fmt.Fprintf(j.steps, "%s\t%s\n", j.dir, strings.ReplaceAll(step, "\n", " ")); err != nil {
@@ -137,6 +140,8 @@ func TestJava(t *testing.T) {
 	t.Run("same bytes", o.testSameBytes)
 	t.Run("concurrent writer", o.testConcurrentWriter)
 	t.Run("concurrent readers", o.testConcurrentReaders)
+	t.Run("REST reads", o.testRESTReads)
+	t.Run("REST commits", o.testRESTCommits)
 }
 
 const eventColumns = "id INT, day INT, serial BIGINT, name STRING, item INT, colour STRING, tags ARRAY<INT>"

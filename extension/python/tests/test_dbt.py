@@ -5,16 +5,28 @@ import sys
 from pathlib import Path
 
 import duckdb
+import pytest
+import rest_server
 
 
-def test_dbt_builds_models_from_paimon_tables(root: Path, tmp_path: Path) -> None:
+@pytest.fixture
+def uri(root):
+    with rest_server.serve(root / "testdata/demo-orders/table") as server:
+        yield server.uri
+
+
+def test_dbt_builds_models_from_paimon_tables(root: Path, tmp_path: Path, uri: str) -> None:
     output = {
         "type": "duckdb",
         "path": "marts.duckdb",
         "threads": 2,
         "config_options": {"autoinstall_known_extensions": False},
         "plugins": [{"module": "duckdb_paimon.dbt"}],
-        "attach": [{"path": str(root / "testdata/warehouse"), "alias": "lake", "type": "paimon"}],
+        "attach": [
+            {"path": str(root / "testdata/warehouse"), "alias": "lake", "type": "paimon"},
+            {"path": "warehouse", "alias": "served", "type": "paimon", "secret": "served", "options": {"uri": uri}},
+        ],
+        "secrets": [{"type": "paimon", "name": "served", "token": rest_server.TOKEN}],
     }
     orders = root / "testdata/demo-orders"
     files = {
@@ -22,6 +34,7 @@ def test_dbt_builds_models_from_paimon_tables(root: Path, tmp_path: Path) -> Non
         "dbt_project.yml": "{name: shop, profile: shop, models: {+materialized: table}}",
         "models/sources.yml": "sources: [{name: shop, database: lake, tables: [{name: orders}]}]",
         "models/attached.sql": "SELECT country, sum(total) FROM {{ source('shop', 'orders') }} GROUP BY ALL",
+        "models/catalogued.sql": "SELECT country, sum(total) FROM served.shop.orders GROUP BY ALL",
         "models/scanned.sql": f"SELECT country, sum(total) FROM paimon_scan('{orders}/table') GROUP BY ALL",
     }
     (tmp_path / "models").mkdir()
@@ -34,5 +47,5 @@ def test_dbt_builds_models_from_paimon_tables(root: Path, tmp_path: Path) -> Non
 
     with duckdb.connect(tmp_path / "marts.duckdb", config={"autoinstall_known_extensions": False}) as db:
         expected = db.sql(f"SELECT country, sum(total) FROM '{orders}/expected/latest.parquet' GROUP BY ALL")
-        for model in ("attached", "scanned"):
+        for model in ("attached", "catalogued", "scanned"):
             assert db.table(model).order("1").fetchall() == expected.order("1").fetchall()

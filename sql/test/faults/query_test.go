@@ -197,11 +197,11 @@ func (d *database) bind(host session.Host, path string, c call) (*session.Call, 
 		return nil, err
 	}
 	for _, database := range []string{"", "shop"} {
-		if names, err := d.connection.List(host, s, request.Attachment, database, true); len(names) == 0 {
+		if names, err := d.connection.List(host, s, request.Attachment, database, true, false); len(names) == 0 {
 			return nil, cmp.Or(err, errNotListed)
 		}
 	}
-	found, err := d.connection.FindTables(host, s, request.Attachment, "shop", []string{c.attached})
+	found, err := d.connection.FindTables(host, s, request.Attachment, "shop", []string{c.attached}, false)
 	if err != nil || found[0].Name == "" {
 		return nil, cmp.Or(err, errNotListed)
 	}

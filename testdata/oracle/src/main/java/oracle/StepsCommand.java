@@ -34,6 +34,14 @@ final class StepsCommand {
         var parts = Words.match("([^\t]+)\t(.+)", line, "DIRECTORY, a tab and a step");
         Path directory = Path.of(parts.group(1));
         String[] step = Words.firstAndRest(parts.group(2));
+        if (step[0].equals("serve")) {
+            return Service.serve(directory, Words.options(step[1]));
+        }
+        if (step[0].equals("service")) {
+            String[] inner = Words.firstAndRest(step[1]);
+            Service.of(directory.resolve("table")).step(directory.resolve("table"), inner[0], inner[1]);
+            return "";
+        }
         if (!step[0].equals("query") && !step[0].equals("scan")) {
             CaseMaker.step(new Recipe.Step(0, step[0], step[1]), directory, duck);
             return "";

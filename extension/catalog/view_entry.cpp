@@ -1,0 +1,140 @@
+#include "view_entry.hpp"
+
+#include "duckdb/catalog/catalog_entry/schema_catalog_entry.hpp"
+#include "duckdb/catalog/catalog_entry/view_catalog_entry.hpp"
+#include "duckdb/function/cast/cast_function_set.hpp"
+#include "duckdb/parser/expression/cast_expression.hpp"
+#include "duckdb/parser/expression/positional_reference_expression.hpp"
+#include "duckdb/parser/parsed_data/create_view_info.hpp"
+#include "duckdb/parser/parser.hpp"
+#include "duckdb/parser/query_node/select_node.hpp"
+#include "duckdb/parser/tableref/subqueryref.hpp"
+#include "duckdb/planner/binder.hpp"
+
+namespace duckdb::paimon {
+namespace {
+
+constexpr idx_t MOST_NESTED = 32;
+
+// The views that this thread is checking, each within the one before.
+thread_local vector<string> checking;
+
+struct Checking {
+	explicit Checking(const string &name) {
+		if (std::count(checking.begin(), checking.end(), name) || checking.size() == MOST_NESTED) {
+			throw BinderException("it refers to itself, or through more than %llu other views", MOST_NESTED);
+		}
+		checking.push_back(name);
+	}
+	Checking(const Checking &) = delete;
+	~Checking() {
+		checking.pop_back();
+	}
+};
+
+// The query runs with its reader's rights, so it gets no way to files, addresses or secrets. A name that stands for a
+// file comes here too, as the function that reads it.
+void RefuseUnlessHarmless(CatalogEntry &entry) {
+	static const unordered_set<string> HARMLESS = {"range", "generate_series", "unnest", "json_each", "json_tree"};
+	auto name = StringUtil::Lower(entry.name.GetIdentifierName());
+	auto reads_table = StringUtil::StartsWith(name, "paimon_") && !StringUtil::EndsWith(name, "_index");
+	if (entry.type == CatalogType::TABLE_FUNCTION_ENTRY && !HARMLESS.count(name) && !reads_table) {
+		RefuseInView(name);
+	}
+}
+
+unique_ptr<SelectStatement> Parse(ClientContext &context, const string &query) {
+	Parser parser(context);
+	return CreateViewInfo::ParseSelect(parser, query);
+}
+
+// Another engine's 7 / 2 is a whole number, so a DOUBLE in its place shows that DuckDB means something else by the
+// query.
+bool CanStandFor(ClientContext &context, const LogicalType &found, const LogicalType &declared) {
+	auto is_exact = [](const LogicalType &type) { return type.IsIntegral() || type.id() == LogicalTypeId::DECIMAL; };
+	return found == declared || (found.IsIntegral() && declared.IsIntegral()) ||
+	       (is_exact(found) && declared.id() == LogicalTypeId::DECIMAL) ||
+	       CastFunctionSet::ImplicitCastCost(context, found, declared) >= 0;
+}
+
+// Returns the query under the declared names and types.
+unique_ptr<SelectStatement> Check(ClientContext &context, SchemaCatalogEntry &schema, const BoundCall &view) {
+	auto node = make_uniq<SelectNode>();
+	auto query = Parse(context, view.view_query.ToString());
+	auto binder = Binder::CreateBinder(context);
+	binder->SetCanContainNulls(true);
+	binder->SetSearchPath(schema.catalog, schema.name);
+	binder->SetCatalogLookupCallback(RefuseUnlessHarmless);
+	auto copy = query->Copy();
+	auto found = binder->Bind(*copy).types;
+	if (found.size() != view.columns.size()) {
+		if (view.view_is_duckdb) {
+			return query;
+		}
+		throw BinderException("it gives %llu columns, but declares %llu", found.size(), view.columns.size());
+	}
+	for (idx_t i = 0; i < found.size(); i++) {
+		auto &declared = view.columns[i];
+		if (!view.view_is_duckdb && !CanStandFor(context, found[i], declared.type)) {
+			throw BinderException("it gives %s for the column %s, which is declared as %s", found[i].ToString(),
+			                      declared.name, declared.type.ToString());
+		}
+		auto column = make_uniq<CastExpression>(declared.type, make_uniq<PositionalReferenceExpression>(i + 1));
+		column->SetAlias(declared.name);
+		node->select_list.push_back(std::move(column));
+	}
+	node->from_table = make_uniq<SubqueryRef>(std::move(query));
+	auto cast = make_uniq<SelectStatement>();
+	cast->node = std::move(node);
+	return cast;
+}
+
+// What a listing shows of a query that DuckDB cannot parse.
+unique_ptr<SelectStatement> ParseOrQuote(ClientContext &context, const Value &query) {
+	try {
+		return Parse(context, query.ToString());
+	} catch (const std::exception &) {
+		return Parse(context, "FROM query(" + query.ToSQLString() + ")");
+	}
+}
+
+} // namespace
+
+void RefuseInView(const string &what) {
+	if (!checking.empty()) {
+		throw PermissionException("it uses %s, but a catalog's view may read only tables, and only by their names",
+		                          what);
+	}
+}
+
+unique_ptr<CatalogEntry> OpenView(ClientContext &context, SchemaCatalogEntry &schema, const TableName &name,
+                                  const BoundCall &view) {
+	CreateViewInfo info(schema, Identifier(name.name));
+	info.sql = view.view_query.ToString();
+	info.comment = view.comment;
+	for (idx_t i = 0; i < view.columns.size(); i++) {
+		info.names.push_back(view.columns[i].name);
+		info.types.push_back(view.columns[i].type);
+		info.column_comments_map[view.columns[i].name] = view.declared[i].comment;
+	}
+	auto full = schema.catalog.GetName().GetIdentifierName() + "." + name.database + "." + name.name;
+	try {
+		Checking guard(full);
+		info.query = name.listed ? ParseOrQuote(context, view.view_query) : Check(context, schema, view);
+	} catch (const std::exception &exception) {
+		ErrorData error(exception);
+		auto type = error.Type();
+		if (type == ExceptionType::INTERRUPT || type == ExceptionType::OUT_OF_MEMORY) {
+			throw;
+		}
+		auto is_sql = type == ExceptionType::PARSER || type == ExceptionType::BINDER || type == ExceptionType::CATALOG;
+		auto advice = is_sql && !view.view_is_duckdb && checking.empty()
+		                  ? "\nIt was written for another engine. Its owner can add a dialect named duckdb."
+		                  : "";
+		throw Exception(is_sql ? ExceptionType::BINDER : type,
+		                "The view " + full + " cannot be read: " + error.RawMessage() + advice);
+	}
+	return make_uniq<ViewCatalogEntry>(schema.catalog, schema, info);
+}
+
+} // namespace duckdb::paimon
