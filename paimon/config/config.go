@@ -1,4 +1,4 @@
-// Package config is the table of the options that we know, and what reads and commits make of each.
+// Package config is the table of the options that we know, and what reads, writes and commits make of each.
 //
 // An option is a field of Config or Column. Its type says how it is parsed, and its tags say the rest:
 //
@@ -7,20 +7,22 @@
 //	oneof    the values that we can read under; any other refuses the table
 //	read     "ignore" or "refuse"; otherwise reads honour it. A switch is refused only if it is on
 //	commit   "refuse" likewise, or the one value under which we commit
+//	write    "refuse" likewise, or the values under which we write; otherwise writes honour or can ignore it
 //	call     "set" if a call may set it; "snapshot" or "range" if it also chooses what is read
 //
-// Any other option concerns only Paimon's own writers. docs/tables.md is checked against this table.
+// Any other option concerns only Paimon's own writers; known.txt says how their values are spelled.
+// docs/tables.md is checked against this table.
 package config
 
 // Config is a table's options, parsed. It is immutable.
 type Config struct {
 	// What kind of table it is.
-	Type           Word `key:"type" default:"table" oneof:"table,materialized-table"`
+	Type           Word `key:"type" default:"table" oneof:"table,materialized-table" write:"table"`
 	RowTracking    bool `key:"row-tracking.enabled"`
-	ClusteringKeys bool `key:"pk-clustering-override"`
-	NullableKeys   bool `key:"primary-key.nullable"`
+	ClusteringKeys bool `key:"pk-clustering-override" write:"refuse"`
+	NullableKeys   bool `key:"primary-key.nullable" write:"refuse"`
 	QueryAuth      bool `key:"query-auth.enabled"`
-	Chain          bool `key:"chain-table.enabled" read:"refuse" call:"set"`
+	Chain          bool `key:"chain-table.enabled" read:"refuse" call:"set" write:"refuse"`
 	// Java fails on any other word too. Taking it for false would bring deleted or replaced rows back.
 	DeletionVectors bool `key:"deletion-vectors.enabled" oneof:"false,true"`
 	DataEvolution   bool `key:"data-evolution.enabled" oneof:"false,true"`
@@ -28,18 +30,49 @@ type Config struct {
 	// Where files lie, and how they are written.
 	Buckets              Int      `key:"bucket" default:"-1"`
 	BucketKey            []string `key:"bucket-key"`
-	BucketFunction       Word     `key:"bucket-function.type" default:"default"`
+	BucketFunction       Word     `key:"bucket-function.type" default:"default" write:"default,mod,hive"`
 	DataDirectory        string   `key:"data-file.path-directory"`
 	DataFilePrefix       string   `key:"data-file.prefix" default:"data-"`
 	IndexesBesideData    bool     `key:"index-file-in-data-file-dir"`
 	DefaultPartition     string   `key:"partition.default-name" default:"__DEFAULT_PARTITION__" call:"set"`
 	LegacyPartitionNames bool     `key:"partition.legacy-name" default:"true" call:"set"`
-	FileFormat           Word     `key:"file.format" default:"parquet" read:"ignore" call:"set"`
-	ManifestFormat       Word     `key:"manifest.format" default:"avro" read:"ignore" commit:"avro" call:"set"`
+	FileFormat           Word     `key:"file.format" default:"parquet" read:"ignore" call:"set" write:"parquet,orc,avro"`
+	ManifestFormat       Word     `key:"manifest.format" default:"avro" read:"ignore" commit:"avro" call:"set" write:"avro"`
 	NestedFieldFiles     bool     `key:"data-evolution.nested-field.enabled" read:"refuse"`
 	ShortWriteCols       bool     `key:"data-evolution.write-cols-optimization.enabled" read:"refuse"`
-	BlobViews            []string `key:"blob-view-field"`
+	BlobViews            []string `key:"blob-view-field" write:"refuse"`
 	BlobAsDescriptor     bool     `key:"blob-as-descriptor" call:"set"`
+
+	// What only writes heed.
+	TargetFileSize            Bytes  `key:"target-file-size"`
+	FileCompression           Word   `key:"file.compression" default:"zstd"`
+	ZstdLevel                 Int    `key:"file.compression.zstd-level" default:"1"`
+	FileBlockSize             Bytes  `key:"file.block-size"`
+	ChangelogFilePrefix       string `key:"changelog-file.prefix" default:"changelog-"`
+	TableStatsMode            Word   `key:"metadata.stats-mode" default:"truncate(16)"` // see StatsMode
+	Bitmap64                  bool   `key:"deletion-vectors.bitmap64"`
+	DynamicBucketRows         Int    `key:"dynamic-bucket.target-row-num" default:"2000000"`
+	DynamicMaxBuckets         Int    `key:"dynamic-bucket.max-buckets" default:"-1"`
+	DynamicPartitionOverwrite bool   `key:"dynamic-partition-overwrite" default:"true"`
+	ManifestTargetSize        Bytes  `key:"manifest.target-file-size" default:"8 mb"`
+	ManifestMergeMinCount     Int    `key:"manifest.merge-min-count" default:"30"`
+	SequenceInitMode          Word   `key:"write.sequence-number-init-mode" default:"scan" write:"scan,snapshot"`
+	ExternalPaths             string `key:"data-file.external-paths"`
+	ExternalPathStrategy      Word   `key:"data-file.external-paths.strategy" default:"none"`
+
+	// These ask of every writer what ours does not do.
+	_ string `key:"rowkind.field" write:"refuse"`
+	_ string `key:"upsert-key" write:"refuse"`
+	_ string `key:"vector.file.format" write:"refuse"`
+	_ string `key:"blob-field" write:"refuse"`
+	_ string `key:"blob-descriptor-field,blob.stored-descriptor-fields" write:"refuse"`
+	_ string `key:"video-frame-field" write:"refuse"`
+	_ Word   `key:"metadata.iceberg.storage" default:"disabled" write:"disabled"`
+	_ string `key:"commit.callbacks" write:"refuse"`
+	_ Word   `key:"log.system" default:"none" write:"none"`
+	_ bool   `key:"partition.timestamp-format.strict" write:"refuse"`
+	_ string `key:"parquet.crypto.factory.class" write:"refuse"`
+	_ string `key:"orc.encrypt" write:"refuse"`
 
 	// How a file's columns are found.
 	CaseSensitive       *bool `key:"case-sensitive"`
@@ -49,16 +82,16 @@ type Config struct {
 	ORCLegacyInstants   bool  `key:"orc.timestamp-ltz.legacy.type" default:"true" call:"set"`
 
 	// How the versions of a key merge.
-	MergeEngine              Word     `key:"merge-engine" default:"deduplicate" oneof:"deduplicate,first-row,partial-update,aggregation"`
+	MergeEngine              Word     `key:"merge-engine" default:"deduplicate" oneof:"deduplicate,first-row,partial-update,aggregation" write:"deduplicate,first-row,partial-update,aggregation"`
 	SequenceFields           []string `key:"sequence.field"`
-	SequenceOrder            Word     `key:"sequence.field.sort-order" default:"ascending"`
-	SnapshotOrdering         bool     `key:"sequence.snapshot-ordering"`
+	SequenceOrder            Word     `key:"sequence.field.sort-order" default:"ascending" write:"ascending,descending"`
+	SnapshotOrdering         bool     `key:"sequence.snapshot-ordering" write:"refuse"`
 	IgnoreDelete             bool     `key:"ignore-delete,first-row.ignore-delete,deduplicate.ignore-delete,partial-update.ignore-delete" call:"set"`
 	PartialUpdateRemoves     bool     `key:"partial-update.remove-record-on-delete"`
 	RemovingSequenceGroups   []string `key:"partial-update.remove-record-on-sequence-group"`
 	AggregationRemoves       bool     `key:"aggregation.remove-record-on-delete"`
 	DefaultAggregateFunction string   `key:"fields.default-aggregate-function"`
-	ChangelogProducer        Word     `key:"changelog-producer" default:"none"`
+	ChangelogProducer        Word     `key:"changelog-producer" default:"none" write:"none,input,lookup,full-compaction"`
 	ForceLookup              bool     `key:"force-lookup"`
 	MergesLevelZero          bool     `key:"deletion-vectors.merge-on-read" call:"set"`
 	MergesPostponed          bool     `key:"postpone.merge-on-read" call:"set"`
@@ -100,11 +133,11 @@ type Config struct {
 	VectorSearchMode Word `key:"vector-index.search-mode" read:"ignore" call:"set"`
 
 	// These show that commits take a lock or go through a service.
-	_ Word   `key:"metastore" default:"filesystem" read:"ignore" commit:"filesystem"`
-	_ bool   `key:"lock.enabled" read:"ignore" commit:"refuse"`
-	_ bool   `key:"catalog-lock.enabled" read:"ignore" commit:"refuse"`
-	_ bool   `key:"metastore.partitioned-table" read:"ignore" commit:"refuse"`
-	_ string `key:"metastore.tag-to-partition" read:"ignore" commit:"refuse"`
+	_                       Word   `key:"metastore" default:"filesystem" read:"ignore" commit:"filesystem"`
+	_                       bool   `key:"lock.enabled" read:"ignore" commit:"refuse"`
+	_                       bool   `key:"catalog-lock.enabled" read:"ignore" commit:"refuse"`
+	CatalogTracksPartitions bool   `key:"metastore.partitioned-table" read:"ignore" commit:"refuse"`
+	_                       string `key:"metastore.tag-to-partition" read:"ignore" commit:"refuse"`
 
 	// Options is all of them as text, known or not.
 	Options Options
@@ -126,7 +159,8 @@ type Column struct {
 	NullKeyStrategy   Word     `key:"nested-key-null-strategy" default:"merge"`
 	CountLimit        Int      `key:"count-limit" default:"2147483647"`
 	SequenceGroup     []string `key:"sequence-group"` // whose NAME may list several columns: see SequenceGroups
-	MapLayout         Word     `key:"map.storage-layout" default:"default"`
+	MapLayout         Word     `key:"map.storage-layout" default:"default" write:"default"`
+	StatsMode         Word     `key:"stats-mode"`
 	VectorIndexType   string   `key:"pk-vector.index.type"`
 	VectorMetric      *string  `key:"pk-vector.distance.metric"`
 	// Java up to 1.2 replaced NULLs by it as it read.
@@ -142,3 +176,6 @@ type Int struct {
 	IsSet bool
 	Err   error
 }
+
+// Bytes is a memory size, such as "64 kb". One that is malformed fails only what needs it.
+type Bytes Int

@@ -49,6 +49,10 @@ func (o Options) Bytes(key string, fallback int64) (int64, error) {
 	if !ok {
 		return fallback, nil
 	}
+	return parseBytes(key, value)
+}
+
+func parseBytes(key, value string) (int64, error) {
 	text := strings.TrimSpace(value)
 	unit := strings.TrimLeft(text, "0123456789")
 	n, err := strconv.ParseInt(text[:len(text)-len(unit)], 10, 64)

@@ -14,7 +14,7 @@ const columnPrefix = "fields."
 
 // Spec is a row of the table of options. The package's comment explains its fields.
 type Spec struct {
-	Keys, OneOf        []string
+	Keys, OneOf, Write []string
 	Default            string
 	Read, Commit, Call string
 	IsSwitch           bool
@@ -26,7 +26,7 @@ func specsOf[T any]() (specs []Spec) {
 	for f := range reflect.TypeFor[T]().Fields() {
 		s := Spec{
 			Keys: split(f.Tag.Get("key")), OneOf: split(f.Tag.Get("oneof")), Default: f.Tag.Get("default"),
-			Read: f.Tag.Get("read"), Commit: f.Tag.Get("commit"), Call: f.Tag.Get("call"),
+			Read: f.Tag.Get("read"), Commit: f.Tag.Get("commit"), Call: f.Tag.Get("call"), Write: split(f.Tag.Get("write")),
 			IsSwitch: f.Type.Kind() == reflect.Bool, field: f.Index[0],
 		}
 		if !f.IsExported() {
@@ -101,6 +101,9 @@ func fill[T any](into *T, specs []Spec, o Options, prefix string) {
 			*field = split(value)
 		case *Int:
 			field.Value, field.Err = parseInt(key, value)
+			field.IsSet = isSet
+		case *Bytes:
+			field.Value, field.Err = parseBytes(key, value)
 			field.IsSet = isSet
 		}
 	}

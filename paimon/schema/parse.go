@@ -32,7 +32,7 @@ func Parse(path string, data []byte) (*Schema, error) {
 
 // ParseDefinition decodes a schema as a catalog service sends it, without an id or a version. Errors call it by name.
 func ParseDefinition(name string, id int64, data []byte) (*Schema, error) {
-	return parseOver(document{Version: 3, ID: &id, PartitionKeys: &[]string{}, PrimaryKeys: &[]string{}}, name, data)
+	return parseOver(document{Version: Version, ID: &id, PartitionKeys: &[]string{}, PrimaryKeys: &[]string{}}, name, data)
 }
 
 func parseOver(defaults document, path string, data []byte) (*Schema, error) {
@@ -65,8 +65,10 @@ func parse(doc document, data []byte) (s *Schema, err error) {
 		}
 	}
 	s = &Schema{
-		ID: *doc.ID, Fields: doc.Fields, HighestFieldID: doc.HighestFieldID,
-		Config: config.Parse(doc.options()), Comment: doc.Comment, TimeMillis: doc.TimeMillis,
+		Version: doc.Version, ID: *doc.ID, Fields: doc.Fields,
+		HighestFieldID: max(doc.HighestFieldID, highestID(&types.Type{Fields: doc.Fields})),
+		Config:         config.Parse(doc.options()), Comment: doc.Comment, TimeMillis: doc.TimeMillis,
+		unparsed: unparsedIn(data),
 	}
 	if s.PartitionKeys, err = doc.keys("partition key", *doc.PartitionKeys); err != nil {
 		return nil, err
@@ -83,6 +85,17 @@ func parse(doc document, data []byte) (s *Schema, err error) {
 		return nil, errors.New("the primary key has only partition columns")
 	}
 	return s, nil
+}
+
+func highestID(t *types.Type) int {
+	if t == nil {
+		return 0
+	}
+	highest := max(highestID(t.Key), highestID(t.Elem))
+	for _, f := range t.Fields {
+		highest = max(highest, f.ID, highestID(f.Type))
+	}
+	return highest
 }
 
 // checkText refuses bad bytes in names and options, where they would lose a column or a setting. Comments may have them.

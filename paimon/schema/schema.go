@@ -1,4 +1,4 @@
-// Package schema reads Paimon's schema files. A Schema is immutable, and goroutines may share it.
+// Package schema reads and encodes Paimon's schema files. A Schema is immutable, and goroutines may share it.
 package schema
 
 import (
@@ -6,8 +6,12 @@ import (
 	"duckdb-paimon-go/paimon/types"
 )
 
+// Version is that of the schema files that Java writes today. Older ones imply other defaults.
+const Version = 3
+
 // Schema is one version of a table's columns, keys and options.
 type Schema struct {
+	Version        int // of the file's format
 	ID             int64
 	Fields         []types.Field
 	HighestFieldID int
@@ -17,4 +21,15 @@ type Schema struct {
 	Config         *config.Config
 	Comment        string
 	TimeMillis     int64
+
+	unparsed func() *unparsed // nil if there is nothing
+}
+
+// Names returns the names of some fields. It is never nil.
+func Names(fields []types.Field) []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.Name
+	}
+	return names
 }

@@ -1,10 +1,13 @@
 package types
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"duckdb-paimon-go/paimon/fault"
@@ -131,4 +134,96 @@ func naturalNumber(node any) (int, bool) {
 		return 0, false
 	}
 	return int(n), true
+}
+
+// EncodeType returns a type as schema files have it.
+func EncodeType(t *Type) (json.RawMessage, error) {
+	var e jsonEncoder
+	e.encodeType(t)
+	return e.text.Bytes(), e.err
+}
+
+// EncodeFields returns fields as schema files have them. more gives the further keys of the field that some ids lead
+// to, the column's first.
+func EncodeFields(fields []Field, more func(ids []int) map[string]any) (json.RawMessage, error) {
+	e := jsonEncoder{more: more}
+	e.encodeFields(fields)
+	return e.text.Bytes(), e.err
+}
+
+// jsonEncoder writes keys in Java's order.
+type jsonEncoder struct {
+	more func(ids []int) map[string]any
+	ids  []int
+	text bytes.Buffer
+	err  error
+}
+
+func (e *jsonEncoder) put(before string, value any) {
+	e.text.WriteString(before)
+	encoder := json.NewEncoder(&e.text)
+	encoder.SetEscapeHTML(false)
+	e.err = errors.Join(e.err, encoder.Encode(value))
+}
+
+func (e *jsonEncoder) encodeFields(fields []Field) {
+	e.text.WriteByte('[')
+	for i, f := range fields {
+		if i > 0 {
+			e.text.WriteByte(',')
+		}
+		e.ids = append(e.ids, f.ID)
+		e.put(`{"id":`, f.ID)
+		e.put(`,"name":`, f.Name)
+		e.encodePart("type", f.Type)
+		if f.Description != "" {
+			e.put(`,"description":`, f.Description)
+		}
+		if e.more != nil {
+			more := e.more(e.ids)
+			for _, key := range slices.Sorted(maps.Keys(more)) {
+				e.put(",", key)
+				e.put(":", more[key])
+			}
+		}
+		e.ids = e.ids[:len(e.ids)-1]
+		e.text.WriteByte('}')
+	}
+	e.text.WriteByte(']')
+}
+
+func (e *jsonEncoder) encodePart(key string, t *Type) {
+	e.text.WriteString(`,"` + key + `":`)
+	e.encodeType(t)
+}
+
+func (e *jsonEncoder) encodeType(t *Type) {
+	switch {
+	case t == nil || t.Kind == 0:
+		e.err = errors.New("a type is missing")
+		return
+	case t.Kind < Array:
+		e.put("", t.String())
+		return
+	case t.NotNull:
+		e.put(`{"type":`, t.Kind.String()+" NOT NULL")
+	default:
+		e.put(`{"type":`, t.Kind.String())
+	}
+	switch t.Kind {
+	case Vector:
+		e.encodePart("element", t.Elem)
+		e.put(`,"length":`, t.Length)
+	case Multiset:
+		e.encodePart("element", t.Key)
+	case Map:
+		e.encodePart("key", t.Key)
+		e.encodePart("value", t.Elem)
+	case Row:
+		e.text.WriteString(`,"fields":`)
+		e.encodeFields(t.Fields)
+	default:
+		e.encodePart("element", t.Elem)
+	}
+	e.text.WriteByte('}')
 }
