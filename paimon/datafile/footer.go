@@ -27,7 +27,7 @@ type pageIndexes struct{ column, offset []byte }
 
 func (w *Writer) writeFooter(s *scratch) error {
 	w.out.begin(s)
-	width := len(w.schema.chunks)
+	width := len(w.layout.chunks)
 	for i, index := range w.indexes {
 		if chunk := &w.groups[i/width].Columns[i%width]; index.column != nil {
 			chunk.ColumnIndexOffset, chunk.ColumnIndexLength = w.out.size, int32(len(index.column))
@@ -44,7 +44,7 @@ func (w *Writer) writeFooter(s *scratch) error {
 		orders[i].Value = &format.TypeDefinedOrder{}
 	}
 	footer, err := s.marshal(&fileMetaData{
-		Version: 1, Schema: w.schema.elements, NumRows: w.rows, RowGroups: w.groups, CreatedBy: createdBy, ColumnOrders: orders,
+		Version: 1, Schema: w.layout.elements, NumRows: w.rows, RowGroups: w.groups, CreatedBy: createdBy, ColumnOrders: orders,
 	})
 	if err != nil {
 		return err

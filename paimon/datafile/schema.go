@@ -31,8 +31,8 @@ func (e *schemaElement) annotate(logical format.LogicalTypeValue, converted depr
 	e.LogicalType.Value, e.ConvertedType = logical, thrift.New(converted)
 }
 
-// schema is the file's columns, laid out as Java's ParquetSchemaConverter does it.
-type schema struct {
+// layout is the file's columns, laid out as Java's ParquetSchemaConverter does it.
+type layout struct {
 	elements []schemaElement
 	columns  []*node
 	chunks   []*chunk // of all leaves
@@ -61,14 +61,14 @@ type place struct {
 // nestedIDs is where the ids of elements, keys and values start (Java's SpecialFields). Sums wrap around, as Java's do.
 const nestedIDs = math.MaxInt32 / 4
 
-func newSchema(fields []types.Field, pages *pageStore) (_ *schema, err error) {
-	s := &schema{pages: pages, elements: make([]schemaElement, 1, 1+len(fields))}
+func newLayout(fields []types.Field, pages *pageStore) (_ *layout, err error) {
+	s := &layout{pages: pages, elements: make([]schemaElement, 1, 1+len(fields))}
 	s.elements[0] = schemaElement{Name: "paimon_schema", NumChildren: thrift.New(int32(len(fields)))}
 	s.columns, err = s.addFields(place{}, fields)
 	return s, err
 }
 
-func (s *schema) addFields(at place, fields []types.Field) (_ []*node, err error) {
+func (s *layout) addFields(at place, fields []types.Field) (_ []*node, err error) {
 	if len(fields) == 0 {
 		return nil, fault.Unsupported("cannot write %q: Parquet cannot hold a ROW without fields", strings.Join(at.path, "."))
 	}
@@ -82,7 +82,7 @@ func (s *schema) addFields(at place, fields []types.Field) (_ []*node, err error
 	return nodes, nil
 }
 
-func (s *schema) add(at place, name string, id int32, t *types.Type, optional bool) (_ *node, err error) {
+func (s *layout) add(at place, name string, id int32, t *types.Type, optional bool) (_ *node, err error) {
 	e := schemaElement{Name: name, FieldID: thrift.New(id), Repetition: thrift.New(format.Required)}
 	if optional {
 		e.Repetition = thrift.New(format.Optional)
@@ -118,10 +118,13 @@ func (s *schema) add(at place, name string, id int32, t *types.Type, optional bo
 }
 
 // addRepeated adds the two groups of a list or map, and returns the place within them.
-func (s *schema) addRepeated(at place, outer schemaElement, name string, children int32) place {
+func (s *layout) addRepeated(at place, outer schemaElement, name string, children int32) place {
 	outer.NumChildren = thrift.New[int32](1)
-	s.elements = append(s.elements, outer,
-		schemaElement{Name: name, Repetition: thrift.New(format.Repeated), NumChildren: thrift.New(children)})
+	inner := schemaElement{Name: name, Repetition: thrift.New(format.Repeated), NumChildren: thrift.New(children)}
+	if outer.ConvertedType.V == deprecated.Map {
+		inner.ConvertedType = thrift.New(deprecated.MapKeyValue)
+	}
+	s.elements = append(s.elements, outer, inner)
 	return place{append(slices.Clip(at.path), name), at.def + 1, at.rep + 1, at.field, at.depth + 1}
 }
 

@@ -7,8 +7,8 @@
 //	file   "PAR1", the chunks of each row group, page indexes, footer, the footer's length:uint32le, "PAR1"
 //	chunk  a dictionary page if any, data pages of version 1
 //
-// The footer's structures, Thrift and the run-length encoding are parquet-go's. Its ColumnWriter is not used: it took
-// 1.4 times as long as DuckDB on lineitem even with dictionaries chosen by hand, and it leaves out field id 0.
+// The footer's structures, Thrift and the run-length encoding are parquet-go's. Its ColumnWriter is not used: it leaves
+// out field id 0, and it took 1.9 s for a million lineitem rows where DuckDB's COPY took 1.3 s.
 package datafile
 
 import (
@@ -55,7 +55,7 @@ type Bounds struct {
 type Writer struct {
 	out     output
 	limit   int64
-	schema  *schema
+	layout  *layout
 	pages   pageStore
 	rows    int64 // in all
 	pending int64 // rows of the open row group
@@ -76,7 +76,7 @@ func NewWriter(out io.Writer, mem memory.Allocator, fields []types.Field, s Sett
 		limit: cmp.Or(max(s.RowGroupBytes, 0), defaultRowGroupBytes),
 		pages: pageStore{mem: mem, compression: compression},
 	}
-	if w.schema, err = newSchema(fields, &w.pages); err != nil {
+	if w.layout, err = newLayout(fields, &w.pages); err != nil {
 		return nil, err
 	}
 	return w, nil
@@ -85,14 +85,14 @@ func NewWriter(out io.Writer, mem memory.Allocator, fields []types.Field, s Sett
 // Write adds rows that have passed Check. It only borrows b.
 func (w *Writer) Write(b column.Batch) error {
 	return w.run(func(s *scratch) error {
-		if len(b.Columns) != len(w.schema.columns) {
+		if len(b.Columns) != len(w.layout.columns) {
 			return fault.Mark(fault.ErrInternal, errors.New("a batch does not have the columns of its data file"))
 		}
 		step := w.rowsPerStep(b)
 		for start := 0; start < b.Rows; start += step {
 			end := min(start+step, b.Rows)
 			for i, values := range b.Columns {
-				if err := w.schema.columns[i].writeRows(s, values, start, end); err != nil {
+				if err := w.layout.columns[i].writeRows(s, values, start, end); err != nil {
 					return err
 				}
 			}
@@ -134,7 +134,7 @@ func (w *Writer) rowsPerStep(b column.Batch) int {
 
 func (w *Writer) buffered() int64 {
 	size := w.pages.held
-	for _, c := range w.schema.chunks {
+	for _, c := range w.layout.chunks {
 		size += int64(c.heapBytes())
 	}
 	return size
@@ -142,11 +142,11 @@ func (w *Writer) buffered() int64 {
 
 // Size returns about the size that the file would have if it ended now.
 func (w *Writer) Size() int64 {
-	if w.schema == nil {
+	if w.layout == nil {
 		return w.out.size
 	}
 	var open int
-	for _, c := range w.schema.chunks {
+	for _, c := range w.layout.chunks {
 		open += c.openSize()
 	}
 	return w.out.size + w.pages.held + int64(open) + w.footer
@@ -164,8 +164,8 @@ func (w *Writer) Close() (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	bounds := make([]Bounds, len(w.schema.columns))
-	for i, n := range w.schema.columns {
+	bounds := make([]Bounds, len(w.layout.columns))
+	for i, n := range w.layout.columns {
 		bounds[i].Nulls = n.nulls
 		if n.chunk != nil {
 			bounds[i].Min, bounds[i].Max = n.chunk.values(n.chunk.fileBounds)
@@ -176,13 +176,13 @@ func (w *Writer) Close() (Summary, error) {
 
 // Abandon frees everything. It is harmless after Close.
 func (w *Writer) Abandon() {
-	if w.schema == nil {
+	if w.layout == nil {
 		return
 	}
-	for _, c := range w.schema.chunks {
+	for _, c := range w.layout.chunks {
 		c.reset()
 	}
-	w.schema, w.groups, w.indexes, w.err = nil, nil, nil, cmp.Or(w.err, errClosed)
+	w.layout, w.groups, w.indexes, w.err = nil, nil, nil, cmp.Or(w.err, errClosed)
 }
 
 // flush writes the open row group, if it has rows.
@@ -192,12 +192,12 @@ func (w *Writer) flush(s *scratch) error {
 	}
 	w.out.begin(s)
 	group := format.RowGroup{
-		Columns:    make([]format.ColumnChunk, len(w.schema.chunks)),
+		Columns:    make([]format.ColumnChunk, len(w.layout.chunks)),
 		NumRows:    w.pending,
 		FileOffset: w.out.size,
 		Ordinal:    int16(len(w.groups)),
 	}
-	for i, c := range w.schema.chunks {
+	for i, c := range w.layout.chunks {
 		meta := &group.Columns[i].MetaData
 		indexes, err := c.flush(s, &w.out, meta)
 		if err != nil {
