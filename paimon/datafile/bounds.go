@@ -53,7 +53,7 @@ func (st storage) extremesOf(plain []byte) extremes {
 // numberExtremes orders integers, with the bits of flip inverted in negative ones. Inverting all but the sign orders
 // the bits of floats: -0.0 before +0.0, and NaNs at both ends.
 func numberExtremes[T int32 | int64](values []T, flip T) extremes {
-	key := func(v T) T { return v ^ v>>63&flip }
+	key := func(v T) T { return v ^ T(int64(v)>>63)&flip }
 	low, high := key(values[0]), key(values[0])
 	for _, v := range values {
 		low, high = min(low, key(v)), max(high, key(v))

@@ -107,7 +107,7 @@ func (p part) checkTimes() error {
 		if millis == millisPerDay {
 			value = "24:00:00"
 		}
-		return p.refuse(value, "replace it with least(x, TIME '23:59:59')")
+		return p.refuse(value, "replace it with CASE WHEN x = TIME '24:00:00' THEN TIME '23:59:59' ELSE x END")
 	}
 	if millis, found := firstTooFine[int32](p, 3-p.typ.Precision); found {
 		return p.refuse(time.UnixMilli(int64(millis)).UTC().Format("15:04:05.999"),

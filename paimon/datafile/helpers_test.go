@@ -35,7 +35,7 @@ func must[T any](v T, err error) T {
 func fieldsOf(sql string) []types.Field { return must(types.Parse("ROW<" + sql + ">")).Fields }
 
 func fromJSON(t *types.Type, json string) arrow.Array {
-	values, _, err := array.FromJSON(heap, t.Arrow(), strings.NewReader(json), array.WithUseNumber())
+	values, _, err := array.FromJSON(heap, t.Arrow(), strings.NewReader(json))
 	return must(values, err)
 }
 
