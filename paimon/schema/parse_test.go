@@ -59,10 +59,18 @@ func FuzzParse(f *testing.F) {
 		}
 		f.Add(data)
 	}
+	f.Add([]byte(withUnknownKeys))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		s, err := schema.Parse("s", data)
 		if err != nil {
 			return
+		}
+		encoded, err := s.Encode()
+		if err == nil {
+			_, err = schema.Parse("encoded", encoded)
+		}
+		if err != nil {
+			t.Errorf("%s: %v", encoded, err)
 		}
 		for _, field := range s.Fields {
 			if field.Type.Arrow() == nil {

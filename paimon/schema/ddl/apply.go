@@ -98,7 +98,8 @@ func partOf(t *types.Type, name string) **types.Type {
 
 // checkRole refuses what cannot happen to a column that places rows or is indexed.
 func (d *draft) checkRole(c Change) error {
-	name, role := c.Path[0], ""
+	var role string
+	name := c.Path[0]
 	is := func(actions ...Action) bool { return len(c.Path) == 1 && slices.Contains(actions, c.Action) }
 	switch {
 	case is(DropColumn, RenameColumn, SetType) && slices.Contains(d.partitionKeys, name):

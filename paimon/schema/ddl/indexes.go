@@ -8,12 +8,17 @@ import (
 	"duckdb-paimon-go/paimon/types"
 )
 
-// fileIndexTakes says which kinds of column each file index can cover.
-var fileIndexTakes = map[string]func(types.Kind) bool{
-	"bloom-filter": func(k types.Kind) bool { return k.IsScalar() && k != types.Boolean && k != types.Decimal },
-	"bitmap":       func(k types.Kind) bool { return k.IsScalar() && !k.IsBinary() && k != types.Decimal },
-	"range-bitmap": func(k types.Kind) bool { return k.IsScalar() && !k.IsBinary() },
-	"bsi": func(k types.Kind) bool {
+// fileIndexTakes says which columns each file index can cover.
+var fileIndexTakes = map[string]func(*types.Type) bool{
+	"bloom-filter": func(t *types.Type) bool {
+		return t.Kind.IsScalar() && t.Kind != types.Boolean && t.Kind != types.Decimal
+	},
+	"bitmap": func(t *types.Type) bool { return isSortable(t) && t.Kind != types.Decimal },
+	"range-bitmap": func(t *types.Type) bool {
+		return isSortable(t) && t.Precision <= types.MaxCompactDecimal && !hasNanos(t)
+	},
+	"bsi": func(t *types.Type) bool {
+		k := t.Kind
 		return k.IsInteger() || k.IsTimestamp() || k == types.Decimal || k == types.Date || k == types.Time
 	},
 }
@@ -40,15 +45,15 @@ func (v *validation) checkFileIndexes() {
 }
 
 // checkFileIndex looks at one item of a list: a column, or MAP[KEY].
-func (v *validation) checkFileIndex(key, item string, takes func(types.Kind) bool) {
+func (v *validation) checkFileIndex(key, item string, takes func(*types.Type) bool) {
 	name, _, isEntry := strings.Cut(item, "[")
 	if isEntry = isEntry && strings.HasSuffix(item, "]"); !isEntry {
 		name = item
 	}
 	for _, f := range v.columns(key, []string{name}) {
-		ok := takes(f.Type.Kind)
+		ok := takes(f.Type)
 		if isEntry {
-			ok = f.Type.Kind == types.Map && f.Type.Key.Kind.IsString() && takes(f.Type.Elem.Kind)
+			ok = f.Type.Kind == types.Map && f.Type.Key.Kind.IsString() && takes(f.Type.Elem)
 		}
 		v.need(ok, "option '%s' cannot index %q, of type %v", key, item, f.Type)
 	}

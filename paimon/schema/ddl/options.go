@@ -15,7 +15,8 @@ func checkSetting(key, value string) error {
 	if err := config.CheckSetting(key, value); err != nil {
 		return err
 	}
-	alone, lower, why := config.Options{key: value}, strings.ToLower(value), ""
+	var why string
+	alone, lower := config.Options{key: value}, strings.ToLower(value)
 	switch {
 	case key == "file.format" && lower != "parquet":
 		why = "data files are always written as Parquet"
@@ -81,7 +82,7 @@ func (d *draft) checkMutable(key string, hasSnapshot bool) error {
 }
 
 // checkFilesKeepMeaning refuses options under which stored files would be read differently, or not be found. It goes
-// by their effect, where Java misses RESET, former names and the names of partitions.
+// by their effect, so former names count too. Java does not guard the names of partitions.
 func checkFilesKeepMeaning(old, next *schema.Schema) error {
 	was, is, isPartitioned := old.Config, next.Config, len(old.PartitionKeys) > 0
 	switch {

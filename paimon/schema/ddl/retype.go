@@ -41,6 +41,8 @@ func (d *draft) retype(part **types.Type, c Change) error {
 // micros is the highest precision at which DuckDB holds timestamps of any year.
 const micros = 6
 
+func hasNanos(t *types.Type) bool { return t.Kind.IsTimestamp() && t.Precision > micros }
+
 // integerDigits is how many digits the integer kinds need.
 var integerDigits = map[types.Kind]int{types.TinyInt: 3, types.SmallInt: 5, types.Int: 10, types.BigInt: 19}
 

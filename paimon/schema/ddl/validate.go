@@ -81,7 +81,7 @@ func (v *validation) listed(option string) []types.Field {
 	return v.columns(option, names)
 }
 
-// listedExactly is listed where Java does not trim the names.
+// listedExactly is listed where Java, or some release of it, does not trim the names.
 func (v *validation) listedExactly(option string) []types.Field {
 	if !v.has(option) {
 		return nil
@@ -207,12 +207,12 @@ func (v *validation) checkRanges() {
 func (v *validation) checkFormats() {
 	c := v.Config
 	codecs := []string{"zstd", "snappy", "gzip", "lz4", "lz4_raw", "none", "uncompressed"}
-	v.need(c.FileFormat != "parquet" || slices.Contains(codecs, strings.ToLower(c.Options.Word("file.compression", "zstd"))),
+	v.need(c.FileFormat != "parquet" || slices.Contains(codecs, c.Options.Word("file.compression", "zstd")),
 		"option 'file.compression' must be one of %s for Parquet, not '%s'", strings.Join(codecs, ", "), c.FileCompression)
 	formats := strings.Join([]string{string(c.FileFormat), c.Options.Word("file.format.per.level", ""), c.Options.Word("changelog-file.format", "")}, ",")
 	for _, f := range v.Fields {
 		if strings.Contains(formats, "avro") {
-			v.need(findType(f.Type, func(t *types.Type) bool { return t.Kind.IsTimestamp() && t.Precision > micros }) == nil,
+			v.need(findType(f.Type, hasNanos) == nil,
 				"the table's Avro files cannot hold the nanoseconds of column %q", f.Name)
 		}
 		if strings.Contains(formats, "orc") {

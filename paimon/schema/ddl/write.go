@@ -57,7 +57,9 @@ func (v *validation) checkHashedKey() {
 	if isFixed && len(c.BucketKey) > 0 {
 		key = v.columns("bucket-key", c.BucketKey)
 	}
-	v.need(!isFixed || v.hasKey() || len(c.BucketKey) > 0, noBucketKey)
+	if isFixed && !v.hasKey() && len(c.BucketKey) == 0 {
+		v.refuse(noBucketKey)
+	}
 	for _, f := range key {
 		switch kind := f.Type.Kind; {
 		case kind.IsFloat():
