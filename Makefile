@@ -22,7 +22,7 @@ test-s3: $(WEED) all build/python
 	WEED='$(abspath $(WEED))' build/python -m pytest extension/python/tests/s3_tables.py
 
 test-java: all
-	$(GO_TEST) -tags java -count=1 -run '^TestJava(Host)?$$' ./sql/test
+	$(GO_TEST) -tags java -count=1 -run '^TestJava(Host|Agrees)?$$' ./sql/test ./paimon/schema/ddl
 
 test-notebook: all
 	$(PYTHON) scripts/notebook.py

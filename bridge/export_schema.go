@@ -27,6 +27,7 @@ func exportColumns(columns []functions.Column, out *C.struct_ArrowSchema) {
 		if columns[i].Prefilter {
 			child.flags |= C.PAIMON_COLUMN_PREFILTER
 		}
+		child.flags |= C.int64_t(columns[i].Role) * C.PAIMON_COLUMN_LOCATES // the bits are in the same order
 	}
 }
 

@@ -132,5 +132,5 @@ func paimonReport(h C.paimon_handle) (text *C.char) {
 
 //export paimonStop
 func paimonStop(h C.paimon_handle) {
-	quietly(func() { value[run](h).Close() })
+	quietly(func() { value[interface{ Close() }](h).Close() })
 }

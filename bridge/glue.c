@@ -26,6 +26,12 @@ const paimon_core *paimon_core_functions(void) {
 	    .next = paimonNext,
 	    .progress = paimonProgress,
 	    .report = paimonReport,
+	    .define = paimonDefine,
+	    .start_write = paimonStartWrite,
+	    .open_sink = paimonOpenSink,
+	    .sink = paimonSink,
+	    .finish_write = paimonFinishWrite,
+	    .end_transaction = paimonEndTransaction,
 	    .stop = paimonStop,
 	    .release = paimonRelease,
 	};

@@ -109,10 +109,15 @@ typedef struct {
 // Bits of a column's ArrowSchema.flags.
 #define PAIMON_COLUMN_VIRTUAL (INT64_C(1) << 32)   // left out of SELECT *; such columns come last
 #define PAIMON_COLUMN_PREFILTER (INT64_C(1) << 33) // the call's own WHERE on it goes into the exact condition
+// Of an attached table: the columns that name a row for DELETE and UPDATE, the first of those, and those that an UPDATE
+// must send whether or not it sets them.
+#define PAIMON_COLUMN_LOCATES (INT64_C(1) << 34)
+#define PAIMON_COLUMN_LOCATES_FIRST (INT64_C(1) << 35)
+#define PAIMON_COLUMN_REWRITTEN (INT64_C(1) << 36)
 
 // What a table declares of one of its columns.
 typedef struct {
-	char *comment; // from malloc, or NULL
+	char *comment, *default_value; // from malloc, or NULL
 	bool not_null;
 	int32_t key_position; // in the primary key, or -1
 } paimon_column;
@@ -183,7 +188,22 @@ typedef struct {
 	double (*progress)(paimon_handle run);
 	// Returns, from malloc, lines of "label: text" for EXPLAIN ANALYZE.
 	char *(*report)(paimon_handle run);
-	// Ends a run and its cursors, once no thread is in next. The host is not called afterwards. It may be repeated.
+	// Adds a DDL statement to the connection's transaction.
+	void (*define)(paimon_statement *statement, paimon_handle catalog, paimon_bytes request, paimon_error *error);
+	// Starts a statement that writes rows, and keeps its host until it is stopped. table is NULL for COPY. It returns the
+	// table's columns too.
+	paimon_handle (*start_write)(paimon_statement *statement, paimon_table *table, paimon_bytes request,
+	                             struct ArrowSchema *columns, paimon_error *error);
+	// A sink serves one thread at a time, and one of the request's actions.
+	paimon_handle (*open_sink)(paimon_handle write, int64_t action, paimon_error *error);
+	// Borrows a struct array in the format of DuckDB 1.0, or flushes the sink if that is NULL. Of the rows for one key,
+	// that of the highest order wins.
+	void (*sink)(paimon_handle sink, struct ArrowArray *batch, uint64_t order, paimon_error *error);
+	// Returns the rows changed, or -1 after a moment if it has more to do. *percent is how far it has got.
+	int64_t (*finish_write)(paimon_handle write, double *percent, paimon_error *error);
+	// Commits or rolls back what the connection's transaction has changed.
+	void (*end_transaction)(paimon_statement *statement, bool commit, paimon_error *error);
+	// Ends a run or a write, once no thread is in it. The host is not called afterwards. It may be repeated.
 	void (*stop)(paimon_handle run);
 	void (*release)(paimon_handle handle);
 } paimon_core;

@@ -160,6 +160,12 @@ func exportDefinition(s *schema.Schema, out *C.paimon_binding) {
 	C.memset(unsafe.Pointer(out.declared), 0, C.sizeof_paimon_column*C.size_t(len(s.Fields)))
 	for i, f := range s.Fields {
 		declared[i].comment, declared[i].not_null = cComment(f.Description), C.bool(f.Type.NotNull)
+		if text, ok := s.Default(f.ID); ok {
+			if len(text) > 1 && text[0] == '\'' && strings.HasSuffix(text, "'") { // as Java reads it
+				text = text[1 : len(text)-1]
+			}
+			declared[i].default_value = cString(text)
+		}
 		declared[i].key_position = C.int32_t(types.IndexOf(s.PrimaryKeys, f.ID))
 	}
 }

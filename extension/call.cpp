@@ -107,7 +107,7 @@ BoundCall::BoundCall(ClientContext &context, const Signature &signature, const A
 	     visible_columns++) {
 		if (binding.declared) {
 			auto &column = binding.declared[visible_columns];
-			declared.push_back({TakeText(column.comment), column.not_null,
+			declared.push_back({TakeText(column.comment), TakeText(column.default_value), column.not_null,
 			                    column.key_position < 0 ? optional_idx() : NumericCast<idx_t>(column.key_position)});
 		}
 	}

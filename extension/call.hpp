@@ -21,7 +21,7 @@ struct BoundCall {
 
 	// What a table declares of a column.
 	struct Declared {
-		Value comment;
+		Value comment, default_value;
 		bool not_null;
 		optional_idx key_position;
 	};

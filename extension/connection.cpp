@@ -3,7 +3,7 @@
 #include "duckdb/main/client_config.hpp"
 #include "duckdb/main/settings.hpp"
 #include "duckdb/storage/object_cache.hpp"
-#include "run.hpp"
+#include "catalog/transaction.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -43,7 +43,7 @@ bool ConnectionState::Exists(ClientContext &context) {
 	return context.registered_state->Get<ConnectionState>(STATE_KEY) != nullptr;
 }
 
-int64_t ConnectionState::Track(const shared_ptr<Run> &run) {
+int64_t ConnectionState::Track(const shared_ptr<Stoppable> &run) {
 	lock_guard<mutex> guard(lock);
 	runs.push_back(run);
 	return query;
@@ -87,6 +87,12 @@ void ConnectionState::QueryBegin(ClientContext &context) {
 	// Preparing a statement optimizes it outside any query.
 	RestoreJoinKeyLimit(context);
 	query++;
+}
+
+void ConnectionState::TransactionRollback(MetaTransaction &, ClientContext &context) {
+	if (CoreIsRunning()) {
+		EndChanges(context, false);
+	}
 }
 
 void ConnectionState::QueryEnd(ClientContext &context) {

@@ -6,7 +6,12 @@
 
 namespace duckdb::paimon {
 
-class Run;
+// Work in the core that must end with its query.
+class Stoppable {
+public:
+	virtual ~Stoppable() = default;
+	virtual void Stop() = 0;
+};
 
 class ConnectionState : public ClientContextState {
 public:
@@ -26,7 +31,7 @@ public:
 	}
 	// Has a run stopped when the query ends, since a plan may outlive its query and its connection.
 	// Returns the query's number.
-	int64_t Track(const shared_ptr<Run> &run);
+	int64_t Track(const shared_ptr<Stoppable> &run);
 
 	// DuckDB copies a plan by serializing it, and a pinned snapshot lives in the core. So bind data is parked here, and
 	// only a ticket is written.
@@ -38,6 +43,11 @@ public:
 
 	void QueryBegin(ClientContext &context) override;
 	void QueryEnd(ClientContext &context) override;
+	// Unlike a catalog's transaction, it hears of the rollback of a connection that is being closed.
+	void TransactionRollback(MetaTransaction &transaction, ClientContext &context) override;
+
+	// Whether the core has changes to commit or roll back.
+	std::atomic<bool> has_changes{false};
 
 private:
 	void RestoreJoinKeyLimit(ClientContext &context);
@@ -45,7 +55,7 @@ private:
 	Handle connection;
 	mutex lock;
 	std::atomic<int64_t> query{0};
-	vector<weak_ptr<Run>> runs;
+	vector<weak_ptr<Stoppable>> runs;
 	unordered_map<idx_t, unique_ptr<FunctionData>> parked;
 	bool raised_join_key_limit = false;
 };

@@ -8,6 +8,7 @@
 #include "search/prefilter.hpp"
 #include "settings.hpp"
 #include "table_function.hpp"
+#include "write/copy.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -29,11 +30,12 @@ void RegisterFunction(ExtensionLoader &loader, const Signature &signature) {
 }
 
 void Load(ExtensionLoader &loader) {
-	loader.SetDescription("Reads Apache Paimon tables through their scalar and vector indexes");
+	loader.SetDescription("Reads and writes Apache Paimon tables, and searches them through their indexes");
 	auto &config = DBConfig::GetConfig(loader.GetDatabaseInstance());
 	RegisterSettings(config);
 	RegisterCatalog(config);
 	RegisterSecretType(loader);
+	RegisterCopy(loader);
 	RegisterPrefilter(loader);
 	RegisterOptimizer(config);
 	for (auto &signature : Signature::All()) {

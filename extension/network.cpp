@@ -119,19 +119,29 @@ bool GrantKeys(ClientContext &context, const string &scope, const vector<string>
 	auto transaction = CatalogTransaction::GetSystemCatalogTransaction(context);
 	auto secret = make_uniq<KeyValueSecret>(vector<string>{s3_scope}, "s3", "config", Identifier("__paimon_" + scope));
 	secret->redact_keys = {"secret", "session_token"};
-	// Where the store is, the user's own secret says unless the catalog does.
-	auto own = manager.LookupSecret(transaction, scope, "s3");
-	if (auto keys = KeysOf(own.secret_entry)) {
-		for (auto key : {"region", "endpoint", "use_ssl", "url_style", "kms_key_id", "requester_pays"}) {
-			if (auto value = keys->TryGetValue(key); !value.IsNull()) {
-				secret->secret_map[key] = value;
-			}
-		}
-	}
+	auto &map = secret->secret_map;
 	for (idx_t i = 0; i + 1 < names_and_values.size(); i += 2) {
 		auto &name = names_and_values[i];
 		auto &value = names_and_values[i + 1];
-		secret->secret_map[Identifier(name)] = name == "use_ssl" ? Value::BOOLEAN(value == "true") : Value(value);
+		map[Identifier(name)] = name == "use_ssl" ? Value::BOOLEAN(value == "true") : Value(value);
+	}
+	// Unless the catalog says where the store is, the user's own secret does. One for another store must change nothing.
+	auto own = manager.LookupSecret(transaction, scope, "s3");
+	if (auto keys = KeysOf(own.secret_entry)) {
+		auto endpoint = secret->TryGetValue("endpoint");
+		if (endpoint.IsNull() || endpoint.ToString() == keys->TryGetValue("endpoint").ToString()) {
+			for (auto &[key, value] : keys->secret_map) {
+				if (key == "use_ssl" || key == "url_style") {
+					map[key] = value;
+				} else if (key != "refresh" && key != "refresh_info") {
+					map.emplace(key, value);
+				}
+			}
+			secret->redact_keys.insert(keys->redact_keys.begin(), keys->redact_keys.end());
+		}
+	}
+	if (s3_scope != scope && secret->TryGetValue("endpoint").IsNull()) { // the keys would go to Amazon
+		throw InvalidInputException("The catalog names no endpoint for %s. Attach it with \"dlf.oss-endpoint\"", scope);
 	}
 	manager.RegisterSecret(transaction, std::move(secret), OnCreateConflict::REPLACE_ON_CONFLICT,
 	                       SecretPersistType::TRANSACTION);

@@ -3,12 +3,13 @@
 
 #include "call.hpp"
 #include "condition.hpp"
+#include "connection.hpp"
 #include "host.hpp"
 
 namespace duckdb::paimon {
 
 // Threads may share it.
-class Run {
+class Run : public Stoppable {
 public:
 	static shared_ptr<Run> Start(ClientContext &context, TableFunctionInitInput &input);
 	Run(ClientContext &context, const CallData &data);
@@ -18,7 +19,7 @@ public:
 	double Progress() const;
 	InsertionOrderPreservingMap<string> Report() const;
 	// Makes the core let go of the connection.
-	void Stop();
+	void Stop() override;
 
 private:
 	friend class Cursor;

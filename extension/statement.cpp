@@ -6,8 +6,8 @@
 
 namespace duckdb::paimon {
 
-Statement::Statement(ClientContext &context)
-    : state(ConnectionState::Get(context)), lent(context), poller(context, ExecutorOfListing(context)) {
+LastingStatement::LastingStatement(ClientContext &context)
+    : state(ConnectionState::Get(context)), poller(context, ExecutorOfListing(context)), lent(context) {
 	Wire wire;
 	wire.Open().Int(static_cast<int64_t>(MetaTransaction::Get(context).global_transaction_id));
 	AddSettings(context, wire.Int(state->QueryNumber()));

@@ -7,16 +7,24 @@
 
 namespace duckdb::paimon {
 
-struct Statement : paimon_statement {
+// One that may be kept, and go from thread to thread.
+struct LastingStatement : paimon_statement {
 	// Starts the core if need be.
-	explicit Statement(ClientContext &context);
+	explicit LastingStatement(ClientContext &context);
 
 	const shared_ptr<ConnectionState> state;
+	InterruptPoller poller;
 
 private:
 	Host lent;
 	string encoded;
-	InterruptPoller poller;
+};
+
+// One for a single call.
+struct Statement : LastingStatement {
+	using LastingStatement::LastingStatement;
+
+private:
 	InterruptPoller::Scope polling{poller};
 };
 

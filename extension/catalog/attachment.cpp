@@ -3,6 +3,7 @@
 #include "files/remote.hpp"
 #include "signature.hpp"
 #include "statement.hpp"
+#include "transaction.hpp"
 #include "wire.hpp"
 
 namespace duckdb::paimon {
@@ -16,7 +17,7 @@ vector<string> TakeNames(paimon_names names, const Failure &failure) {
 
 } // namespace
 
-Attachment::Attachment(ClientContext &context, string path_p, AttachOptions &options) : path(std::move(path_p)) {
+Attachment::Attachment(ClientContext &context, AttachedDatabase &database, string path_p, AttachOptions &options) : database(database), path(std::move(path_p)) {
 	Wire request;
 	request.Open().Text(path).Bool(options.access_mode == AccessMode::READ_ONLY);
 	request.Bool(!IsUrl(path) && FileSystem::GetFileSystem(context).DirectoryExists(path)).Open();
@@ -67,6 +68,17 @@ vector<TableName> Attachment::FindTables(ClientContext &context, const string &d
 		tables.push_back({*this, pairs[i], pairs[i + 1], listed});
 	}
 	return tables;
+}
+
+void Attachment::Define(ClientContext &context, const char *verb, const string &database, const string &name,
+                        const string &new_name, bool forced, const string &rest) const {
+	Wire request;
+	request.Open().Text(verb).Text(database).Text(name).Text(new_name).Bool(forced).bytes += rest;
+	NoteChange(context, *this);
+	Statement statement(context);
+	Failure failure;
+	Core().define(&statement, handle.Get(), Lend(request.Close().bytes), &failure);
+	failure.ThrowIfSet();
 }
 
 } // namespace duckdb::paimon

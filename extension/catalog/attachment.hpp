@@ -20,7 +20,7 @@ struct TableName {
 class Attachment {
 public:
 	// Throws unless there is such a catalog and the options are ours. It hides those that are secret.
-	Attachment(ClientContext &context, string path, AttachOptions &options);
+	Attachment(ClientContext &context, AttachedDatabase &database, string path, AttachOptions &options);
 
 	// Unless complete is set, these two ask nothing remote and may leave names out.
 	vector<string> Databases(ClientContext &context, bool complete) const;
@@ -33,6 +33,11 @@ public:
 	vector<TableName> FindTables(ClientContext &context, const string &database, const vector<string> &names,
 	                             bool listed = false) const;
 
+	// Adds a DDL statement to the transaction. rest encodes what follows forced in wire.DefineRequest, if anything does.
+	void Define(ClientContext &context, const char *verb, const string &database, const string &name = "",
+	            const string &new_name = "", bool forced = false, const string &rest = "()") const;
+
+	AttachedDatabase &database;
 	const string path;
 	Handle handle;
 };

@@ -4,10 +4,12 @@
 #include "duckdb/common/enums/catalog_lookup_behavior.hpp"
 #include "duckdb/parser/parsed_data/attach_info.hpp"
 #include "duckdb/parser/parsed_data/create_schema_info.hpp"
+#include "duckdb/parser/parsed_data/drop_info.hpp"
 #include "duckdb/storage/database_size.hpp"
 #include "duckdb/storage/storage_extension.hpp"
 #include "listing_policy.hpp"
 #include "transaction.hpp"
+#include "write/plans.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -15,10 +17,19 @@ namespace {
 // Paimon's catalogs have it even before it has a directory.
 constexpr auto DEFAULT_DATABASE = "default";
 
+// The last name but so many of a path that starts with the catalog's.
+string DatabaseName(const QualifiedName &name, idx_t after) {
+	auto &path = name.Path();
+	if (path.size() > 2 + after) {
+		throw NotImplementedException("Paimon's databases cannot be nested");
+	}
+	return path[path.size() - 1 - after].GetIdentifierName();
+}
+
 class PaimonCatalog : public Catalog {
 public:
 	PaimonCatalog(AttachedDatabase &db, ClientContext &context, AttachInfo &info, AttachOptions &options)
-	    : Catalog(db), attachment(context, info.path, options) {}
+	    : Catalog(db), attachment(context, db, info.path, options) {}
 
 	using Catalog::Initialize;
 	void Initialize(bool) override {}
@@ -70,42 +81,57 @@ public:
 		}
 	}
 
-	optional_ptr<CatalogEntry> CreateSchema(CatalogTransaction, CreateSchemaInfo &) override {
-		RefuseChange(*this);
+	optional_ptr<CatalogEntry> CreateSchema(CatalogTransaction transaction, CreateSchemaInfo &info) override {
+		auto &context = transaction.GetContext();
+		auto name = DatabaseName(info.GetQualifiedName(), 1);
+		if (attachment.FindDatabase(context, name)) {
+			if (info.on_conflict == OnCreateConflict::IGNORE_ON_CONFLICT) {
+				return nullptr;
+			}
+			throw CatalogException::EntryAlreadyExists(CatalogType::SCHEMA_ENTRY, Identifier(name));
+		}
+		attachment.Define(context, "create schema", name);
+		return &EntryOf(name);
 	}
-	void DropSchema(ClientContext &, DropInfo &) override {
-		RefuseChange(*this);
+	void DropSchema(ClientContext &context, DropInfo &info) override {
+		auto name = DatabaseName(info.GetQualifiedName(), 0);
+		if (auto found = attachment.FindDatabase(context, name)) {
+			attachment.Define(context, "drop schema", *found, "", "", info.cascade);
+		} else if (info.if_not_found == OnEntryNotFound::THROW_EXCEPTION) {
+			throw CatalogException("Schema with name %s does not exist!", Identifier(name));
+		}
 	}
 	ErrorData SupportsCreateTable(BoundCreateTableInfo &) override {
-		RefuseChange(*this);
+		return {};
 	}
 	unique_ptr<LogicalOperator> BindCreateIndex(Binder &, CreateStatement &, TableCatalogEntry &,
 	                                            unique_ptr<LogicalOperator>) override {
-		RefuseChange(*this);
+		RefuseIndex();
 	}
 	unique_ptr<LogicalOperator> BindAlterAddIndex(Binder &, TableCatalogEntry &, unique_ptr<LogicalOperator>,
 	                                              unique_ptr<CreateIndexInfo>, unique_ptr<AlterTableInfo>) override {
-		RefuseChange(*this);
+		throw NotImplementedException("The keys of a Paimon table cannot be altered");
 	}
-	PhysicalOperator &PlanCreateTableAs(ClientContext &, PhysicalPlanGenerator &, LogicalCreateTable &,
-	                                    PhysicalOperator &) override {
-		RefuseChange(*this);
+	PhysicalOperator &PlanCreateTableAs(ClientContext &context, PhysicalPlanGenerator &planner, LogicalCreateTable &op,
+	                                    PhysicalOperator &child) override {
+		return paimon::PlanCreateTableAs(context, planner, op, child);
 	}
-	PhysicalOperator &PlanInsert(ClientContext &, PhysicalPlanGenerator &, LogicalInsert &,
-	                             optional_ptr<PhysicalOperator>) override {
-		RefuseChange(*this);
+	PhysicalOperator &PlanInsert(ClientContext &context, PhysicalPlanGenerator &planner, LogicalInsert &op,
+	                             optional_ptr<PhysicalOperator> child) override {
+		return paimon::PlanInsert(context, planner, op, *child);
 	}
-	PhysicalOperator &PlanDelete(ClientContext &, PhysicalPlanGenerator &, LogicalDelete &,
-	                             PhysicalOperator &) override {
-		RefuseChange(*this);
+	PhysicalOperator &PlanDelete(ClientContext &context, PhysicalPlanGenerator &planner, LogicalDelete &op,
+	                             PhysicalOperator &child) override {
+		return paimon::PlanDelete(context, planner, op, child);
 	}
-	PhysicalOperator &PlanUpdate(ClientContext &, PhysicalPlanGenerator &, LogicalUpdate &,
-	                             PhysicalOperator &) override {
-		RefuseChange(*this);
+	PhysicalOperator &PlanUpdate(ClientContext &context, PhysicalPlanGenerator &planner, LogicalUpdate &op,
+	                             PhysicalOperator &child) override {
+		return paimon::PlanUpdate(context, planner, op, child);
 	}
-	PhysicalOperator &PlanMergeInto(ClientContext &, PhysicalPlanGenerator &, LogicalMergeInto &,
-	                                PhysicalOperator &) override {
-		RefuseChange(*this);
+	PhysicalOperator &PlanMergeInto(ClientContext &context, PhysicalPlanGenerator &planner, LogicalMergeInto &op,
+	                                PhysicalOperator &child) override {
+		Merging merging;
+		return Catalog::PlanMergeInto(context, planner, op, child);
 	}
 
 private:

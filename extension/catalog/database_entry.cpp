@@ -3,8 +3,12 @@
 #include "connection.hpp"
 #include "duckdb/catalog/entry_scan_filters.hpp"
 #include "duckdb/catalog/schema_scan_filters.hpp"
+#include "duckdb/parser/parsed_data/alter_table_info.hpp"
+#include "duckdb/parser/parsed_data/drop_info.hpp"
+#include "duckdb/planner/parsed_data/bound_create_table_info.hpp"
 #include "listing_policy.hpp"
 #include "transaction.hpp"
+#include "write/definition.hpp"
 
 namespace duckdb::paimon {
 
@@ -84,6 +88,66 @@ void DatabaseEntry::Scan(ClientContext &context, SchemaScanInfo &info) {
 void DatabaseEntry::Scan(ClientContext &context, CatalogType type, const Callback &callback) {
 	SchemaScanInfo info{type, callback, nullptr};
 	Scan(context, info);
+}
+
+TableName DatabaseEntry::NameFor(ClientContext &context, const Identifier &name) const {
+	auto found = attachment.FindTables(context, database, {name.GetIdentifierName()});
+	return found.empty() ? TableName{attachment, database, name.GetIdentifierName(), false} : found[0];
+}
+
+optional_ptr<CatalogEntry> DatabaseEntry::CreateTable(CatalogTransaction transaction, BoundCreateTableInfo &info) {
+	auto &context = transaction.GetContext();
+	auto &base = info.Base();
+	auto exists = !attachment.FindTables(context, database, {base.GetTableName().GetIdentifierName()}).empty();
+	if (exists && base.on_conflict == OnCreateConflict::IGNORE_ON_CONFLICT) {
+		return nullptr;
+	}
+	if (exists && base.on_conflict != OnCreateConflict::REPLACE_ON_CONFLICT) {
+		throw CatalogException::EntryAlreadyExists(CatalogType::TABLE_ENTRY, base.GetTableName());
+	}
+	Wire rest;
+	Definition(context, base).Encode(rest.Open().Close());
+	attachment.Define(context, "create table", database, NameFor(context, base.GetTableName()).name, "", exists, rest.bytes);
+	return nullptr;
+}
+
+void DatabaseEntry::DropEntry(ClientContext &context, DropInfo &info) {
+	if (info.type != CatalogType::TABLE_ENTRY) {
+		RefuseEntry();
+	}
+	attachment.Define(context, "drop table", database, NameFor(context, info.GetQualifiedName().Name()).name);
+}
+
+void DatabaseEntry::Alter(CatalogTransaction transaction, AlterInfo &info) {
+	auto &context = transaction.GetContext();
+	auto name = NameFor(context, info.GetQualifiedName().Name());
+	auto &entry = EntryOf(context, name, nullptr);
+	if (entry.type != CatalogType::TABLE_ENTRY) {
+		RefuseEntry();
+	}
+	if (info.type == AlterType::ALTER_TABLE && info.Cast<AlterTableInfo>().alter_table_type == AlterTableType::RENAME_TABLE) {
+		auto &to = info.Cast<RenameTableInfo>().new_table_name;
+		auto taken = attachment.FindTables(context, database, {to.GetIdentifierName()});
+		if (!taken.empty() && (taken[0].name != name.name || to.GetIdentifierName() == name.name)) {
+			throw CatalogException::EntryAlreadyExists(CatalogType::TABLE_ENTRY, to);
+		}
+		return attachment.Define(context, "rename table", database, name.name, to.GetIdentifierName());
+	}
+	Wire changes;
+	EncodeChanges(context, info, entry.Cast<TableEntry>().GetColumns(), changes.Open());
+	if (changes.Close().bytes != "()") {
+		attachment.Define(context, "alter table", database, name.name, "", false, changes.bytes);
+	}
+}
+
+void DatabaseEntry::RefuseEntry() const {
+	throw NotImplementedException("%s is a Paimon catalog, in which only schemas and tables can be created, altered or "
+	                              "dropped. Keep views, macros and the like in a DuckDB database",
+	                              catalog.GetName());
+}
+
+void RefuseIndex() {
+	throw NotImplementedException("A Paimon table is indexed by CALL paimon_create_index, not by CREATE INDEX");
 }
 
 } // namespace duckdb::paimon

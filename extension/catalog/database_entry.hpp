@@ -6,6 +6,8 @@
 
 namespace duckdb::paimon {
 
+[[noreturn]] void RefuseIndex();
+
 class DatabaseEntry : public SchemaCatalogEntry {
 public:
 	using Callback = std::function<void(CatalogEntry &)>;
@@ -23,32 +25,32 @@ public:
 	// Without a connection there is no file system.
 	void Scan(CatalogType, const Callback &) override {}
 
-	optional_ptr<CatalogEntry> CreateTable(CatalogTransaction, BoundCreateTableInfo &) override {
-		RefuseChange(catalog);
-	}
+	// Returns the name of the table that has this one in any letter case, or else this one.
+	TableName NameFor(ClientContext &context, const Identifier &name) const;
+
+	optional_ptr<CatalogEntry> CreateTable(CatalogTransaction transaction, BoundCreateTableInfo &info) override;
+	void DropEntry(ClientContext &context, DropInfo &info) override;
+	void Alter(CatalogTransaction transaction, AlterInfo &info) override;
+
 	optional_ptr<CatalogEntry> CreateIndex(CatalogTransaction, CreateIndexInfo &, TableCatalogEntry &) override {
-		RefuseChange(catalog);
+		RefuseIndex();
 	}
 	optional_ptr<CatalogEntry> CreateFunction(CatalogTransaction, CreateFunctionInfo &) override {
-		RefuseChange(catalog);
+		RefuseEntry();
 	}
 	optional_ptr<CatalogEntry> CreateView(CatalogTransaction, CreateViewInfo &) override {
-		RefuseChange(catalog);
+		RefuseEntry();
 	}
 	optional_ptr<CatalogEntry> CreateSequence(CatalogTransaction, CreateSequenceInfo &) override {
-		RefuseChange(catalog);
+		RefuseEntry();
 	}
 	optional_ptr<CatalogEntry> CreateType(CatalogTransaction, CreateTypeInfo &) override {
-		RefuseChange(catalog);
-	}
-	void DropEntry(ClientContext &, DropInfo &) override {
-		RefuseChange(catalog);
-	}
-	void Alter(CatalogTransaction, AlterInfo &) override {
-		RefuseChange(catalog);
+		RefuseEntry();
 	}
 
 private:
+	[[noreturn]] void RefuseEntry() const;
+
 	const Attachment &attachment;
 	const string database;
 	mutex lock;

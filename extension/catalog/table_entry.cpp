@@ -3,13 +3,19 @@
 #include "duckdb/catalog/catalog_entry/schema_catalog_entry.hpp"
 #include "duckdb/parser/constraints/not_null_constraint.hpp"
 #include "duckdb/parser/constraints/unique_constraint.hpp"
+#include "duckdb/parser/expression/cast_expression.hpp"
+#include "duckdb/parser/expression/constant_expression.hpp"
 #include "duckdb/parser/parsed_data/create_table_info.hpp"
+#include "duckdb/planner/operator/logical_update.hpp"
 #include "duckdb/storage/table_storage_info.hpp"
 #include "table_function.hpp"
 #include "view_entry.hpp"
 
 namespace duckdb::paimon {
 namespace {
+
+// Set from GetRowIdColumns until the call of GetVirtualColumns that follows it.
+thread_local bool wants_locator = false;
 
 struct TableScanData : CallData {
 	optional_ptr<TableCatalogEntry> table;
@@ -49,6 +55,9 @@ void AddColumns(CreateTableInfo &info, const BoundCall &call) {
 		if (!call.declared.empty()) {
 			auto &declared = call.declared[i];
 			column.SetComment(declared.comment);
+			if (!declared.default_value.IsNull()) {
+				column.SetDefaultValue(make_uniq<CastExpression>(column.Type(), ConstantExpression::String(declared.default_value.ToString())));
+			}
 			if (declared.not_null) {
 				info.constraints.push_back(make_uniq<NotNullConstraint>(LogicalIndex(i)));
 			}
@@ -69,12 +78,6 @@ void AddColumns(CreateTableInfo &info, const BoundCall &call) {
 }
 
 } // namespace
-
-void RefuseChange(const Catalog &catalog) {
-	throw NotImplementedException("%s is a Paimon warehouse, whose databases, tables and rows cannot be changed from "
-	                              "DuckDB. Use Flink, Spark or pypaimon; to index a table, CALL paimon_create_index",
-	                              catalog.GetName());
-}
 
 Arguments Selector(ClientContext &context, const BoundAtClause &at) {
 	auto &value = at.GetValue();
@@ -122,12 +125,48 @@ unique_ptr<CatalogEntry> TableEntry::Open(ClientContext &context, SchemaCatalogE
 	entry->selector = std::move(selector);
 	entry->virtual_columns = call->VirtualColumns();
 	entry->estimated_rows = call->estimated_rows;
+	for (idx_t i = 0; i < call->columns.size(); i++) {
+		auto flags = call->columns[i].flags;
+		if (flags & PAIMON_COLUMN_LOCATES) {
+			entry->locator.insert(flags & PAIMON_COLUMN_LOCATES_FIRST ? entry->locator.begin() : entry->locator.end(),
+			                      i < call->visible_columns ? i : VIRTUAL_COLUMN_START + i);
+		}
+		if (flags & PAIMON_COLUMN_REWRITTEN) {
+			entry->rewritten.insert(PhysicalIndex(i));
+		}
+	}
 	return std::move(entry);
 }
 
 TableEntry::TableEntry(SchemaCatalogEntry &schema, CreateTableInfo &info, const TableName &table)
     : TableCatalogEntry(schema.catalog, schema, info), attached{table.attachment, table.database, table.name, false},
       columns(std::move(info.columns)) {}
+
+vector<column_t> TableEntry::GetRowIdColumns() const {
+	if (locator.empty()) {
+		throw NotImplementedException("%s is a system table, which cannot be changed", name);
+	}
+	wants_locator = true;
+	return locator;
+}
+
+// DuckDB looks for the columns that name a row among the virtual ones, and takes a real one for an error anywhere else.
+virtual_column_map_t TableEntry::GetVirtualColumns() const {
+	auto result = virtual_columns;
+	if (std::exchange(wants_locator, false) && HasKey()) {
+		for (auto id : locator) {
+			auto &column = columns.GetColumn(LogicalIndex(id));
+			result.emplace(id, TableColumn(column.Name(), column.Type()));
+		}
+	}
+	return result;
+}
+
+void TableEntry::BindUpdateConstraints(Binder &, LogicalGet &get, LogicalProjection &projection, LogicalUpdate &update,
+                                       ClientContext &) {
+	auto needed = rewritten;
+	LogicalUpdate::BindExtraColumns(*this, get, projection, update, needed);
+}
 
 TableStorageInfo TableEntry::GetStorageInfo(ClientContext &) {
 	TableStorageInfo info;

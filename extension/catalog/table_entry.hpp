@@ -8,8 +8,6 @@
 
 namespace duckdb::paimon {
 
-[[noreturn]] void RefuseChange(const Catalog &catalog);
-
 // The argument that chooses the snapshot of an AT clause.
 Arguments Selector(ClientContext &context, const BoundAtClause &at);
 
@@ -28,9 +26,7 @@ public:
 	const ColumnList &GetColumns() const override {
 		return columns;
 	}
-	virtual_column_map_t GetVirtualColumns() const override {
-		return virtual_columns;
-	}
+	virtual_column_map_t GetVirtualColumns() const override;
 	unique_ptr<BaseStatistics> GetStatistics(ClientContext &, column_t) override {
 		return nullptr;
 	}
@@ -39,11 +35,14 @@ public:
 	TableFunction GetScanFunction(ClientContext &context, unique_ptr<FunctionData> &bind_data) override;
 
 	// Only statements that change a table ask for these.
-	vector<column_t> GetRowIdColumns() const override {
-		RefuseChange(catalog);
+	vector<column_t> GetRowIdColumns() const override;
+	void BindUpdateConstraints(Binder &binder, LogicalGet &get, LogicalProjection &projection, LogicalUpdate &update,
+	                           ClientContext &context) override;
+	idx_t LocatorCount() const {
+		return locator.size();
 	}
-	DataTable &GetStorage() override {
-		RefuseChange(catalog);
+	bool HasKey() const {
+		return !locator.empty() && !IsVirtualColumn(locator[0]);
 	}
 
 	const TableName attached;
@@ -54,6 +53,8 @@ private:
 	ColumnList columns;
 	virtual_column_map_t virtual_columns;
 	optional_idx estimated_rows;
+	vector<column_t> locator;
+	physical_index_set_t rewritten;
 };
 
 } // namespace duckdb::paimon

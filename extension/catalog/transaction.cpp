@@ -1,6 +1,7 @@
 #include "transaction.hpp"
 
 #include "duckdb/catalog/catalog_entry.hpp"
+#include "statement.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -16,8 +17,12 @@ public:
 		transactions[&started] = std::move(transaction);
 		return started;
 	}
-	ErrorData CommitTransaction(ClientContext &, Transaction &transaction) override {
+	ErrorData CommitTransaction(ClientContext &context, Transaction &transaction) override {
+		auto has_changed = transaction.Cast<CatalogEntries>().has_changed;
 		RollbackTransaction(transaction);
+		if (has_changed) {
+			EndChanges(context, true);
+		}
 		return {};
 	}
 	void RollbackTransaction(Transaction &transaction) override {
@@ -43,6 +48,35 @@ CatalogEntry &CatalogEntries::Keep(const optional<Key> &key, unique_ptr<CatalogE
 	lock_guard<mutex> guard(lock);
 	auto &kept = *entries.emplace_back(std::move(entry));
 	return key ? by_key.emplace(*key, kept).first->second.get() : kept;
+}
+
+void CatalogEntries::Forget() {
+	lock_guard<mutex> guard(lock);
+	by_key.clear();
+}
+
+void NoteChange(ClientContext &context, const Attachment &attachment) {
+	auto &entries = Transaction::Get(context, attachment.database).Cast<CatalogEntries>();
+	entries.Forget();
+	ConnectionState::Get(context)->has_changes = entries.has_changed = true;
+}
+
+void EndChanges(ClientContext &context, bool commit) {
+	if (!ConnectionState::Get(context)->has_changes.exchange(false)) {
+		return;
+	}
+	// File systems look their secrets up in a transaction, so this gets one of its own.
+	context.transaction.BeginTransaction();
+	Failure failure;
+	try {
+		Statement statement(context);
+		Core().end_transaction(&statement, commit, &failure);
+	} catch (...) {
+		context.transaction.Rollback(nullptr);
+		throw;
+	}
+	context.transaction.Commit();
+	failure.ThrowIfSet();
 }
 
 unique_ptr<TransactionManager> MakeTransactionManager(AttachedDatabase &db) {

@@ -32,13 +32,21 @@ struct Checking {
 	}
 };
 
-// The query runs with its reader's rights, so it gets no way to files, addresses or secrets. A name that stands for a
-// file comes here too, as the function that reads it.
-void RefuseUnlessHarmless(CatalogEntry &entry) {
-	static const unordered_set<string> HARMLESS = {"range", "generate_series", "unnest", "json_each", "json_tree"};
+// The query runs with its reader's rights, so it gets no way to files, addresses or settings. A name that stands for a
+// file comes here too, as the function that reads it. Nor may a name happen to mean one of the reader's own tables.
+void RefuseUnlessHarmless(const Catalog &own, CatalogEntry &entry) {
+	static const unordered_set<string> HARMLESS = {"range", "generate_series", "unnest", "json_each", "json_tree"},
+	                                   PRYING = {"current_setting", "getvariable", "getenv"},
+	                                   CHANGING = {"paimon_create_index", "paimon_drop_index", "paimon_compact",
+	                                               "paimon_create_tag", "paimon_delete_tag"};
 	auto name = StringUtil::Lower(entry.name.GetIdentifierName());
-	auto reads_table = StringUtil::StartsWith(name, "paimon_") && !StringUtil::EndsWith(name, "_index");
-	if (entry.type == CatalogType::TABLE_FUNCTION_ENTRY && !HARMLESS.count(name) && !reads_table) {
+	if (entry.type == CatalogType::TABLE_ENTRY || entry.type == CatalogType::VIEW_ENTRY) {
+		if (&entry.ParentCatalog() != &own) {
+			RefuseInView(entry.ParentCatalog().GetName().GetIdentifierName() + "." + name + " of this session");
+		}
+	} else if (entry.type == CatalogType::TABLE_FUNCTION_ENTRY
+	               ? !HARMLESS.count(name) && (!StringUtil::StartsWith(name, "paimon_") || CHANGING.count(name))
+	               : PRYING.count(name) > 0) {
 		RefuseInView(name);
 	}
 }
@@ -64,7 +72,7 @@ unique_ptr<SelectStatement> Check(ClientContext &context, SchemaCatalogEntry &sc
 	auto binder = Binder::CreateBinder(context);
 	binder->SetCanContainNulls(true);
 	binder->SetSearchPath(schema.catalog, schema.name);
-	binder->SetCatalogLookupCallback(RefuseUnlessHarmless);
+	binder->SetCatalogLookupCallback([&](CatalogEntry &entry) { RefuseUnlessHarmless(schema.catalog, entry); });
 	auto copy = query->Copy();
 	auto found = binder->Bind(*copy).types;
 	if (found.size() != view.columns.size()) {
@@ -102,7 +110,7 @@ unique_ptr<SelectStatement> ParseOrQuote(ClientContext &context, const Value &qu
 
 void RefuseInView(const string &what) {
 	if (!checking.empty()) {
-		throw PermissionException("it uses %s, but a catalog's view may read only tables, and only by their names",
+		throw PermissionException("it uses %s, but a catalog's view may read only tables of that catalog, by their names",
 		                          what);
 	}
 }

@@ -14,6 +14,7 @@
 #include "duckdb/parser/query_node/delete_query_node.hpp"
 #include "duckdb/parser/query_node/insert_query_node.hpp"
 #include "duckdb/parser/query_node/merge_query_node.hpp"
+#include "duckdb/parser/query_node/select_node.hpp"
 #include "duckdb/parser/query_node/update_query_node.hpp"
 #include "duckdb/parser/statement/list.hpp"
 #include "duckdb/parser/tableref/joinref.hpp"
@@ -72,7 +73,27 @@ void MarkSubqueries(unique_ptr<ParsedExpression> &expression) {
 	ParsedExpressionIterator::EnumerateChildren(*expression, MarkSubqueries);
 }
 
+// An INSERT puts its own projection in the place of a plain SELECT's, whose index tells the WHERE's subqueries from the
+// FROM's. OFFSET 0 keeps both.
+void KeepProjection(InsertQueryNode &insert) {
+	auto select = insert.select_statement ? insert.select_statement->node.get() : nullptr;
+	if (select && select->type == QueryNodeType::SELECT_NODE && select->modifiers.empty() &&
+	    select->Cast<SelectNode>().from_table && HasSearch(*select->Cast<SelectNode>().from_table)) {
+		auto offset = make_uniq<LimitModifier>();
+		offset->offset = ConstantExpression::Integer(0);
+		select->modifiers.push_back(std::move(offset));
+	}
+}
+
 void Mark(QueryNode &node) {
+	if (node.type == QueryNodeType::INSERT_QUERY_NODE) {
+		KeepProjection(node.Cast<InsertQueryNode>());
+	}
+	for (auto &entry : node.cte_map.map) {
+		if (entry.second->query_node && entry.second->query_node->type == QueryNodeType::INSERT_QUERY_NODE) {
+			KeepProjection(entry.second->query_node->Cast<InsertQueryNode>());
+		}
+	}
 	ParsedExpressionIterator::EnumerateQueryNodeChildren(node, MarkSubqueries, MarkJoin);
 }
 

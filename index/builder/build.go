@@ -12,13 +12,13 @@ import (
 	"os"
 	"time"
 
-	"duckdb-paimon-go/index/builder/extsort"
 	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/commit"
 	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/schema/ddl"
 	"duckdb-paimon-go/paimon/table"
 )
 
@@ -114,29 +114,35 @@ func create(ctx context.Context, env *query.Env, host Host, r Request) (Result, 
 	if err := b.runAll(ctx, env, host.room(), w.jobs); err != nil {
 		return Result{}, err
 	}
-	if err := x.SetOptions(ctx, searchInFull); err != nil || len(w.jobs) == 0 {
+	if err := x.Alter(ctx, searchInFull); err != nil || len(w.jobs) == 0 {
 		return unchanged(t), err
 	}
 	result := Result{Rows: w.rows()}
-	result.Snapshot, err = x.Commit(ctx, func(latest *table.Table) (commit.Change, error) {
+	next, err := x.Commit(ctx, func(latest *table.Table) (commit.Change, error) {
+		if latest.Snapshot == nil {
+			return commit.Change{}, fault.Invalid("%s no longer has a snapshot", latest.Path)
+		}
 		change := w.change(latest)
 		result.Files = int64(len(change.AddedIndexes))
 		return change, w.verify(ctx, env, latest)
 	})
+	if err == nil {
+		result.Snapshot = next.ID
+	}
 	return result, err
 }
 
 // searchInFull returns the option without which Java and PyPaimon would leave out the rows that are appended after a
 // build, unless the table's owner has chosen a mode. They apply none to the scalar indexes of a primary-key table.
-func searchInFull(t *table.Table) config.Options {
+func searchInFull(t *table.Table) ([]ddl.Change, error) {
 	if c := t.Schema.Config; c.ScalarSearchMode != "" || c.SearchMode != "" || t.HasPrimaryKey() {
-		return nil
+		return nil, nil
 	}
-	return config.Options{"scalar-index.search-mode": "full"}
+	return []ddl.Change{{Action: ddl.SetOption, Key: "scalar-index.search-mode", Text: "full"}}, nil
 }
 
-func (h Host) room() extsort.Room {
-	return extsort.Room{Memory: h.Memory, Disk: h.Disk, Scratch: func() (*os.File, error) {
+func (h Host) room() fileio.Room {
+	return fileio.Room{Memory: h.Memory, Disk: h.Disk, Scratch: func() (*os.File, error) {
 		dir := fileio.Normalize(h.TempDirectory)
 		if dir == "" || !fileio.IsLocal(dir) {
 			return nil, fault.Mark(fault.ErrMemory,

@@ -30,7 +30,10 @@ func Drop(ctx context.Context, env *query.Env, writer fileio.Writer, r Request) 
 	x := commit.Begin(env, writer, t, r.Exclusive)
 	defer x.Close()
 	var result Result
-	id, err := x.Commit(ctx, func(latest *table.Table) (commit.Change, error) {
+	next, err := x.Commit(ctx, func(latest *table.Table) (commit.Change, error) {
+		if latest.Snapshot == nil {
+			return commit.Change{}, fault.Invalid("%s no longer has a snapshot", latest.Path)
+		}
 		files, err := r.filesIn(ctx, env, latest)
 		result = unchanged(latest)
 		change := commit.Change{RemovedIndexes: map[string]bool{}}
@@ -44,8 +47,9 @@ func Drop(ctx context.Context, env *query.Env, writer fileio.Writer, r Request) 
 	})
 	if errors.Is(err, errNothing) {
 		return result, nil
+	} else if err == nil {
+		result.Snapshot = next.ID
 	}
-	result.Snapshot = id
 	return result, err
 }
 

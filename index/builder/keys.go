@@ -13,6 +13,7 @@ import (
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/commit"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/merge/sortkey"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
@@ -35,7 +36,7 @@ type builder struct {
 }
 
 // runAll runs the large jobs in turn, each on all threads, and the others side by side.
-func (b *builder) runAll(ctx context.Context, env *query.Env, room extsort.Room, jobs []*job) error {
+func (b *builder) runAll(ctx context.Context, env *query.Env, room fileio.Room, jobs []*job) error {
 	all, one := *env, *env
 	all.Threads, one.Threads = int(max(min(int64(env.Threads), room.Memory/leastPerThread), 1)), 1
 	var small []*job
@@ -50,7 +51,7 @@ func (b *builder) runAll(ctx context.Context, env *query.Env, room extsort.Room,
 	return all.Parallel(ctx, len(small), func(ctx context.Context, i int) error { return b.run(ctx, &one, room, small[i]) })
 }
 
-func (b *builder) run(ctx context.Context, env *query.Env, room extsort.Room, j *job) error {
+func (b *builder) run(ctx context.Context, env *query.Env, room fileio.Room, j *job) error {
 	sorter := extsort.New(env, room)
 	defer sorter.Close()
 	if err := b.readKeys(ctx, env, j, sorter); err != nil {

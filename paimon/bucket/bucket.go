@@ -4,6 +4,7 @@ package bucket
 import (
 	"slices"
 
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/types"
@@ -116,4 +117,17 @@ func pinned(p *predicate.P, field int) (values []types.Value) {
 		values = slices.Compact(values)
 	}
 	return values
+}
+
+// Hasher returns the columns that decide a row's fixed bucket, and what turns their values into one of total.
+func Hasher(s *schema.Schema, total int) (key []types.Field, bucketOf func([]types.Value) int, err error) {
+	key = keyOf(s)
+	hash := hashFunction(string(s.Config.BucketFunction), key)
+	if hash == nil || len(key) == 0 {
+		return nil, nil, fault.Unsupported("option 'bucket-function.type' = '%s' is not supported for this bucket key", s.Config.BucketFunction)
+	}
+	return key, func(values []types.Value) int {
+		_, remainder := types.FloorDivMod(hash(values, key), int64(total))
+		return int(remainder)
+	}, nil
 }

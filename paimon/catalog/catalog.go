@@ -7,12 +7,14 @@ package catalog
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 
-	"duckdb-paimon-go/paimon/config"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
+	"duckdb-paimon-go/paimon/schema/ddl"
 	"duckdb-paimon-go/paimon/snapshot"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -29,6 +31,43 @@ type Catalog interface {
 	Table(ctx context.Context, env *query.Env, database, name string) (Table, *Head, error)
 	// View returns nil if there is none of this name.
 	View(ctx context.Context, env *query.Env, database, name string) (*View, error)
+
+	CreateDatabase(ctx context.Context, env *query.Env, r Rights, name string) error
+	// DropDatabase drops its tables too.
+	DropDatabase(ctx context.Context, env *query.Env, r Rights, name string) error
+	// Create starts a table. Unless replace is set, there must be none of this name.
+	Create(ctx context.Context, env *query.Env, r Rights, database, name string, s *schema.Schema, replace bool) (Draft, error)
+	// CheckChange refuses to drop a table, or to rename one, where that cannot be done safely.
+	CheckChange(r Rights, renames bool) error
+	Rename(ctx context.Context, env *query.Env, r Rights, database, from, to string) error
+	Drop(ctx context.Context, env *query.Env, r Rights, database, name string) error
+}
+
+// Rights are the means to change a catalog or a table.
+type Rights struct {
+	Writer fileio.Writer
+	// Exclusive vouches that nobody else is committing.
+	Exclusive bool
+}
+
+// Draft is a table that a transaction is making. Where the catalog allows, nobody else sees it before Install.
+type Draft interface {
+	Table
+	// Prepare comes before the table's first commit, and Install after it.
+	Prepare(ctx context.Context, env *query.Env) error
+	Install(ctx context.Context, env *query.Env, r Rights) error
+	// Discard leaves nothing of a table that was not installed.
+	Discard(ctx context.Context, env *query.Env, r Rights)
+}
+
+// CheckName refuses what cannot be the name of a new table or database in any catalog.
+func CheckName(name string) error {
+	const longest = 250
+	isControl := func(r rune) bool { return r < ' ' }
+	if !fileio.IsName(name) || strings.ContainsAny(name, `$\`) || name[0] == '.' || len(name) > longest || strings.ContainsFunc(name, isControl) {
+		return fault.Invalid(`%q cannot name a Paimon table or database: a name has at most %d bytes, no / \ or $, and no . at its start`, name, longest)
+	}
+	return nil
 }
 
 // View is a query that a catalog keeps.
@@ -86,8 +125,12 @@ type Table interface {
 	// and only if that is known to have happened. seen reports whether next stands or may have stood for an instant, so
 	// that its files must stay.
 	Publish(ctx context.Context, env *query.Env, b Base, next *snapshot.Snapshot) (seen bool, err error)
-	// SetOptions adds a schema that is the base's with these options, or fails with ErrOvertaken.
-	SetOptions(ctx context.Context, env *query.Env, b Base, options config.Options) error
+	// Alter adds a schema that is the base's with these changes, or fails with ErrOvertaken.
+	Alter(ctx context.Context, env *query.Env, b Base, changes []ddl.Change) error
+	// CreateTag names the base's snapshot.
+	CreateTag(ctx context.Context, env *query.Env, b Base, name string) error
+	// DeleteTag deletes no data.
+	DeleteTag(ctx context.Context, env *query.Env, b Base, name string) error
 }
 
 // ErrOvertaken says that the snapshot or schema on which a commit built is no longer the latest.
@@ -98,11 +141,20 @@ type Base struct {
 	Branch   string
 	Snapshot *snapshot.Snapshot // or nil
 	Schema   *schema.Schema
-	// Exclusive vouches that nobody else is committing.
-	Exclusive bool
-	Writer    fileio.Writer
+	Rights
+	Statistics []PartitionStatistics
 	// LastCall comes right before the step that cannot be undone, and may call it off.
 	LastCall func() error
+}
+
+// PartitionStatistics is what a commit adds to a partition, as a REST catalog takes it.
+type PartitionStatistics struct {
+	Spec         map[string]string `json:"spec"`
+	Rows         int64             `json:"recordCount"`
+	Bytes        int64             `json:"fileSizeInBytes"`
+	Files        int64             `json:"fileCount"`
+	LastCreated  int64             `json:"lastFileCreationTime"`
+	TotalBuckets int               `json:"totalBuckets"`
 }
 
 // Head is the latest state of a branch. Either half may be unreadable and the other still of use: time travel needs no

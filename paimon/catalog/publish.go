@@ -1,53 +1,72 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"io/fs"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
-	"duckdb-paimon-go/paimon/jsonfile"
 	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/schema"
+	"duckdb-paimon-go/paimon/schema/ddl"
 	"duckdb-paimon-go/paimon/snapshot"
 )
 
 // CheckCommit implements Table.
-func (d Directory) CheckCommit(_ context.Context, env *query.Env, b Base) error {
+func (d Directory) CheckCommit(ctx context.Context, env *query.Env, b Base) error {
 	switch option := b.Schema.Config.RefusesCommit(); {
 	case option != "":
 		return fault.Unsupported("commits to %s belong to a catalog service, as its option '%s' = '%s' shows; "+
 			"attach that catalog to change it", d.path, option, b.Schema.Config.Options[option])
-	case !b.Exclusive && !fileio.IsLocal(d.path):
-		return fault.Unsupported("%s is not on a local disk, the only place where a commit cannot overwrite another; "+
-			"if nobody else is committing to it, pass assume_exclusive := true", d.path)
-	case b.Snapshot != nil || b.Branch != layout.Main: // the manifests may be another branch's
+	case b.Snapshot != nil || b.Branch != layout.Main || b.Exclusive: // the manifests may be another branch's
+		return checkStorage(d.path, b.Rights)
+	}
+	entries, err := env.FS.List(layout.ManifestDir(d.path))
+	lists := slices.DeleteFunc(entries, func(e fileio.Entry) bool {
+		return !strings.HasPrefix(e.Name, "manifest-list-") || layout.IsOurs(e.Name)
+	})
+	if err == nil && len(lists) > 0 {
+		// Java may be in the middle of its first commit.
+		for range 16 {
+			if found, err := env.FS.Exists(layout.Snapshots.Numbered(d.path, 1)); found || err != nil {
+				return cmp.Or(err, checkStorage(d.path, b.Rights))
+			}
+			time.Sleep(20 * time.Millisecond)
+		}
+		if latest, _ := (snapshot.History{Env: env, Dir: d.path}).Latest(ctx); latest == nil {
+			return fault.Unsupported("%s has manifests but no snapshot, as when its commits belong to a catalog service; "+
+				"attach that catalog to change it", d.path)
+		}
+	}
+	return cmp.Or(err, checkStorage(d.path, b.Rights))
+}
+
+func checkStorage(path string, r Rights) error {
+	if r.Exclusive || fileio.IsLocal(path) {
 		return nil
 	}
-	manifests, err := env.FS.List(layout.ManifestDir(d.path))
-	if err == nil && slices.ContainsFunc(manifests, func(e fileio.Entry) bool { return strings.HasPrefix(e.Name, "manifest-") }) {
-		return fault.Unsupported("%s has manifests but no snapshot, as when its commits belong to a catalog service; "+
-			"attach that catalog to change it", d.path)
-	}
-	return err
+	return fault.Unsupported("%s is not on a local disk, the only place where a commit cannot overwrite another; if nobody else is "+
+		"committing to it, pass assume_exclusive := true, or ASSUME_EXCLUSIVE to ATTACH or COPY", path)
 }
 
 // Publish implements Table. The snapshot appears whole, and only if its id is free; the hint comes last.
 func (d Directory) Publish(ctx context.Context, env *query.Env, b Base, next *snapshot.Snapshot) (seen bool, err error) {
 	history := snapshot.History{Env: env, Dir: layout.BranchDir(d.path, b.Branch)}
 	// Once the base is rolled back or has expired, the next id may be free for the wrong reason.
-	if base, err := history.Find(ctx, b.Snapshot.ID); err != nil {
-		return false, err
-	} else if base == nil || base.DeltaManifestList != b.Snapshot.DeltaManifestList {
-		return false, ErrOvertaken
+	var base *snapshot.Snapshot
+	if b.Snapshot == nil {
+		base, err = history.Latest(ctx)
+	} else {
+		base, err = history.Find(ctx, b.Snapshot.ID)
+	}
+	if err != nil || !base.Is(b.Snapshot) {
+		return false, cmp.Or(err, ErrOvertaken)
 	}
 	data, err := next.Encode()
 	if err != nil {
@@ -59,36 +78,42 @@ func (d Directory) Publish(ctx context.Context, env *query.Env, b Base, next *sn
 	return seen, err
 }
 
-// SetOptions implements Table. It keeps the fields that we do not know, and the version, on which some defaults depend.
-func (d Directory) SetOptions(_ context.Context, env *query.Env, b Base, options config.Options) error {
+// Alter implements Table.
+func (d Directory) Alter(_ context.Context, env *query.Env, b Base, changes []ddl.Change) error {
 	dir := layout.BranchDir(d.path, b.Branch)
-	path := layout.Schemas.Numbered(dir, b.Schema.ID)
-	data, err := fileio.ReadAll(env.FS, path, fileio.UnknownSize, jsonfile.MaxSize)
-	if errors.Is(err, fs.ErrNotExist) {
-		return ErrOvertaken // it was rolled back
-	} else if err != nil {
+	if found, err := env.FS.Exists(layout.Schemas.Numbered(dir, b.Schema.ID)); !found {
+		return cmp.Or(err, ErrOvertaken) // it was rolled back
+	}
+	next, err := ddl.Apply(b.Schema, b.Snapshot != nil, changes...)
+	if err != nil {
 		return err
 	}
-	var stored map[string]json.RawMessage
-	var own struct{ Options map[string]json.RawMessage }
-	if err := errors.Join(jsonfile.Unmarshal(data, &stored), jsonfile.Unmarshal(data, &own)); err != nil {
-		return fault.Corrupt(path, "%w", err)
-	}
-	fields, all := widen(stored), widen(own.Options)
-	maps.Copy(all, widen(options))
-	fields["id"], fields["options"], fields["timeMillis"] = b.Schema.ID+1, all, max(time.Now().UnixMilli(), b.Schema.TimeMillis)
-	if data, err = jsonfile.Marshal(fields); err == nil {
-		_, err = createWhole(env, b, layout.Schemas.Numbered(dir, b.Schema.ID+1), data)
+	return d.putSchema(env, b, next)
+}
+
+func (d Directory) putSchema(env *query.Env, b Base, s *schema.Schema) error {
+	data, err := s.Encode()
+	if err == nil {
+		_, err = createWhole(env, b, layout.Schemas.Numbered(layout.BranchDir(d.path, b.Branch), s.ID), data)
 	}
 	return err
 }
 
-func widen[T any](object map[string]T) map[string]any {
-	wide := map[string]any{}
-	for name, value := range object {
-		wide[name] = value
+// CreateTag implements Table.
+func (d Directory) CreateTag(_ context.Context, env *query.Env, b Base, name string) error {
+	data, err := b.Snapshot.Encode()
+	if err == nil {
+		_, err = createWhole(env, b, layout.Tags.Named(layout.BranchDir(d.path, b.Branch), name), data)
 	}
-	return wide
+	if errors.Is(err, ErrOvertaken) {
+		return fault.Invalid("tag '%s' of %s exists already", name, d.path)
+	}
+	return err
+}
+
+// DeleteTag implements Table.
+func (d Directory) DeleteTag(_ context.Context, _ *query.Env, b Base, name string) error {
+	return b.Writer.Remove(layout.Tags.Named(layout.BranchDir(d.path, b.Branch), name))
 }
 
 func createWhole(env *query.Env, b Base, target string, data []byte) (seen bool, err error) {
@@ -97,8 +122,10 @@ func createWhole(env *query.Env, b Base, target string, data []byte) (seen bool,
 		return false, err
 	}
 	defer p.close()
-	if err := b.LastCall(); err != nil {
-		return false, err
+	if b.LastCall != nil {
+		if err := b.LastCall(); err != nil {
+			return false, err
+		}
 	}
 	return p.create()
 }

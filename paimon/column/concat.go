@@ -16,6 +16,11 @@ func Concat(mem memory.Allocator, t arrow.DataType, arrays []arrow.Array) arrow.
 	if len(arrays) == 1 {
 		return Flatten(mem, arrays[0])
 	}
+	return Copy(mem, t, arrays...)
+}
+
+// Copy is Concat that shares no memory with its arguments.
+func Copy(mem memory.Allocator, t arrow.DataType, arrays ...arrow.Array) arrow.Array {
 	a := arena{mem: mem}
 	defer a.release()
 	sources := make([]arrow.ArrayData, len(arrays))

@@ -28,3 +28,20 @@ func (s *listStream) Close() {
 	}
 	s.rest = nil
 }
+
+// Drain lends each batch of a stream to visit, and closes the stream.
+func Drain(ctx context.Context, s Stream, visit func(Batch) error) error {
+	defer s.Close()
+	for {
+		b, err := s.Next(ctx)
+		if err == io.EOF { //nolint:errorlint // An error that merely wraps io.EOF is a file cut short.
+			return nil
+		} else if err != nil {
+			return err
+		}
+		err = visit(b)
+		if b.Release(); err != nil {
+			return err
+		}
+	}
+}

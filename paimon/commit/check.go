@@ -19,5 +19,5 @@ func Check(ctx context.Context, env *query.Env, t *table.Table, exclusive bool) 
 		return fault.Unsupported("%s has version %d; committing is supported only up to version %d",
 			t.History(env).Path(t.Snapshot.ID), t.Snapshot.Version, snapshot.Version)
 	}
-	return t.Source.CheckCommit(ctx, env, catalog.Base{Branch: t.Branch, Snapshot: t.Snapshot, Schema: t.Schema, Exclusive: exclusive})
+	return t.Source.CheckCommit(ctx, env, catalog.Base{Branch: t.Branch, Snapshot: t.Snapshot, Schema: t.Schema, Rights: catalog.Rights{Exclusive: exclusive}})
 }

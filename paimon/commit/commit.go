@@ -1,4 +1,4 @@
-// Package commit adds a snapshot that changes a table's index files and nothing else, or a schema that changes only options.
+// Package commit adds a snapshot to a table, or a schema.
 //
 // New files get names that nobody else uses, and are made durable first. The table's catalog then publishes the
 // snapshot in one step. So whatever fails or is killed, the table is as it was or has the whole change. Only a
@@ -15,11 +15,14 @@ import (
 	"sync"
 	"time"
 
+	"duckdb-paimon-go/paimon/binaryrow"
 	"duckdb-paimon-go/paimon/catalog"
-	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/manifest"
+	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/schema/ddl"
 	"duckdb-paimon-go/paimon/snapshot"
 	"duckdb-paimon-go/paimon/table"
 )
@@ -50,6 +53,12 @@ type Transaction struct {
 func Begin(env *query.Env, writer fileio.Writer, t *table.Table, exclusive bool) *Transaction {
 	return &Transaction{env: env, writer: writer, table: t, exclusive: exclusive}
 }
+
+// Resume has the transaction go on in another query.
+func (x *Transaction) Resume(env *query.Env, writer fileio.Writer) { x.env, x.writer = env, writer }
+
+// Env returns that of the current query.
+func (x *Transaction) Env() *query.Env { return x.env }
 
 // Create starts a file of the transaction, whose name must come from package layout.
 func (x *Transaction) Create(path string) (fileio.Output, error) {
@@ -83,18 +92,18 @@ func (x *Transaction) syncNames(first int) error {
 	return nil
 }
 
-// Commit publishes a change on top of the latest snapshot, and returns the new one's id. prepare is given the table as it
+// Commit publishes a change on top of the latest snapshot, and returns the new one. prepare is given the table as it
 // is before each attempt, and must fail if its change no longer holds there.
-func (x *Transaction) Commit(ctx context.Context, prepare func(latest *table.Table) (Change, error)) (int64, error) {
+func (x *Transaction) Commit(ctx context.Context, prepare func(latest *table.Table) (Change, error)) (*snapshot.Snapshot, error) {
 	if err := x.syncNames(0); err != nil {
-		return 0, err
+		return nil, err
 	}
-	var id int64
+	var next *snapshot.Snapshot
 	err := x.retry(ctx, func(latest *table.Table) (err error) {
-		id, err = x.attempt(ctx, latest, prepare)
+		next, err = x.attempt(ctx, latest, prepare)
 		return err
 	})
-	return id, err
+	return next, err
 }
 
 // retry gives attempt the table as it is, until no other writer gets in first.
@@ -121,22 +130,20 @@ func (x *Transaction) retry(ctx context.Context, attempt func(latest *table.Tabl
 	return fault.Mark(fault.ErrIO, fmt.Errorf("nothing was committed to %s: %w, %d times in a row", x.table.Path, catalog.ErrOvertaken, mostAttempts))
 }
 
-func (x *Transaction) attempt(ctx context.Context, t *table.Table, prepare func(*table.Table) (Change, error)) (int64, error) {
-	if t.Snapshot == nil {
-		return 0, fault.Invalid("%s no longer has a snapshot", t.Path)
-	}
+func (x *Transaction) attempt(ctx context.Context, t *table.Table, prepare func(*table.Table) (Change, error)) (*snapshot.Snapshot, error) {
 	change, err := prepare(t)
 	var next *snapshot.Snapshot
 	if err == nil {
-		next, err = x.draft(ctx, t, change)
+		next, err = x.Draft(ctx, t, change)
 	}
 	if errors.Is(err, fs.ErrNotExist) && x.isOvertaken(ctx, t) {
 		err = catalog.ErrOvertaken // its manifests may have gone with it
 	}
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	base := x.baseOf(t)
+	base.Statistics = statisticsOf(t, change.Entries)
 	base.LastCall = func() error {
 		err := ctx.Err()
 		if err == nil && !x.shield(true) {
@@ -151,12 +158,12 @@ func (x *Transaction) attempt(ctx context.Context, t *table.Table, prepare func(
 	if err != nil {
 		x.shield(false)
 	}
-	return next.ID, err
+	return next, err
 }
 
 func (x *Transaction) isOvertaken(ctx context.Context, t *table.Table) bool {
 	head, _ := t.Source.Head(ctx, x.env, t.Branch)
-	return head != nil && head.Snapshot != nil && head.Snapshot.DeltaManifestList != t.Snapshot.DeltaManifestList
+	return head != nil && !head.Snapshot.Is(t.Snapshot)
 }
 
 func (x *Transaction) shield(on bool) bool {
@@ -165,18 +172,37 @@ func (x *Transaction) shield(on bool) bool {
 }
 
 func (x *Transaction) baseOf(t *table.Table) catalog.Base {
-	return catalog.Base{Branch: t.Branch, Snapshot: t.Snapshot, Schema: t.Schema, Exclusive: x.exclusive, Writer: x.writer}
+	return catalog.Base{Branch: t.Branch, Snapshot: t.Snapshot, Schema: t.Schema, Rights: catalog.Rights{Exclusive: x.exclusive, Writer: x.writer}}
 }
 
-// SetOptions adds a schema that is the latest one with the options that choose returns, unless it returns none. choose is
-// given the table as it is before each attempt. The schema stays, whatever becomes of the transaction.
-func (x *Transaction) SetOptions(ctx context.Context, choose func(latest *table.Table) config.Options) error {
+// Alter adds a schema that is the latest one with the changes that choose returns, unless it returns none. choose is given
+// the table as it is before each attempt. The schema stays, whatever becomes of the transaction.
+func (x *Transaction) Alter(ctx context.Context, choose func(latest *table.Table) ([]ddl.Change, error)) error {
 	return x.retry(ctx, func(t *table.Table) error {
-		chosen, base := choose(t), x.baseOf(t)
-		if len(chosen) == 0 {
-			return nil
+		changes, err := choose(t)
+		if len(changes) == 0 {
+			return err
 		}
+		base := x.baseOf(t)
 		base.LastCall = func() error { return query.Checkpoint(ctx) }
-		return t.Source.SetOptions(ctx, x.env, base, chosen)
+		return t.Source.Alter(ctx, x.env, base, changes)
 	})
+}
+
+// statisticsOf returns what some entries add to each partition, for a catalog that keeps count.
+func statisticsOf(t *table.Table, entries []*manifest.Entry) (all []catalog.PartitionStatistics) {
+	at := map[string]int{}
+	for _, e := range entries {
+		if _, ok := at[e.Partition]; !ok {
+			values, _ := binaryrow.Decode(e.Partition, t.Schema.PartitionKeys) // Draft has checked it
+			at[e.Partition], all = len(all), append(all, catalog.PartitionStatistics{Spec: plan.PartitionSpec(t, values)})
+		}
+		s, sign := &all[at[e.Partition]], int64(1)
+		if e.Deleted {
+			sign = -1
+		}
+		s.Rows, s.Bytes, s.Files = s.Rows+sign*e.File.Rows, s.Bytes+sign*e.File.Size, s.Files+sign
+		s.LastCreated, s.TotalBuckets = max(s.LastCreated, e.File.CreationMillis), e.TotalBuckets
+	}
+	return all
 }

@@ -155,3 +155,11 @@ func (o localOutput) Write(data []byte) (int, error) {
 
 func (o localOutput) Finish() error { return asIO(errors.Join(o.file.Sync(), o.file.Close())) }
 func (o localOutput) Abandon()      { _ = o.file.Close() }
+
+// Room is what a sort may use.
+type Room struct {
+	// Memory is the budget in bytes, and Disk the most that the temporary file may have.
+	Memory, Disk int64
+	// Scratch returns that file, which the sort closes. It is nil if nothing may be spilled.
+	Scratch func() (*os.File, error)
+}

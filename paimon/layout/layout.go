@@ -91,7 +91,16 @@ func BucketDir(root, dataDirectory, partition string, bucket int) string {
 }
 
 // NewName returns a name that nobody else uses, for a kind of file such as "manifest-list".
-func NewName(kind string) string { return kind + "-" + uuid.NewString() + "-0" }
+func NewName(kind string) string { return kind + "-" + uuid.NewString() + ourCount }
+
+// ourCount stands where Java counts the files of one writer from 0.
+const ourCount = "-00"
+
+// IsOurs reports whether a name came from NewName.
+func IsOurs(name string) bool { return strings.HasSuffix(name, ourCount) }
+
+// NewDataName is NewName for a data or changelog file.
+func NewDataName(prefix string) string { return prefix + uuid.NewString() + "-0.parquet" }
 
 // NewGlobalIndexName is NewName for a file of a data-evolution table's index.
 func NewGlobalIndexName(indexType string) string {

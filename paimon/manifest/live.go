@@ -76,9 +76,11 @@ func Live(entries []*Entry) []*Entry {
 		}
 	}
 	return slices.DeleteFunc(entries, func(e *Entry) bool {
-		return e.Deleted || slices.ContainsFunc(deleted[e.identity()], func(f *DataFile) bool {
-			// Rewriting a file's indexes deletes it and adds it again with only these changed.
-			return slices.Equal(f.ExtraFiles, e.File.ExtraFiles) && bytes.Equal(f.EmbeddedIndex, e.File.EmbeddedIndex)
-		})
+		return e.Deleted || slices.ContainsFunc(deleted[e.identity()], e.File.hasIndexesOf)
 	})
+}
+
+// hasIndexesOf completes an identity. Rewriting a file's indexes deletes it and adds it again with only these changed.
+func (f *DataFile) hasIndexesOf(other *DataFile) bool {
+	return slices.Equal(f.ExtraFiles, other.ExtraFiles) && bytes.Equal(f.EmbeddedIndex, other.EmbeddedIndex)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/twmb/avro"
@@ -18,49 +19,28 @@ import (
 	"duckdb-paimon-go/paimon/query"
 )
 
-// The Avro schemas that Paimon 2.1 writes.
-const (
-	schemaHead = `{"type":"record","name":"record","namespace":"org.apache.paimon.avro.generated","fields":[`
-
-	listSchema = schemaHead + `{"name":"_VERSION","type":"int"},{"name":"_FILE_NAME","type":"string"},` +
-		`{"name":"_FILE_SIZE","type":"long"},{"name":"_NUM_ADDED_FILES","type":"long"},{"name":"_NUM_DELETED_FILES","type":"long"},` +
-		`{"name":"_PARTITION_STATS","type":{"type":"record","name":"record__PARTITION_STATS","fields":[` +
-		`{"name":"_MIN_VALUES","type":"bytes"},{"name":"_MAX_VALUES","type":"bytes"},` +
-		`{"name":"_NULL_COUNTS","type":["null",{"type":"array","items":["null","long"]}],"default":null}]}},` +
-		`{"name":"_SCHEMA_ID","type":"long"},` +
-		`{"name":"_MIN_BUCKET","type":["null","int"],"default":null},{"name":"_MAX_BUCKET","type":["null","int"],"default":null},` +
-		`{"name":"_MIN_LEVEL","type":["null","int"],"default":null},{"name":"_MAX_LEVEL","type":["null","int"],"default":null},` +
-		`{"name":"_MIN_ROW_ID","type":["null","long"],"default":null},{"name":"_MAX_ROW_ID","type":["null","long"],"default":null},` +
-		`{"name":"_TOTAL_BUCKETS","type":["null","int"],"default":null},` +
-		`{"name":"_EXTRA_FILES","type":["null",{"type":"array","items":"string"}],"default":null}]}`
-
-	indexSchema = schemaHead + `{"name":"_VERSION","type":"int"},{"name":"_KIND","type":"int"},{"name":"_PARTITION","type":"bytes"},` +
-		`{"name":"_BUCKET","type":"int"},{"name":"_INDEX_TYPE","type":"string"},{"name":"_FILE_NAME","type":"string"},` +
-		`{"name":"_FILE_SIZE","type":"long"},{"name":"_ROW_COUNT","type":"long"},` +
-		`{"name":"_DELETIONS_VECTORS_RANGES","type":["null",{"type":"array","items":["null",` +
-		`{"type":"record","name":"record__DELETIONS_VECTORS_RANGES","fields":[{"name":"f0","type":"string"},{"name":"f1","type":"int"},` +
-		`{"name":"f2","type":"int"},{"name":"_CARDINALITY","type":["null","long"],"default":null}]}]}],"default":null},` +
-		`{"name":"_EXTERNAL_PATH","type":["null","string"],"default":null},` +
-		`{"name":"_GLOBAL_INDEX","type":["null",{"type":"record","name":"record__GLOBAL_INDEX","fields":[` +
-		`{"name":"_ROW_RANGE_START","type":"long"},{"name":"_ROW_RANGE_END","type":"long"},{"name":"_INDEX_FIELD_ID","type":"int"},` +
-		`{"name":"_EXTRA_FIELD_IDS","type":["null",{"type":"array","items":"int"}],"default":null},` +
-		`{"name":"_INDEX_META","type":["null","bytes"],"default":null},` +
-		`{"name":"_SOURCE_META","type":["null","bytes"],"default":null}]}],"default":null}]}`
-)
-
-// JoinLists returns a manifest list with the entries of the named ones of the table at root, in that order.
-// Like RewriteIndexes it keeps the fields that we do not know, or fails.
-func JoinLists(ctx context.Context, env *query.Env, root string, names ...string) ([]byte, error) {
+// JoinLists returns a manifest list with the entries of the named ones of the table at root, in that order, but with added
+// in the place of the manifests called removed, or else at the end. Like RewriteIndexes it keeps the fields that we do not
+// know, or fails.
+func JoinLists(ctx context.Context, env *query.Env, root string, names []string, removed map[string]bool, added []*Meta) ([]byte, error) {
 	d := draft{schemas: []string{listSchema}}
 	for _, name := range names {
 		if err := d.take(ctx, env, layout.Manifest(root, name)); err != nil {
 			return nil, err
 		}
 	}
+	isRemoved := func(r record) bool { name, _ := r["_FILE_NAME"].(string); return removed[name] }
+	at := slices.IndexFunc(d.records, isRemoved)
+	if d.records = slices.DeleteFunc(d.records, isRemoved); at < 0 {
+		at = len(d.records)
+	}
+	for i, m := range added {
+		d.records = slices.Insert(d.records, at+i, m.record())
+	}
 	return d.encode(root)
 }
 
-// RewriteIndexes returns the named index manifest, less the files called removed, and with added scalar indexes.
+// RewriteIndexes returns the named index manifest, less the files called removed, and with those added.
 func RewriteIndexes(ctx context.Context, env *query.Env, root, name string, removed map[string]bool, added []IndexFile) ([]byte, error) {
 	d := draft{schemas: []string{indexSchema}}
 	if name != "" {
@@ -76,26 +56,6 @@ func RewriteIndexes(ctx context.Context, env *query.Env, root, name string, remo
 		d.records = append(d.records, added[i].record())
 	}
 	return d.encode(root)
-}
-
-func (x *IndexFile) record() record {
-	global := record{
-		"_ROW_RANGE_START": x.Global.FirstRow, "_ROW_RANGE_END": x.Global.LastRow, "_INDEX_FIELD_ID": int32(x.Global.Fields[0]),
-		"_INDEX_META": append([]byte{}, x.Global.Meta...), "_SOURCE_META": append([]byte{}, x.Global.SourceMeta...),
-	}
-	var extra []any
-	for _, id := range x.Global.Fields[1:] {
-		extra = append(extra, int32(id))
-		global["_EXTRA_FIELD_IDS"] = extra
-	}
-	r := record{
-		"_VERSION": int32(1), "_KIND": int32(0), "_PARTITION": []byte(x.Partition), "_BUCKET": int32(x.Bucket), "_INDEX_TYPE": x.Type,
-		"_FILE_NAME": x.Name, "_FILE_SIZE": x.Size, "_ROW_COUNT": x.Rows, "_GLOBAL_INDEX": global,
-	}
-	if x.ExternalPath != "" {
-		r["_EXTERNAL_PATH"] = x.ExternalPath
-	}
-	return r
 }
 
 // draft is the records of a new file, and the schemas to try for it: ours, then those of the files they came from.
@@ -120,7 +80,9 @@ func (d *draft) take(ctx context.Context, env *query.Env, path string) error {
 	if err != nil {
 		return err
 	}
-	d.schemas = append(d.schemas, header.SchemaJSON)
+	if !slices.Contains(d.schemas, header.SchemaJSON) {
+		d.schemas = append(d.schemas, header.SchemaJSON)
+	}
 	scratch := codec.Buffer{Mem: env.Mem}
 	defer scratch.Release()
 	room := maxDecodedSize(len(data))
@@ -146,16 +108,36 @@ func (d *draft) encode(root string) (file []byte, err error) {
 	return nil, fault.Unsupported("the manifests of %s have fields that cannot all be carried over: %w", root, err)
 }
 
+// parsedSchemas has our own schemas, as Avro's library and as package container see them.
+var parsedSchemas sync.Map
+
+type parsedSchema struct {
+	shape  *container.Schema
+	schema *avro.Schema
+}
+
+func parseSchema(text string) (p parsedSchema, err error) {
+	if known, ok := parsedSchemas.Load(text); ok {
+		return known.(parsedSchema), nil
+	}
+	if p.shape, err = container.ParseSchema("a new manifest", text); err == nil {
+		p.schema, err = avro.Parse(text)
+	}
+	if err == nil && (text == listSchema || text == entrySchema || text == indexSchema) {
+		parsedSchemas.Store(text, p)
+	}
+	return p, err
+}
+
 func encodeAvro(schemaJSON string, records []record) ([]byte, error) {
-	shape, err := container.ParseSchema("a new manifest", schemaJSON)
+	p, err := parseSchema(schemaJSON)
 	if err != nil {
 		return nil, err
 	}
-	schema, err := avro.Parse(schemaJSON)
-	if err != nil {
-		return nil, err
-	}
-	compress, err := ocf.ZstdCodec([]zstd.EOption{zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1)}, nil)
+	shape, schema := p.shape, p.schema
+	compress, err := ocf.ZstdCodec([]zstd.EOption{
+		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1 << 16),
+	}, nil)
 	if err != nil {
 		return nil, err
 	}

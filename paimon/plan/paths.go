@@ -20,24 +20,37 @@ func PartitionName(t *table.Table, values []types.Value) string {
 
 func hasLegacyNames(t *table.Table) bool { return t.Schema.Config.LegacyPartitionNames }
 
-func partitionName(t *table.Table, values []types.Value, legacy bool) string {
-	var name, text []byte
+// PartitionSpec returns the values in those names, by column.
+func PartitionSpec(t *table.Table, values []types.Value) map[string]string {
+	spec := map[string]string{}
 	for i, key := range t.Schema.PartitionKeys {
-		switch text = text[:0]; {
-		case values[i].IsNull():
-		case legacy:
-			text = javatext.AppendInternal(text, key.Type, values[i])
-		default:
-			text = javatext.Append(text, key.Type, values[i], t.FolderZone)
-		}
-		value := string(text)
-		if javatext.IsBlank(value) {
-			value = t.Schema.Config.DefaultPartition
-		}
+		spec[key.Name] = partitionText(t, key, values[i], hasLegacyNames(t))
+	}
+	return spec
+}
+
+func partitionText(t *table.Table, key types.Field, v types.Value, legacy bool) string {
+	var text []byte
+	switch {
+	case v.IsNull():
+	case legacy:
+		text = javatext.AppendInternal(text, key.Type, v)
+	default:
+		text = javatext.Append(text, key.Type, v, t.FolderZone)
+	}
+	if javatext.IsBlank(string(text)) {
+		return t.Schema.Config.DefaultPartition
+	}
+	return string(text)
+}
+
+func partitionName(t *table.Table, values []types.Value, legacy bool) string {
+	var name []byte
+	for i, key := range t.Schema.PartitionKeys {
 		if i > 0 {
 			name = append(name, '/')
 		}
-		name = appendEscaped(append(appendEscaped(name, key.Name), '='), value)
+		name = appendEscaped(append(appendEscaped(name, key.Name), '='), partitionText(t, key, values[i], legacy))
 	}
 	return string(name)
 }

@@ -96,3 +96,29 @@ func (h *runEnds) Pop() any {
 	*h = (*h)[:len(*h)-1]
 	return last
 }
+
+// Runs arranges some files of a bucket into few chains of ascending keys.
+func Runs(t *table.Table, files []*File) ([][]*File, error) {
+	spans, err := keySpans(t, files)
+	return runs(spans), err
+}
+
+// Sections returns the Runs of each range of keys in which files overlap, in ascending order.
+func Sections(t *table.Table, files []*File) (all [][][]*File, err error) {
+	spans, err := keySpans(t, files)
+	for _, section := range sections(spans) {
+		all = append(all, runs(section))
+	}
+	return all, err
+}
+
+// Overlapping returns those of some files whose keys may be in others too.
+func Overlapping(t *table.Table, files, others []*File) (found []*File, _ error) {
+	spans, err := keySpans(t, slices.Concat(files, others))
+	for _, section := range sections(spans) {
+		if all := filesOf(section); len(all) > 1 {
+			found = append(found, slices.DeleteFunc(all, func(f *File) bool { return slices.Contains(others, f) })...)
+		}
+	}
+	return found, err
+}

@@ -2,6 +2,7 @@
 package table
 
 import (
+	"crypto/rand"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -100,3 +101,24 @@ func (t *Table) EstimatedRows() (rows int64, known bool) {
 func (t *Table) History(env *query.Env) snapshot.History {
 	return t.head.History(env, layout.BranchDir(t.Path, t.Branch))
 }
+
+// At returns the table as a commit, or the draft of one, leaves it. s has t's schema or an older one.
+func (t *Table) At(s *snapshot.Snapshot) *Table {
+	head := &catalog.Head{Snapshot: s, Schema: t.head.Schema, SchemaVersion: t.head.SchemaVersion, IsServed: true}
+	at := &Table{
+		Path: t.Path, Branch: t.Branch, Source: t.Source, Schema: t.Schema, Snapshot: s, GivenZone: t.GivenZone, FolderZone: t.FolderZone, head: head,
+	}
+	at.schemas.Store(head.Schema.ID, head.Schema)
+	return at
+}
+
+// Altered returns the table under a next schema that has yet to be published.
+func (t *Table) Altered(s *schema.Schema) *Table {
+	altered := t.At(t.Snapshot)
+	altered.Schema, altered.head.Schema, altered.head.SchemaVersion = s, s, rand.Text()
+	altered.schemas.Store(s.ID, s)
+	return altered
+}
+
+// Head returns what the table was opened at.
+func (t *Table) Head() *catalog.Head { return t.head }

@@ -70,39 +70,28 @@ func hostZone(env *query.Env) *time.Location {
 	return location
 }
 
-// clockReadings samples the commits up to a snapshot: the last ones that wrote files, and the earliest, which would show
-// that the writers have moved.
+// clockReadings has those of all commits up to a snapshot that have not expired, since any one may be a backfill from another
+// zone. It goes on from the readings of an earlier snapshot, if those are cached.
 func clockReadings(ctx context.Context, root string, h snapshot.History, s *snapshot.Snapshot) (zone.Readings, error) {
-	const perRound, mostCommits, bytesEach = 16, 1024, 64
+	const bytesEach = 64
 	if s == nil {
 		return nil, nil
 	}
-	key := cache.Key{Path: h.Dir + "\x00" + s.DeltaManifestList}
-	return cache.Load(ctx, h.Env.Cache, key, func() (readings zone.Readings, _ int64, err error) {
+	keyOf := func(s *snapshot.Snapshot) cache.Key { return cache.Key{Path: h.Dir + "\x00" + s.DeltaManifestList} }
+	return cache.Load(ctx, h.Env.Cache, keyOf(s), func() (earlier zone.Readings, _ int64, err error) {
 		var commits []*snapshot.Snapshot
+		var isKnown bool
 		for commit, err := range h.Backwards(ctx, s) {
 			if err != nil {
 				return nil, 0, err
 			}
-			if commits = append(commits, commit); len(commits) < perRound {
-				continue
-			}
-			if readings, err = readClocks(ctx, h.Env, root, commits); err != nil {
-				return nil, 0, err
-			}
-			if commits = nil; len(readings) > 0 || s.ID-commit.ID > mostCommits {
+			if earlier, isKnown = cache.Peek[zone.Readings](h.Env.Cache, keyOf(commit)); isKnown {
 				break
 			}
+			commits = append(commits, commit)
 		}
-		earliest, err := h.Earliest(ctx)
-		if err != nil {
-			return nil, 0, err
-		}
-		if earliest != nil && earliest.ID < s.ID {
-			commits = append(commits, earliest)
-		}
-		rest, err := readClocks(ctx, h.Env, root, commits)
-		readings = append(readings, rest...)
+		readings, err := readClocks(ctx, h.Env, root, commits)
+		readings = append(readings, earlier...)
 		return readings, int64(len(readings) * bytesEach), err
 	})
 }
@@ -111,6 +100,9 @@ func clockReadings(ctx context.Context, root string, h snapshot.History, s *snap
 func readClocks(ctx context.Context, env *query.Env, root string, commits []*snapshot.Snapshot) (zone.Readings, error) {
 	readings, missing := make(zone.Readings, len(commits)), make([]error, len(commits))
 	err := env.Fetch(ctx, root, len(commits), func(ctx context.Context, i int) error {
+		if commits[i].WriterVersion == snapshot.Writer {
+			return nil // nothing that we write depends on a zone
+		}
 		created, err := manifest.LastCreated(ctx, env, root, commits[i])
 		if created > 0 {
 			readings[i] = zone.Reading{Committed: time.UnixMilli(commits[i].TimeMillis), Created: time.UnixMilli(created)}

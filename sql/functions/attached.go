@@ -14,6 +14,8 @@ import (
 type Attached struct {
 	Table               catalog.Table
 	Branch, SystemTable string // or empty
+	// IsPending says that the transaction has changed the table.
+	IsPending bool
 	Defaults
 }
 
@@ -22,6 +24,8 @@ type Defaults struct {
 	Options  map[string]string
 	Zone     *time.Location // or nil
 	ReadOnly bool
+	// Exclusive vouches that nobody else is committing.
+	Exclusive bool
 }
 
 // branchPrefix begins the part of a name that chooses a branch, as in orders$branch_dev$files.

@@ -1,13 +1,10 @@
 package functions
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
 	"duckdb-paimon-go/index/builder"
-	"duckdb-paimon-go/paimon/catalog"
-	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
@@ -60,30 +57,13 @@ func bindCreateIndex(ctx context.Context, env *query.Env, in Input) (*Call, erro
 // parseIndex returns the index that the arguments name, and its table as it is now.
 func parseIndex(ctx context.Context, env *query.Env, in Input) (r builder.Request, t *table.Table, err error) {
 	args := in.Args
-	target, err := parseTarget(in)
+	target, exclusive, err := parseChangeable(in, "the indexes")
 	if err != nil {
 		return r, nil, err
 	}
-	owner := in.Attached
-	if dir, isPath := target.live.(catalog.Directory); isPath && in.Owner != nil {
-		// A commit past a catalog service would block that service's next.
-		if served, err := in.Owner(dir); err != nil {
-			return r, nil, err
-		} else if served != nil && (owner == nil || !owner.ReadOnly) {
-			owner, target.live, target.zone = served, served.Table, cmp.Or(target.zone, served.Zone)
-		}
-	}
-	if owner != nil && owner.ReadOnly {
-		return r, nil, fault.Invalid("the indexes of %s cannot be changed, because it is attached in read-only mode", target.live.Path())
-	}
-	for option := range target.given {
-		if config.ChoosesSnapshot(option) {
-			return r, nil, fault.Invalid("a past snapshot or a tag cannot be changed; indexes are committed on top of the latest snapshot")
-		}
-	}
 	r = builder.Request{
 		Table: target.live, Branch: target.options()["branch"], Zone: target.zone, Options: target.given,
-		Type: strings.ToLower(strings.TrimSpace(optional(args, "type", "btree"))), Exclusive: optional(args, "assume_exclusive", false),
+		Type: strings.ToLower(strings.TrimSpace(optional(args, "type", "btree"))), Exclusive: exclusive,
 	}
 	delete(r.Options, "branch")
 	if t, err = r.Open(ctx, env); err != nil {

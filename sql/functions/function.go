@@ -7,6 +7,7 @@ package functions
 
 import (
 	"context"
+	"os"
 	"slices"
 
 	"duckdb-paimon-go/paimon/catalog"
@@ -26,7 +27,7 @@ func All() []Function {
 	return slices.Concat(
 		[]Function{scanFunction(), changesFunction(), searchFunction(), indexesFunction(), statsFunction(), resourcesFunction()},
 		historyFunctions(), contentsFunctions(),
-		[]Function{createIndexFunction(), dropIndexFunction()},
+		[]Function{createIndexFunction(), dropIndexFunction(), compactFunction()}, tagFunctions(),
 	)
 }
 
@@ -72,6 +73,15 @@ type Settings struct {
 	TempDirectory          string
 }
 
+// Room returns what a sort may use. The other half of the memory is for reading, for the caches and for other queries.
+func (s Settings) Room(w fileio.Writer) fileio.Room {
+	room := fileio.Room{Memory: s.MemoryLimit / 2, Disk: s.TempLimit}
+	if dir := fileio.Normalize(s.TempDirectory); dir != "" && fileio.IsLocal(dir) {
+		room.Scratch = func() (*os.File, error) { return fileio.Scratch(w, dir) }
+	}
+	return room
+}
+
 const unknownRows = -1
 
 // Call is a function bound to its arguments. It may be started several times, also at once.
@@ -95,7 +105,21 @@ type Column struct {
 	Virtual bool
 	// Prefilter asks for the conditions on this column in the call's own WHERE to come before the top k.
 	Prefilter bool
+	// Role is set for an attached table that FROM names.
+	Role Role
 }
+
+// Role is what a column does in a DELETE or an UPDATE.
+type Role uint8
+
+// The roles, which add up.
+const (
+	// Locates marks the columns that name a row, and LocatesFirst the one of them that comes first and is never NULL.
+	Locates Role = 1 << iota
+	LocatesFirst
+	// Rewritten marks those that an update must send, whether or not it sets them.
+	Rewritten
+)
 
 // Fact is a line of EXPLAIN.
 type Fact struct{ Label, Text string }

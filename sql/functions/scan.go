@@ -37,6 +37,10 @@ type scanCall struct {
 }
 
 func bindScan(ctx context.Context, env *query.Env, in Input) (*Call, error) {
+	return bindScanWith(ctx, env, in, func(_ *table.Table, columns []Column) []Column { return columns })
+}
+
+func bindScanWith(ctx context.Context, env *query.Env, in Input, complete func(*table.Table, []Column) []Column) (*Call, error) {
 	s := &scanCall{approximate: in.ApproximateOrderBy}
 	s.options.NoIndexes, s.options.Unmerged = !in.UseIndexes, !optional(in.Args, "merge", true)
 	var err error
@@ -49,7 +53,7 @@ func bindScan(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	if s.table, err = openTable(ctx, env, in); err != nil {
 		return nil, err
 	}
-	s.columns = withVirtual(visible(s.table.Schema.Fields...), rowFields(s.table)...)
+	s.columns = complete(s.table, withVirtual(visible(s.table.Schema.Fields...), rowFields(s.table)...))
 	if s.options.Unmerged {
 		s.columns = withVirtual(s.columns, types.SequenceNumber, types.RowKind, types.Level)
 	}

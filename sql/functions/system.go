@@ -9,7 +9,9 @@ import (
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/paimon/write"
 )
 
 // systemTables returns the functions behind t$files and the like, by what follows the $.
@@ -38,7 +40,7 @@ func BindAttached(ctx context.Context, env *query.Env, in Input) (*Call, error) 
 
 func bindSystemTable(ctx context.Context, env *query.Env, in Input, name string) (*Call, error) {
 	if name == "" {
-		return bindScan(ctx, env, in)
+		return bindScanWith(ctx, env, in, withRoles)
 	}
 	tables := systemTables()
 	f, known := tables[strings.ToLower(name)]
@@ -93,4 +95,24 @@ func bindAuditLog(ctx context.Context, env *query.Env, in Input) (*Call, error) 
 			return readPlan(ctx, env, p, request)
 		},
 	}, nil
+}
+
+// withRoles marks, or adds, the columns by which DELETE and UPDATE find a table's rows.
+func withRoles(t *table.Table, columns []Column) []Column {
+	for i := range t.Schema.Fields {
+		if !t.HasPrimaryKey() && !t.EvolvesData() {
+			columns[i].Role = Rewritten
+		}
+	}
+	for i, f := range write.Locator(t) {
+		at := types.IndexOf(t.Schema.Fields, f.ID)
+		if at < 0 {
+			f.Name = "__paimon_" + strings.ToLower(strings.TrimPrefix(f.Name, "_")) // the usual name may be a column's
+			at, columns = len(columns), append(columns, Column{Field: f, Virtual: true})
+		}
+		if columns[at].Role |= Locates; i == 0 {
+			columns[at].Role |= LocatesFirst
+		}
+	}
+	return columns
 }

@@ -36,6 +36,10 @@ func parseAttachOptions(request AttachRequest) (o attachOptions, err error) {
 		value := fmt.Sprint(request.Options[key])
 		switch key {
 		case "manifest_format", "file_format":
+		case "assume_exclusive":
+			if o.Exclusive, err = strconv.ParseBool(value); err != nil {
+				err = fault.Invalid("ASSUME_EXCLUSIVE must be true or false, not '%s'", value)
+			}
 		case "local_time_zone":
 			if o.Zone, err = zone.Load(value); err != nil {
 				err = fmt.Errorf("local_time_zone: %w", err)
@@ -100,7 +104,7 @@ func setForService(s *rest.Settings, key, value string) error {
 			return fault.Unsupported("the option %s is not supported. DLF's keys go into a secret, as KEY_ID, SECRET, SESSION_TOKEN and "+
 				"REGION, or as TOKEN_PATH; no cloud metadata service is ever asked", key)
 		} else if !strings.HasPrefix(key, rest.HeaderPrefix) {
-			return fault.Invalid("a Paimon warehouse has no option %s; it takes READ_ONLY, LOCAL_TIME_ZONE and OPTIONS, "+
+			return fault.Invalid("a Paimon warehouse has no option %s; it takes READ_ONLY, ASSUME_EXCLUSIVE, LOCAL_TIME_ZONE and OPTIONS, "+
 				"and a REST catalog also METASTORE, URI, SECRET, TOKEN, TOKEN_PROVIDER, PREFIX and TIMEOUT", key)
 		}
 		s.Options[key] = value

@@ -83,21 +83,26 @@ func (s *keyedStorage) renew(g *grant) error {
 	return err
 }
 
-// check has the next statement ask for new keys after a failure, in case these were withdrawn.
-func (g *grant) check(err error) error {
-	if g != nil && err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, fs.ErrNotExist) && !fault.Fatal(err) {
-		g.vendor.Forget()
+// retrying makes a call, and again if it fails and the vendor has other keys, since those may have been withdrawn.
+func retrying[T any](s *keyedStorage, g *grant, call func() (T, error)) (T, error) {
+	result, err := call()
+	if g == nil || !g.isTaken.Load() || err == nil || errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) || fault.Fatal(err) {
+		return result, err
 	}
-	return err
+	g.vendor.Forget()
+	if g.renewAt.Store(0); s.renew(g) != nil {
+		return result, err
+	}
+	return call()
 }
 
 // unlocked makes one call of the host.
-func unlocked[T any](s *keyedStorage, path string, call func(path string) (T, error)) (result T, err error) {
+func unlocked[T any](s *keyedStorage, path string, call func(path string) (T, error)) (none T, _ error) {
 	path, g, err := s.unlock(path)
-	if err == nil {
-		result, err = call(path)
+	if err != nil {
+		return none, err
 	}
-	return result, g.check(err)
+	return retrying(s, g, func() (T, error) { return call(path) })
 }
 
 func (s *keyedStorage) Open(path string, size int64) (fileio.File, error) {
@@ -105,9 +110,9 @@ func (s *keyedStorage) Open(path string, size int64) (fileio.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := s.host.FS.Open(hostPath, size)
+	f, err := retrying(s, g, func() (fileio.File, error) { return s.host.FS.Open(hostPath, size) })
 	if g == nil || err != nil {
-		return f, g.check(err)
+		return f, err
 	}
 	return keyedFile{f, path, s, g}, nil
 }
@@ -158,6 +163,5 @@ func (f keyedFile) ReadAt(buf []byte, offset int64) (int, error) {
 	if err := f.storage.renew(f.grant); err != nil {
 		return 0, err
 	}
-	n, err := f.File.ReadAt(buf, offset)
-	return n, f.grant.check(err)
+	return retrying(f.storage, f.grant, func() (int, error) { return f.File.ReadAt(buf, offset) })
 }

@@ -91,8 +91,8 @@ func TestVendedKeysAreFetchedWhenNeededAndRenewed(t *testing.T) {
 	}
 
 	store.vended, store.life = store.vended+1, 100*time.Millisecond // the key is withdrawn
-	if err := read(); err == nil {
-		t.Fatal("the store did not refuse")
+	if err := read(); err != nil || store.vended < 3 {
+		t.Fatalf("%d tokens: %v", store.vended, err)
 	}
 	v := c.viewOf(c.statement())
 	env, _ := c.statement().env(t.Context(), c.host(), c.database.cacheUnder("", 0), &v.statement.keys)

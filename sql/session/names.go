@@ -82,7 +82,7 @@ type listingID struct {
 }
 
 func (r resolver) list(ctx context.Context, database string, effort catalog.Effort) (catalog.Listing, error) {
-	return r.view.listings.get(ctx, listingID{r.Attachment, database, effort}, func() (l catalog.Listing, err error) {
+	l, err := r.view.listings.get(ctx, listingID{r.Attachment, database, effort}, func() (l catalog.Listing, err error) {
 		if database == "" {
 			l, err = r.catalog.Databases(ctx, r.env, effort)
 		} else {
@@ -93,6 +93,7 @@ func (r resolver) list(ctx context.Context, database string, effort catalog.Effo
 		}
 		return r.withSeen(database, l), nil
 	}, func(catalog.Listing) bool { return effort != catalog.NoRequest })
+	return r.view.changes.in(r.Attachment).over(database, l), err
 }
 
 // otherSpellings returns the names in a listing that differ from name in case alone. One that is incomplete may lack the
@@ -110,6 +111,9 @@ func otherSpellings(l catalog.Listing, name string) (others []string) {
 }
 
 func (r resolver) findDatabase(ctx context.Context, name string) (string, error) {
+	if exists, ok := r.view.changes.in(r.Attachment).databases[name]; ok && !exists {
+		return "", nil
+	}
 	l, err := r.list(ctx, "", catalog.NoRequest)
 	if err == nil && !l.IsComplete && !slices.Contains(l.Names, name) {
 		l, err = r.list(ctx, "", catalog.FewRequests)
@@ -162,6 +166,9 @@ func (r resolver) findTable(ctx context.Context, database, name string) (TableNa
 
 // outline returns what this transaction's listing told of a listed name.
 func (r resolver) outline(name TableName) (o catalog.Outline, ok bool) {
+	if _, isChanged := r.view.changes.in(r.Attachment).names[TableName{Database: name.Database, Name: name.Name}]; isChanged {
+		return o, false
+	}
 	if l, isListed := r.view.listings.answers.Load(listingID{r.Attachment, name.Database, catalog.Complete}); isListed && name.Listed {
 		o, ok = l.(catalog.Listing).Outlines[name.Name]
 	}
@@ -181,6 +188,9 @@ type entry struct {
 
 // lookUp asks once for each statement.
 func (r resolver) lookUp(ctx context.Context, database, name string) (entry, error) {
+	if t, ok := r.view.changes.in(r.Attachment).names[TableName{Database: database, Name: name}]; ok {
+		return entry{table: t}, nil
+	}
 	return r.view.statement.entries.get(ctx, entryID{r.Attachment, database, name}, func() (e entry, err error) {
 		var head *catalog.Head
 		if e.table, head, err = r.catalog.Table(ctx, r.env, database, name); isWhole(head) {
@@ -211,7 +221,9 @@ func (r resolver) attached(ctx context.Context, name TableName) (*functions.Atta
 	e, err := r.lookUp(ctx, name.Database, base)
 	switch {
 	case e.table != nil:
-		return &functions.Attached{Table: e.table, Branch: branch, SystemTable: systemTable, Defaults: r.defaults}, catalog.Outline{}
+		_, isPending := r.view.changes.in(r.Attachment).names[TableName{Database: name.Database, Name: base}]
+		found := &functions.Attached{Table: e.table, Branch: branch, SystemTable: systemTable, IsPending: isPending, Defaults: r.defaults}
+		return found, catalog.Outline{}
 	case err == nil && e.view == nil:
 		err = fault.Invalid("the table %s.%s no longer exists", name.Database, base)
 	case err == nil && base != name.Name:

@@ -108,7 +108,8 @@ type Connection struct {
 	// limiter is shared by the runs of one query.
 	limiter      *query.Limiter
 	limiterQuery int64
-	view         view // of the last statement
+	view         view     // of the last statement
+	changes      *changes // of the transaction, or nil
 }
 
 // Connect returns a new connection.

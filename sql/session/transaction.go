@@ -82,6 +82,7 @@ func isWhole(h *catalog.Head) bool { return h != nil && h.SnapshotErr == nil && 
 type view struct {
 	*transaction
 	statement *statementPins
+	changes   *changes // or nil
 }
 
 func (v view) pinForStatement(t catalog.Table) catalog.Table {
@@ -102,5 +103,6 @@ func (c *Connection) viewOf(s Statement) view {
 	if c.view.statement == nil || c.view.statement.number != s.Number {
 		c.view.statement = &statementPins{number: s.Number}
 	}
+	c.view.changes = c.changes
 	return c.view
 }

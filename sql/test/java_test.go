@@ -142,6 +142,10 @@ func TestJava(t *testing.T) {
 	t.Run("concurrent readers", o.testConcurrentReaders)
 	t.Run("REST reads", o.testRESTReads)
 	t.Run("REST commits", o.testRESTCommits)
+	t.Run("REST writes", o.testRESTWrites)
+	t.Run("our tables", o.testOurTables)
+	t.Run("types and alters", o.testTypesAndAlters)
+	t.Run("many writers", o.testManyWriters)
 }
 
 const eventColumns = "id INT, day INT, serial BIGINT, name STRING, item INT, colour STRING, tags ARRAY<INT>"

@@ -96,6 +96,19 @@ func TestOurCommitIsFoundBehindOthers(t *testing.T) {
 	}
 }
 
+func TestALaggingAnswerDeletesNoCommittedFile(t *testing.T) {
+	for _, spoil := range []answer{status(http.StatusBadGateway, ""), status(http.StatusInternalServerError, `{"code": 400}`)} {
+		s := serve(t, "demo-products").attach()
+		s.on("/commit", afterCommit(func(w http.ResponseWriter, r *http.Request, next http.HandlerFunc) {
+			s.on("/snapshot", atFirst(1, status(http.StatusNotFound, `{"code": 404, "resourceType": "SNAPSHOT"}`)))
+			spoil(w, r, next)
+		}))
+		_, _ = s.try(buildPrice) // it may not learn the outcome
+		s.expectCommits(1)
+		s.expectPriceIndex()
+	}
+}
+
 func TestFilesGoOnlyIfTheCommitSurelyFailed(t *testing.T) {
 	s := serve(t, "demo-products").attach()
 	before := s.countFiles("*")

@@ -203,8 +203,11 @@ func TestRESTViews(t *testing.T) {
 		"reader":   {"SELECT (SELECT size::INT FROM read_text('go.mod'))", "it uses read_text"},
 		"replaced": {"SELECT 1 FROM 'testdata/demo-orders/expected/latest.parquet'", "may read only tables"},
 		"path":     {"SELECT 1 FROM paimon_scan('testdata/demo-orders/table')", "paimon_scan on a path"},
+		"setting":  {"SELECT current_setting('threads')::INT", "it uses current_setting"},
+		"local":    {"FROM mine", "temp.mine of this session"},
 		"writer":   {"SELECT 1 FROM paimon_drop_index('products', 'brand')", "it uses paimon_drop_index"},
 	}
+	s.rows("CREATE TEMP TABLE mine AS SELECT 1")
 	for name, c := range refused {
 		view(name, "a INT", c[0], "")
 		s.expectFailure(c[1], "FROM lake.shop.%s", name)

@@ -14,23 +14,14 @@ import (
 	"sync/atomic"
 
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
 )
-
-// Room is what a sort may use.
-type Room struct {
-	// Memory is the budget in bytes. Half is for chunks, and later for reading runs; half is for keeping runs.
-	Memory int64
-	// Scratch returns the temporary file, which the sorter closes. It is called only if one is needed.
-	Scratch func() (*os.File, error)
-	// Disk is the most bytes that the file may have.
-	Disk int64
-}
 
 // Sorter is one sort. Goroutines may fill its chunks at the same time; Merge comes after all are closed.
 type Sorter struct {
 	env  *query.Env
-	room Room
+	room fileio.Room
 
 	scratch       func() (*os.File, error)
 	kept, spilled atomic.Int64 // bytes
@@ -43,7 +34,7 @@ type Sorter struct {
 }
 
 // New returns an empty sorter, to be filled by up to env.Threads chunks.
-func New(env *query.Env, room Room) *Sorter {
+func New(env *query.Env, room fileio.Room) *Sorter {
 	s := &Sorter{env: env, room: room}
 	s.scratch = sync.OnceValues(func() (_ *os.File, err error) {
 		s.file, err = room.Scratch()

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/query"
 )
@@ -25,7 +26,7 @@ func TestSortsUnderAnyBudget(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"\x00", "a", "b", "\xff", "\xff\xff\xff\xff\xff\xff\xff\xff", "category-", strings.Repeat("long", 20)})
 	rapid.Check(t, func(t *rapid.T) {
 		keys := rapid.SliceOfN(rapid.SliceOfN(pieces, 0, 5), 1, 200).Draw(t, "keys")
-		s := New(env, Room{
+		s := New(env, fileio.Room{
 			Memory: rapid.SampledFrom([]int64{0, 8 << 10, 1 << 20}).Draw(t, "memory"), Disk: 1 << 30,
 			Scratch: func() (*os.File, error) { return os.CreateTemp(dir, "") },
 		})
@@ -65,7 +66,7 @@ func TestSortsUnderAnyBudget(t *testing.T) {
 // sortNumbers sorts n scattered numbers, each three times, and checks their order.
 func sortNumbers(tb testing.TB, env *query.Env, n int) {
 	dir := tb.TempDir()
-	s := New(env, Room{Memory: int64(8 * n), Disk: 1 << 40, Scratch: func() (*os.File, error) { return os.CreateTemp(dir, "") }})
+	s := New(env, fileio.Room{Memory: int64(8 * n), Disk: 1 << 40, Scratch: func() (*os.File, error) { return os.CreateTemp(dir, "") }})
 	defer s.Close()
 	keyOf := func(dst []byte, row int64) []byte {
 		return binary.BigEndian.AppendUint64(dst[:0], uint64(row/3)*0x9e3779b97f4a7c15)

@@ -40,7 +40,8 @@ var firstWait = 100 * time.Millisecond
 // client makes authenticated requests. Goroutines may share it.
 type client struct {
 	Settings
-	base *url.URL
+	base       *url.URL
+	ownHeaders string // see credentials
 
 	mu        sync.Mutex
 	route     network.Route
@@ -54,6 +55,7 @@ type request struct {
 	path   string // encoded, from /v1 on
 	params map[string]string
 	body   any // makes it a POST
+	delete bool
 	// once forbids retries.
 	once bool
 }
@@ -157,6 +159,8 @@ func (c *client) prepare(ctx context.Context, r request, login credentials) (*ht
 			return nil, err
 		}
 		method = http.MethodPost
+	} else if r.delete {
+		method = http.MethodDelete
 	}
 	address := c.URI + r.path
 	if len(r.params) > 0 {

@@ -5,17 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strconv"
 	"time"
 
 	"duckdb-paimon-go/paimon/catalog"
-	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/schema/ddl"
 	"duckdb-paimon-go/paimon/snapshot"
 )
 
@@ -27,10 +26,10 @@ func (t *table) CheckCommit(ctx context.Context, env *query.Env, b catalog.Base)
 }
 
 type commitRequest struct {
-	TableID          string          `json:"tableId"`
-	BaseSnapshotUUID string          `json:"baseSnapshotUuid,omitempty"`
-	Snapshot         json.RawMessage `json:"snapshot"`
-	Statistics       []struct{}      `json:"statistics"`
+	TableID          string                        `json:"tableId"`
+	BaseSnapshotUUID string                        `json:"baseSnapshotUuid,omitempty"`
+	Snapshot         json.RawMessage               `json:"snapshot"`
+	Statistics       []catalog.PartitionStatistics `json:"statistics"`
 }
 
 // Publish believes no answer but success. After any other it looks at who has the id, and sends the same snapshot again
@@ -47,7 +46,11 @@ func (t *table) Publish(ctx context.Context, env *query.Env, b catalog.Base, nex
 		return false, err
 	}
 	r := t.request("commit to the table %s", b.Branch, "commit")
-	r.body, r.once = commitRequest{t.id, b.Snapshot.UUID, encoded, []struct{}{}}, true
+	body := commitRequest{TableID: t.id, Snapshot: encoded, Statistics: append([]catalog.PartitionStatistics{}, b.Statistics...)}
+	if b.Snapshot != nil {
+		body.BaseSnapshotUUID = b.Snapshot.UUID
+	}
+	r.body, r.once = body, true
 	var inFlight bool // a request may yet take effect
 	var waited time.Duration
 	for attempt := 0; ; attempt++ {
@@ -62,12 +65,12 @@ func (t *table) Publish(ctx context.Context, env *query.Env, b catalog.Base, nex
 			return true, nil
 		case f != nil && f.unsent && !inFlight && (!f.mayPass || attempt == mostRetries):
 			return false, sendErr
-		case f != nil && !f.unsent && (f.code/100 != 4 || f.code == http.StatusRequestTimeout), fault.Fatal(sendErr):
+		case f != nil && !f.unsent && (f.status/100 != 4 || f.code/100 != 4 || f.code == http.StatusRequestTimeout), fault.Fatal(sendErr):
 			inFlight = true
 		}
 		isDecided, isOurs := false, false
 		if f == nil || !f.unsent || inFlight {
-			if isDecided, isOurs, err = t.outcome(ctx, env, b, next); err != nil {
+			if isDecided, isOurs, err = t.outcome(ctx, env, b, next, inFlight); err != nil {
 				return true, t.unknown(next, errors.Join(sendErr, err))
 			}
 		}
@@ -103,19 +106,26 @@ func (t *table) unknown(next *snapshot.Snapshot, cause error) error {
 	return fault.Mark(fault.ErrIO, errors.Join(err, cause))
 }
 
-// outcome reports whether the base has been built on or replaced, and if so, whether by next.
-func (t *table) outcome(ctx context.Context, env *query.Env, b catalog.Base, next *snapshot.Snapshot) (isDecided, isOurs bool, err error) {
+// outcome reports whether the base has been built on or replaced, and if so, whether by next. After an unclear answer, only
+// another snapshot under next's id, in the same table, shows that next has lost: a name can move, and a replica can lag.
+func (t *table) outcome(ctx context.Context, env *query.Env, b catalog.Base, next *snapshot.Snapshot, isUnclear bool) (isDecided, isOurs bool, err error) {
 	found, err := t.latest(ctx, env, b.Branch)
-	if err != nil || found != nil && found.DeltaManifestList == b.Snapshot.DeltaManifestList && found.ID == b.Snapshot.ID {
-		return false, false, err
-	}
 	if found != nil && found.ID > next.ID {
-		if found, err = t.snapshot(ctx, env, b.Branch, next.ID); err != nil {
-			return false, false, err
-		}
+		found, err = t.snapshot(ctx, env, b.Branch, next.ID)
 	}
-	// An old server drops the uuid, but a manifest list's name is as unique.
-	return true, found != nil && found.DeltaManifestList == next.DeltaManifestList, nil
+	switch {
+	case err != nil || found.Is(b.Snapshot):
+		return false, false, err
+	case found.Is(next):
+		return true, true, nil
+	case isUnclear && (found == nil || found.ID != next.ID):
+		return false, false, nil
+	}
+	now, err := t.catalog.describe(ctx, env, t.database, t.name)
+	if err == nil && now.ID != t.id {
+		err = t.Missing(ctx, env)
+	}
+	return err == nil, false, err
 }
 
 // snapshot fails if there is none with this id.
@@ -130,14 +140,26 @@ func (t *table) snapshot(ctx context.Context, env *query.Env, branch string, id 
 	return snapshot.Parse(fmt.Sprintf("the catalog's snapshot %d of %s", id, t), answer.Snapshot)
 }
 
-// SetOptions may be repeated without harm. The protocol cannot name the schema that it builds on.
-func (t *table) SetOptions(ctx context.Context, env *query.Env, b catalog.Base, options config.Options) error {
-	var changes []map[string]string
-	for _, key := range slices.Sorted(maps.Keys(options)) {
-		changes = append(changes, map[string]string{"action": "setOption", "key": key, "value": options[key]})
-	}
-	r := t.request("set options of the table %s", b.Branch)
-	r.body = map[string]any{"changes": changes}
+// Alter cannot name the schema that it builds on, so the server applies the changes to its latest.
+func (t *table) Alter(ctx context.Context, env *query.Env, b catalog.Base, changes []ddl.Change) error {
+	r := t.request("alter the table %s", b.Branch)
+	r.body, r.once = map[string]any{"changes": changes}, slices.ContainsFunc(changes, ddl.Change.ChangesColumns)
 	_, err := t.catalog.call(ctx, env, r, nil)
 	return err
+}
+
+func (t *table) CreateTag(ctx context.Context, env *query.Env, b catalog.Base, name string) error {
+	if t.keepsOwnSnapshots {
+		return t.directory.CreateTag(ctx, env, b, name)
+	}
+	r := t.request("tag the table %s", b.Branch, "tags")
+	r.body = map[string]any{"tagName": name, "snapshotId": b.Snapshot.ID}
+	return t.catalog.change(ctx, env, r)
+}
+
+func (t *table) DeleteTag(ctx context.Context, env *query.Env, b catalog.Base, name string) error {
+	if t.keepsOwnSnapshots {
+		return t.directory.DeleteTag(ctx, env, b, name)
+	}
+	return t.catalog.change(ctx, env, t.request("delete a tag of the table %s", b.Branch, "tags", name))
 }

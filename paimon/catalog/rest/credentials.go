@@ -18,6 +18,8 @@ type credentials struct {
 	token string
 	keys
 	region string
+	// headers has the values of the user's own, one to a line, since they may be keys too.
+	headers string
 }
 
 // keys are spelled as in DLF's token file.
@@ -33,7 +35,7 @@ func (c *client) credentials(env *query.Env, secret map[string]string) (credenti
 		secret = map[string]string{"token": c.Token}
 	}
 	get := func(key string) string { return strings.TrimSpace(secret[key]) }
-	login := credentials{get("token"), keys{get("key_id"), get("secret"), get("session_token")}, get("region")}
+	login := credentials{get("token"), keys{get("key_id"), get("secret"), get("session_token")}, get("region"), c.ownHeaders}
 	if path := secret["token_path"]; path != "" {
 		const mostBytes = 1 << 20
 		data, err := fileio.ReadAll(env.FS, fileio.Normalize(path), fileio.UnknownSize, mostBytes)
@@ -77,7 +79,7 @@ func (c *client) authenticate(header http.Header, login credentials, r signed, n
 
 // redact is for a server's words, which may quote a request.
 func (c credentials) redact(text string) string {
-	for _, hidden := range []string{c.token, c.Secret, c.SecurityToken} {
+	for _, hidden := range append([]string{c.token, c.Secret, c.SecurityToken}, strings.Split(c.headers, "\n")...) {
 		const shortest = 4 // anything less is no secret, and would garble the text
 		if len(hidden) >= shortest {
 			text = strings.NewReplacer(hidden, "[redacted]", escape(hidden), "[redacted]").Replace(text)

@@ -18,6 +18,8 @@ type failure struct {
 	// code is 0 without a reply. resource is the kind of thing that the server blames, if it says.
 	code     int
 	resource string
+	// status is the reply's own, where the body may have given another code.
+	status int
 	// unsent says that the server cannot have seen the request.
 	unsent     bool
 	mayPass    bool
@@ -32,6 +34,8 @@ func (f *failure) Unwrap() error {
 		return fault.ErrPermission
 	case http.StatusNotImplemented:
 		return fault.ErrUnsupported
+	case http.StatusBadRequest, http.StatusConflict:
+		return fault.ErrInvalid
 	}
 	return fault.ErrIO
 }
@@ -62,7 +66,7 @@ func refusal(got reply, login credentials) *failure {
 		ResourceType string
 	}
 	_ = json.Unmarshal(got.body, &body) // there may be none
-	f := &failure{code: got.status, resource: body.ResourceType, retryAfter: retryAfter(got.header)}
+	f := &failure{code: got.status, status: got.status, resource: body.ResourceType, retryAfter: retryAfter(got.header)}
 	if body.Code >= http.StatusBadRequest {
 		f.code = body.Code // Paimon's own server sends 501 inside a 404
 	}
@@ -78,7 +82,7 @@ func refusal(got reply, login credentials) *failure {
 		f.text += ". Check the settings http_proxy_username and http_proxy_password"
 	case http.StatusNotFound:
 		if f.resource == "" {
-			f.text += ". Check that URI is a Paimon REST catalog's, without /v1, and that it has this warehouse"
+			f.text += ". Check that URI is a Paimon REST catalog's, without /v1, and that it has this warehouse, and any PREFIX"
 		}
 	case http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		f.text, f.mayPass = f.text+". Try again later", true

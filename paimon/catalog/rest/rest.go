@@ -50,9 +50,14 @@ func Open(ctx context.Context, env *query.Env, s Settings) (*Catalog, error) {
 		return nil, fault.Invalid("a REST catalog needs a URI such as 'https://catalog.example', without a password or parameters")
 	}
 	c := &Catalog{client: client{Settings: s, base: base}, root: "/v1"}
-	r := request{about: "open the warehouse '" + s.Warehouse + "'", path: "/v1/config"}
-	if s.Warehouse != "" {
-		r.params = map[string]string{"warehouse": s.Warehouse}
+	for key, value := range s.Options {
+		if strings.HasPrefix(key, HeaderPrefix) {
+			c.ownHeaders += value + "\n"
+		}
+	}
+	r := request{about: "open the warehouse '" + s.Warehouse + "'", path: "/v1/config", params: map[string]string{"warehouse": s.Warehouse}}
+	if s.Warehouse == "" {
+		return nil, fault.Invalid("a REST catalog is attached by the name of its warehouse, which is empty")
 	}
 	var config *struct{ Defaults, Overrides map[string]*string }
 	if _, err = c.call(ctx, env, r, &config); err == nil && config == nil {

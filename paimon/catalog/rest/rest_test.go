@@ -88,7 +88,7 @@ func TestEachSpellingOfStorageKeys(t *testing.T) {
 		{
 			"oss", options{"dlf.oss-endpoint": "oss-cn-hangzhou-internal.aliyuncs.com"},
 			options{"fs.oss.accessKeyId": "k", "fs.oss.accessKeySecret": "s", "fs.oss.securityToken": "t", "fs.oss.endpoint": "public"},
-			network.S3Keys{KeyID: "k", Secret: "s", SessionToken: "t", Region: "cn-hangzhou", Endpoint: "oss-cn-hangzhou-internal.aliyuncs.com", URLStyle: "vhost"},
+			network.S3Keys{KeyID: "k", Secret: "s", SessionToken: "t", Region: "cn-hangzhou", Endpoint: "oss-cn-hangzhou-internal.aliyuncs.com", UseSSL: "true", URLStyle: "vhost"},
 		},
 		{
 			"s3", options{"s3.endpoint": "http://127.0.0.1:9/", "s3.access-key": "the catalog's"},

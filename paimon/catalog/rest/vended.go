@@ -23,11 +23,13 @@ type storageToken struct {
 	network.Lease
 }
 
+var s3Schemes = []string{"s3", "s3a", "s3n", "oss"}
+
 // isVended reports whether the server hands out keys for the table that an S3 client could use.
 func (t *table) isVended() bool {
 	scheme, _, _ := strings.Cut(t.Path(), "://")
 	return strings.EqualFold(t.catalog.Options["data-token.enabled"], "true") && !t.isExternal && fileio.IsRemote(t.Path()) &&
-		slices.Contains([]string{"s3", "s3a", "s3n", "oss"}, scheme)
+		slices.Contains(s3Schemes, scheme)
 }
 
 // Lease implements query.Vendor. A token serves all connections until half its life is over, or its last hour begins.
@@ -95,7 +97,10 @@ func storageKeys(scheme string, catalogOptions, token map[string]string) network
 		SessionToken: get("securitytoken", "sessiontoken"), Region: get("region", "endpointregion"), Endpoint: get("endpoint"),
 	}
 	if scheme == "oss" {
-		k.Endpoint, k.URLStyle = cmp.Or(catalogOptions["dlf.oss-endpoint"], k.Endpoint), "vhost" // OSS knows no other style
+		k.Endpoint = cmp.Or(catalogOptions["dlf.oss-endpoint"], k.Endpoint)
+	}
+	if k.Endpoint != "" {
+		k.UseSSL, k.URLStyle = "true", "vhost" // as in Java, whatever the host's settings say of another store
 	}
 	if protocol, rest, ok := strings.Cut(k.Endpoint, "://"); ok {
 		k.Endpoint, k.UseSSL = strings.TrimRight(rest, "/"), strconv.FormatBool(!strings.EqualFold(protocol, "http"))

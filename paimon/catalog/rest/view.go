@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"duckdb-paimon-go/paimon/catalog"
@@ -53,6 +54,12 @@ func (c *Catalog) View(ctx context.Context, env *query.Env, database, name strin
 	switch _, err := c.call(ctx, env, request{about: "load the view " + full, path: c.pathIn(database, "views", name)}, &d); {
 	case isMissing(err, "VIEW", "DATABASE") || isNotOffered(err):
 		return nil, nil
+	case codeOf(err) == http.StatusForbidden:
+		// If all views are closed to us, this says nothing of the name.
+		if _, listErr := c.listIn(ctx, env, database, "views", catalog.FewRequests); codeOf(listErr) == http.StatusForbidden {
+			return nil, nil
+		}
+		return nil, err
 	case err != nil:
 		return nil, err
 	}

@@ -204,7 +204,7 @@ var manifestExcesses = []excess{
 		const records = `{"type": "array", "items": {"type": "record", "name": "x", "fields": [{"name": "n", "type": "int"}]}}`
 		entry := slices.Concat(listEntry, avro(100), bytes.Repeat(slices.Concat(avro(1<<16), make([]byte, 1<<16+1)), 100), avro(0))
 		env.FS = disk{file: new(avroFile("zstandard", listFields+`, {"name": "other", "type": {"type": "array", "items": `+records+`}}`, zstdOf(entry)))}
-		return errOf(manifest.JoinLists(t.Context(), env, "", "the-file"))
+		return errOf(manifest.JoinLists(t.Context(), env, "", []string{"the-file"}, nil, nil))
 	}},
 }
 
