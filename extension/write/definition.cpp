@@ -4,6 +4,8 @@
 #include "duckdb/parser/constraints/list.hpp"
 #include "duckdb/parser/expression/cast_expression.hpp"
 #include "duckdb/parser/expression/columnref_expression.hpp"
+#include "duckdb/parser/expression/function_expression.hpp"
+#include "duckdb/parser/parsed_expression_iterator.hpp"
 #include "duckdb/parser/parsed_data/alter_table_info.hpp"
 #include "duckdb/parser/parsed_data/comment_on_column_info.hpp"
 #include "duckdb/planner/binder.hpp"
@@ -103,14 +105,22 @@ string TypeText(const LogicalType &type, const string &column) {
 	}
 }
 
+// Binding would turn now() into a constant too.
+bool IsLiteral(const ParsedExpression &expression) {
+	auto kind = expression.GetExpressionClass();
+	auto is_literal = kind == ExpressionClass::FUNCTION ? expression.Cast<FunctionExpression>().IsOperator()
+	                                                    : kind != ExpressionClass::COLUMN_REF;
+	ParsedExpressionIterator::EnumerateChildren(expression, [&](const ParsedExpression &child) { is_literal &= IsLiteral(child); });
+	return is_literal;
+}
+
 Value Constant(ClientContext &context, const ParsedExpression &expression, const string &what) {
-	auto binder = Binder::CreateBinder(context);
-	auto copy = expression.Copy();
-	auto bound = ConstantBinder(*binder, context, what).Bind(copy);
-	if (!bound->IsFoldable() || !bound->IsConsistent()) {
+	if (!IsLiteral(expression)) {
 		throw NotImplementedException("%s of a Paimon table must be a constant, unlike %s", what, expression.ToString());
 	}
-	return ExpressionExecutor::EvaluateScalar(context, *bound, true);
+	auto binder = Binder::CreateBinder(context);
+	auto copy = expression.Copy();
+	return ExpressionExecutor::EvaluateScalar(context, *ConstantBinder(*binder, context, what).Bind(copy), true);
 }
 
 string OptionValue(ClientContext &context, const string &key, const unique_ptr<ParsedExpression> &expression) {

@@ -113,6 +113,9 @@ type directoryDraft struct {
 
 // Create starts a table that is to lie here. Unless it replaces one, the directory must be missing or empty.
 func (d Directory) Create(_ context.Context, env *query.Env, r Rights, s *schema.Schema, replace bool) (Draft, error) {
+	if fileio.IsLocal(d.path) && !replace {
+		fileio.RemoveEmptyDirectories(r.Writer, d.path) // as a writer leaves whose table was dropped under it
+	}
 	entries, err := env.FS.List(d.path)
 	switch err = cmp.Or(checkStorage(d.path, r), err); {
 	case err != nil:

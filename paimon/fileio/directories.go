@@ -3,6 +3,7 @@ package fileio
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -51,4 +52,21 @@ func RemoveDirectory(w Writer, dir string) error {
 		return err
 	}
 	return asIO(os.RemoveAll(resolved))
+}
+
+// RemoveEmptyDirectories deletes what lies in a local directory if that is nothing but directories, at any depth.
+func RemoveEmptyDirectories(w Writer, dir string) {
+	var inside []string
+	resolved, err := w.Resolve(dir)
+	if err == nil {
+		err = filepath.WalkDir(resolved, func(path string, entry fs.DirEntry, err error) error {
+			if inside = append(inside, path); err == nil && !entry.IsDir() {
+				return fs.ErrExist
+			}
+			return err
+		})
+	}
+	for i := len(inside) - 1; i > 0 && err == nil; i-- {
+		err = os.Remove(inside[i])
+	}
 }

@@ -124,10 +124,8 @@ func (x *Transaction) verify(ctx context.Context, env *query.Env, latest *table.
 	if !writesAlike(x.base, latest) {
 		return fault.Invalid("nothing was committed to %s, since another writer has changed its columns or options meanwhile", latest.Path)
 	}
-	if len(x.created) > 0 {
-		if found, err := env.FS.Exists(x.created[0]); !found {
-			return cmp.Or(err, fault.Invalid("nothing was committed to %s, since it was dropped or replaced meanwhile", latest.Path))
-		}
+	if err := x.checkFiles(env); err != nil {
+		return err
 	}
 	if latest.Snapshot.Is(x.base.Snapshot) || x.guards.byPlace == nil && !x.guards.table && !x.guards.snapshot {
 		return nil
@@ -138,4 +136,15 @@ func (x *Transaction) verify(ctx context.Context, env *query.Env, latest *table.
 			fmt.Errorf("nothing was committed to %s: conflict with another writer, who has changed the same rows or partitions meanwhile; run it again", latest.Path)))
 	}
 	return err
+}
+
+// checkFiles notices that the table was dropped, renamed or replaced, since the transaction's first file has gone with it.
+func (x *Transaction) checkFiles(env *query.Env) error {
+	if len(x.created) == 0 {
+		return nil
+	}
+	if found, err := env.FS.Exists(x.created[0]); !found {
+		return cmp.Or(err, fault.Invalid("nothing was committed to %s, since it was dropped or replaced meanwhile", x.base.Path))
+	}
+	return nil
 }

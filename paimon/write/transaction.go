@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"path"
@@ -281,6 +282,9 @@ func (x *Transaction) Commit(ctx context.Context, host Host) error {
 	x.Resume(host)
 	for n := 0; len(x.change.Entries)+len(x.change.Changelog)+len(x.change.AddedIndexes)+len(x.change.RemovedIndexes) > 0; n++ {
 		err := x.publish(ctx, host.Env)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = cmp.Or(x.checkFiles(host.Env), err)
+		}
 		if !errors.Is(err, ErrConflict) || !x.isBlind || n == mostRedos {
 			return err
 		}

@@ -36,9 +36,9 @@ func (w *twins) javaInserts(j javaTable) {
 }
 
 // takeTurns has us change a table, Java write, compact and expire it, and us go on.
-func (w *twins) takeTurns(j javaTable) {
-	for range 2 {
-		for range 8 {
+func (w *twins) takeTurns(j javaTable, rounds, steps int) {
+	for range rounds {
+		for range steps {
 			w.step()
 		}
 		w.insert()
@@ -55,32 +55,32 @@ func (o oracle) testOurTables(t *testing.T) {
 	for _, kind := range kindsOfTable {
 		t.Run(kind.name, func(t *testing.T) {
 			c, dir := lake(t)
-			newTwins(c, kind, `lake.db."table"`).takeTurns(javaTable{c, o, dir, ""})
+			newTwins(c, kind, `lake.db."table"`).takeTurns(javaTable{c, o, dir, ""}, 2, 8)
 		})
 	}
 }
 
 func (o oracle) testRESTWrites(t *testing.T) {
 	s := o.serve(t)
-	for _, kind := range []kindOfTable{kindsOfTable[1], kindsOfTable[8], kindsOfTable[12]} {
+	for _, kind := range []kindOfTable{kindsOfTable[0], kindsOfTable[12]} {
 		j := s.in(kind.name)
 		s.rows("CREATE SCHEMA lake.%s", kind.name)
 		w := newTwins(s.client, kind, j.name)
-		w.takeTurns(j)
+		w.takeTurns(j, 1, 1) // this server takes some 40 ms for each request
 		s.rows("CALL paimon_create_tag(%s, 'v1'); ALTER TABLE %s ADD COLUMN extra STRUCT(a INT); COMMENT ON TABLE %[2]s IS 'ours'", j.path(), j.name)
 		j.java("alter add extra.b INT")
 		w.expectSameRows("FROM "+j.name+" AT (VERSION => 'v1')", "FROM twin")
 		s.rows("CALL paimon_delete_tag(%s, 'v1')", j.path())
 	}
-	j := s.in("partitioned")
+	j := s.in("plain")
 	s.rows("BEGIN; CREATE OR REPLACE TABLE %s AS SELECT 'gone' AS word; ROLLBACK", j.name)
-	s.expectText("ours", "SELECT comment FROM duckdb_tables() WHERE schema_name = 'partitioned'")
+	s.expectText("ours", "SELECT comment FROM duckdb_tables() WHERE schema_name = 'plain'")
 	s.rows("CREATE OR REPLACE TABLE %s AS SELECT 'new' AS word", j.name)
 	if got := j.java("scan word IS NOT NULL"); got != "1 new" {
 		t.Errorf("Java finds %s", got)
 	}
-	s.rows("BEGIN; CREATE TABLE lake.partitioned.other AS SELECT 1 AS n; ROLLBACK; DROP TABLE %s; DROP SCHEMA lake.partitioned", j.name)
-	s.expectText("2", "SELECT count(*) FROM duckdb_schemas() WHERE database_name = 'lake'")
+	s.rows("BEGIN; CREATE TABLE lake.plain.other AS SELECT 1 AS n; ROLLBACK; DROP TABLE %s; DROP SCHEMA lake.plain", j.name)
+	s.expectText("1", "SELECT count(*) FROM duckdb_schemas() WHERE database_name = 'lake'")
 }
 
 func (o oracle) testTypesAndAlters(t *testing.T) {

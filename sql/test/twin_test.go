@@ -25,7 +25,7 @@ const (
 	lastValues = "SELECT id, day, arg_max(name, n), arg_max(amount, n), arg_max(tags, n) FROM log GROUP BY id, day"
 	summed     = "SELECT id, day, arg_max(name, n), sum(amount), arg_max(tags, n) FROM log GROUP BY id, day"
 	highest    = "SELECT * EXCLUDE (n) FROM log QUALIFY row_number() OVER (PARTITION BY id, day ORDER BY amount DESC NULLS LAST, n DESC) = 1"
-	sums       = "'merge-engine' = 'aggregation', 'fields.amount.aggregate-function' = 'sum'"
+	addsUp     = "'merge-engine' = 'aggregation', 'fields.amount.aggregate-function' = 'sum'"
 )
 
 var kindsOfTable = []kindOfTable{
@@ -44,8 +44,8 @@ var kindsOfTable = []kindOfTable{
 	{"dynamic_vectors", keyed + " PARTITIONED BY (day) WITH ('dynamic-bucket.target-row-num' = '50', 'num-levels' = '3', " + vectors + ")", lastRow},
 	{"first_row", keyed + " WITH ('bucket' = '1', 'merge-engine' = 'first-row')", firstRow},
 	{"partial", keyed + " WITH ('bucket' = '2', 'merge-engine' = 'partial-update')", lastValues},
-	{"sums", keyed + " WITH (" + sums + ")", summed},
-	{"sum_vectors", keyed + " WITH ('bucket' = '1', " + sums + ", " + vectors + ")", summed},
+	{"sums", keyed + " WITH (" + addsUp + ")", summed},
+	{"sum_vectors", keyed + " WITH ('bucket' = '1', " + addsUp + ", " + vectors + ")", summed},
 	{"sequenced", keyed + " WITH ('bucket' = '1', 'sequence.field' = 'amount')", highest},
 	{"sequenced_vectors", keyed + " WITH ('bucket' = '1', 'sequence.field' = 'amount', " + vectors + ")", highest},
 }
