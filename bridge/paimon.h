@@ -190,8 +190,8 @@ typedef struct {
 	char *(*report)(paimon_handle run);
 	// Adds a DDL statement to the connection's transaction.
 	void (*define)(paimon_statement *statement, paimon_handle catalog, paimon_bytes request, paimon_error *error);
-	// Starts a statement that writes rows, and keeps its host until it is stopped. table is NULL for COPY. It returns the
-	// table's columns too.
+	// Starts a statement that writes rows, and keeps its host until it is stopped. table is NULL for COPY. It returns
+	// the table's columns too.
 	paimon_handle (*start_write)(paimon_statement *statement, paimon_table *table, paimon_bytes request,
 	                             struct ArrowSchema *columns, paimon_error *error);
 	// A sink serves one thread at a time, and one of the request's actions.

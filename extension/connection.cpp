@@ -1,9 +1,9 @@
 #include "connection.hpp"
 
+#include "catalog/transaction.hpp"
 #include "duckdb/main/client_config.hpp"
 #include "duckdb/main/settings.hpp"
 #include "duckdb/storage/object_cache.hpp"
-#include "catalog/transaction.hpp"
 
 namespace duckdb::paimon {
 namespace {

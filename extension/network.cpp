@@ -125,7 +125,8 @@ bool GrantKeys(ClientContext &context, const string &scope, const vector<string>
 		auto &value = names_and_values[i + 1];
 		map[Identifier(name)] = name == "use_ssl" ? Value::BOOLEAN(value == "true") : Value(value);
 	}
-	// Unless the catalog says where the store is, the user's own secret does. One for another store must change nothing.
+	// Unless the catalog says where the store is, the user's own secret does. One for another store must change
+	// nothing.
 	auto own = manager.LookupSecret(transaction, scope, "s3");
 	if (auto keys = KeysOf(own.secret_entry)) {
 		auto endpoint = secret->TryGetValue("endpoint");

@@ -17,7 +17,8 @@ vector<string> TakeNames(paimon_names names, const Failure &failure) {
 
 } // namespace
 
-Attachment::Attachment(ClientContext &context, AttachedDatabase &database, string path_p, AttachOptions &options) : database(database), path(std::move(path_p)) {
+Attachment::Attachment(ClientContext &context, AttachedDatabase &database, string path_p, AttachOptions &options)
+    : database(database), path(std::move(path_p)) {
 	Wire request;
 	request.Open().Text(path).Bool(options.access_mode == AccessMode::READ_ONLY);
 	request.Bool(!IsUrl(path) && FileSystem::GetFileSystem(context).DirectoryExists(path)).Open();

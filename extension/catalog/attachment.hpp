@@ -33,7 +33,8 @@ public:
 	vector<TableName> FindTables(ClientContext &context, const string &database, const vector<string> &names,
 	                             bool listed = false) const;
 
-	// Adds a DDL statement to the transaction. rest encodes what follows forced in wire.DefineRequest, if anything does.
+	// Adds a DDL statement to the transaction. rest encodes what follows forced in wire.DefineRequest, if anything
+	// does.
 	void Define(ClientContext &context, const char *verb, const string &database, const string &name = "",
 	            const string &new_name = "", bool forced = false, const string &rest = "()") const;
 

@@ -107,7 +107,8 @@ optional_ptr<CatalogEntry> DatabaseEntry::CreateTable(CatalogTransaction transac
 	}
 	Wire rest;
 	Definition(context, base).Encode(rest.Open().Close());
-	attachment.Define(context, "create table", database, NameFor(context, base.GetTableName()).name, "", exists, rest.bytes);
+	attachment.Define(context, "create table", database, NameFor(context, base.GetTableName()).name, "", exists,
+	                  rest.bytes);
 	return nullptr;
 }
 
@@ -125,7 +126,8 @@ void DatabaseEntry::Alter(CatalogTransaction transaction, AlterInfo &info) {
 	if (entry.type != CatalogType::TABLE_ENTRY) {
 		RefuseEntry();
 	}
-	if (info.type == AlterType::ALTER_TABLE && info.Cast<AlterTableInfo>().alter_table_type == AlterTableType::RENAME_TABLE) {
+	if (info.type == AlterType::ALTER_TABLE &&
+	    info.Cast<AlterTableInfo>().alter_table_type == AlterTableType::RENAME_TABLE) {
 		auto &to = info.Cast<RenameTableInfo>().new_table_name;
 		auto taken = attachment.FindTables(context, database, {to.GetIdentifierName()});
 		if (!taken.empty() && (taken[0].name != name.name || to.GetIdentifierName() == name.name)) {

@@ -56,7 +56,8 @@ void AddColumns(CreateTableInfo &info, const BoundCall &call) {
 			auto &declared = call.declared[i];
 			column.SetComment(declared.comment);
 			if (!declared.default_value.IsNull()) {
-				column.SetDefaultValue(make_uniq<CastExpression>(column.Type(), ConstantExpression::String(declared.default_value.ToString())));
+				column.SetDefaultValue(make_uniq<CastExpression>(
+				    column.Type(), ConstantExpression::String(declared.default_value.ToString())));
 			}
 			if (declared.not_null) {
 				info.constraints.push_back(make_uniq<NotNullConstraint>(LogicalIndex(i)));

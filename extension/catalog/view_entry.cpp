@@ -38,7 +38,7 @@ void RefuseUnlessHarmless(const Catalog &own, CatalogEntry &entry) {
 	static const unordered_set<string> HARMLESS = {"range", "generate_series", "unnest", "json_each", "json_tree"},
 	                                   PRYING = {"current_setting", "getvariable", "getenv"},
 	                                   CHANGING = {"paimon_create_index", "paimon_drop_index", "paimon_compact",
-	                                               "paimon_create_tag", "paimon_delete_tag"};
+									               "paimon_create_tag", "paimon_delete_tag"};
 	auto name = StringUtil::Lower(entry.name.GetIdentifierName());
 	if (entry.type == CatalogType::TABLE_ENTRY || entry.type == CatalogType::VIEW_ENTRY) {
 		if (&entry.ParentCatalog() != &own) {
@@ -46,7 +46,7 @@ void RefuseUnlessHarmless(const Catalog &own, CatalogEntry &entry) {
 		}
 	} else if (entry.type == CatalogType::TABLE_FUNCTION_ENTRY
 	               ? !HARMLESS.count(name) && (!StringUtil::StartsWith(name, "paimon_") || CHANGING.count(name))
-	               : PRYING.count(name) > 0) {
+				   : PRYING.count(name) > 0) {
 		RefuseInView(name);
 	}
 }
@@ -110,8 +110,8 @@ unique_ptr<SelectStatement> ParseOrQuote(ClientContext &context, const Value &qu
 
 void RefuseInView(const string &what) {
 	if (!checking.empty()) {
-		throw PermissionException("it uses %s, but a catalog's view may read only tables of that catalog, by their names",
-		                          what);
+		throw PermissionException(
+		    "it uses %s, but a catalog's view may read only tables of that catalog, by their names", what);
 	}
 }
 

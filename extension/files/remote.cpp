@@ -36,7 +36,8 @@ void RefuseIfUnclaimed(const string &path, const ErrorData &error) {
 	                  "  LOAD httpfs;\n"
 	                  "  SET s3_url_scheme_aliases = ['%s'];\n"
 	                  "  CREATE SECRET (TYPE s3, SCOPE '%s', ENDPOINT '%s', KEY_ID '...', SECRET '...');\n"
-	                  "The first line is enough if a catalog vends the keys. In Python, register_filesystem adds any fsspec file system",
+	                  "The first line is enough if a catalog vends the keys. In Python, register_filesystem adds any "
+	                  "fsspec file system",
 	                  scheme, scheme, bucket, endpoint);
 }
 

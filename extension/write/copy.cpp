@@ -63,9 +63,11 @@ BoundStatement Plan(Binder &binder, CopyStatement &statement) {
 		if (flags.count(name) && values.size() < 2) {
 			flags[name] = values.empty() || values[0].GetValue<bool>();
 		} else if (name == "partition_by" || name == "primary_key") {
-			(name == "primary_key" ? definition.primary_key : definition.partition_key) = ColumnNames(values, rows.names);
+			(name == "primary_key" ? definition.primary_key : definition.partition_key) =
+			    ColumnNames(values, rows.names);
 		} else if (name == "options" && values.size() == 1 && !values[0].IsNull()) {
-			auto options = values[0].CastAs(binder.context, LogicalType::MAP(LogicalType::VARCHAR, LogicalType::VARCHAR));
+			auto options =
+			    values[0].CastAs(binder.context, LogicalType::MAP(LogicalType::VARCHAR, LogicalType::VARCHAR));
 			for (auto &entry : MapValue::GetChildren(options)) {
 				auto &pair = StructValue::GetChildren(entry);
 				definition.options.emplace_back(pair[0].ToString(), pair[1].ToString());

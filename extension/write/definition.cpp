@@ -5,9 +5,9 @@
 #include "duckdb/parser/expression/cast_expression.hpp"
 #include "duckdb/parser/expression/columnref_expression.hpp"
 #include "duckdb/parser/expression/function_expression.hpp"
-#include "duckdb/parser/parsed_expression_iterator.hpp"
 #include "duckdb/parser/parsed_data/alter_table_info.hpp"
 #include "duckdb/parser/parsed_data/comment_on_column_info.hpp"
+#include "duckdb/parser/parsed_expression_iterator.hpp"
 #include "duckdb/planner/binder.hpp"
 #include "duckdb/planner/expression_binder/constant_binder.hpp"
 
@@ -90,7 +90,8 @@ string TypeText(const LogicalType &type, const string &column) {
 		return "VECTOR<" + TypeText(element, column) + ", " + to_string(ArrayType::GetSize(type)) + ">";
 	}
 	case LogicalTypeId::MAP:
-		return "MAP<" + TypeText(MapType::KeyType(type), column) + ", " + TypeText(MapType::ValueType(type), column) + ">";
+		return "MAP<" + TypeText(MapType::KeyType(type), column) + ", " + TypeText(MapType::ValueType(type), column) +
+		       ">";
 	case LogicalTypeId::STRUCT: {
 		vector<string> members;
 		for (auto &[name, member] : StructType::GetChildTypes(type)) {
@@ -100,8 +101,8 @@ string TypeText(const LogicalType &type, const string &column) {
 		return "ROW<" + StringUtil::Join(members, ", ") + ">";
 	}
 	default:
-		throw InvalidInputException("Paimon cannot hold the type %s of column %s; cast it to %s", type.ToString(), column,
-		                            StandIn(type));
+		throw InvalidInputException("Paimon cannot hold the type %s of column %s; cast it to %s", type.ToString(),
+		                            column, StandIn(type));
 	}
 }
 
@@ -110,13 +111,15 @@ bool IsLiteral(const ParsedExpression &expression) {
 	auto kind = expression.GetExpressionClass();
 	auto is_literal = kind == ExpressionClass::FUNCTION ? expression.Cast<FunctionExpression>().IsOperator()
 	                                                    : kind != ExpressionClass::COLUMN_REF;
-	ParsedExpressionIterator::EnumerateChildren(expression, [&](const ParsedExpression &child) { is_literal &= IsLiteral(child); });
+	ParsedExpressionIterator::EnumerateChildren(expression,
+	                                            [&](const ParsedExpression &child) { is_literal &= IsLiteral(child); });
 	return is_literal;
 }
 
 Value Constant(ClientContext &context, const ParsedExpression &expression, const string &what) {
 	if (!IsLiteral(expression)) {
-		throw NotImplementedException("%s of a Paimon table must be a constant, unlike %s", what, expression.ToString());
+		throw NotImplementedException("%s of a Paimon table must be a constant, unlike %s", what,
+		                              expression.ToString());
 	}
 	auto binder = Binder::CreateBinder(context);
 	auto copy = expression.Copy();
@@ -141,7 +144,8 @@ optional<string> DefaultText(ClientContext &context, const ParsedExpression &exp
 		return "'" + value.ToString() + "'";
 	}
 	auto id = type.id();
-	if (!type.IsNumeric() && id != LogicalTypeId::BOOLEAN && id != LogicalTypeId::DATE && id != LogicalTypeId::TIMESTAMP) {
+	if (!type.IsNumeric() && id != LogicalTypeId::BOOLEAN && id != LogicalTypeId::DATE &&
+	    id != LogicalTypeId::TIMESTAMP) {
 		throw NotImplementedException("A column of type %s cannot have a DEFAULT in a Paimon table", type.ToString());
 	}
 	return value.ToString();
@@ -170,7 +174,8 @@ struct Changes {
 		wire.Text(type).Text(key).Text(text).Close();
 	}
 	void AddColumn(vector<Identifier> path, ColumnDefinition &column) {
-		if (column.Generated() || (column.HasDefaultValue() && !Constant(context, column.DefaultValue(), "A DEFAULT").IsNull())) {
+		if (column.Generated() ||
+		    (column.HasDefaultValue() && !Constant(context, column.DefaultValue(), "A DEFAULT").IsNull())) {
 			throw NotImplementedException("A new column of a Paimon table is NULL in the rows that are there. Add it "
 			                              "without a value, and then UPDATE it or SET DEFAULT");
 		}
@@ -188,7 +193,8 @@ struct Changes {
 		auto type = columns.GetColumn(path[0]).Type();
 		for (idx_t i = 1; i < path.size() && type.id() == LogicalTypeId::STRUCT; i++) {
 			auto members = StructType::GetChildTypes(type);
-			auto found = std::find_if(members.begin(), members.end(), [&](auto &member) { return member.first == path[i]; });
+			auto found =
+			    std::find_if(members.begin(), members.end(), [&](auto &member) { return member.first == path[i]; });
 			if (found == members.end()) {
 				return false;
 			}
@@ -209,7 +215,8 @@ void Changes::AddType(ChangeColumnTypeInfo &info) {
 	auto &expression = info.expression;
 	if (expression && (expression->GetExpressionClass() != ExpressionClass::CAST ||
 	                   expression->Cast<CastExpression>().Child().GetExpressionClass() != ExpressionClass::COLUMN_REF ||
-	                   expression->Cast<CastExpression>().Child().Cast<ColumnRefExpression>().GetColumnName() != info.column_path.back())) {
+	                   expression->Cast<CastExpression>().Child().Cast<ColumnRefExpression>().GetColumnName() !=
+	                       info.column_path.back())) {
 		throw NotImplementedException("Paimon changes a type without rewriting rows, so it takes no USING");
 	}
 	Add("type", info.column_path, TypeText(Bound(info.target_type), Text(info.column_path.back())));
@@ -239,7 +246,8 @@ void Changes::AddAll(AlterTableInfo &info) {
 		return drop.if_column_exists && !Has(drop.column_path) ? void() : Add("drop", drop.column_path);
 	}
 	case AlterTableType::RENAME_COLUMN:
-		return Add("rename", {info.Cast<RenameColumnInfo>().old_name}, "", Text(info.Cast<RenameColumnInfo>().new_name));
+		return Add("rename", {info.Cast<RenameColumnInfo>().old_name}, "",
+		           Text(info.Cast<RenameColumnInfo>().new_name));
 	case AlterTableType::RENAME_FIELD:
 		return Add("rename", info.Cast<RenameFieldInfo>().column_path, "", Text(info.Cast<RenameFieldInfo>().new_name));
 	case AlterTableType::ALTER_COLUMN_TYPE:
@@ -279,7 +287,8 @@ void Definition::AddColumn(const string &name, const LogicalType &type) {
 
 Definition::Definition(ClientContext &context, CreateTableInfo &info) {
 	if (!info.sort_keys.empty()) {
-		throw NotImplementedException("A Paimon table has no SORTED BY; it is sorted by its PRIMARY KEY, if it has one");
+		throw NotImplementedException(
+		    "A Paimon table has no SORTED BY; it is sorted by its PRIMARY KEY, if it has one");
 	}
 	for (auto &column : info.columns.Logical()) {
 		if (column.Generated()) {
@@ -302,7 +311,8 @@ Definition::Definition(ClientContext &context, CreateTableInfo &info) {
 				primary_key.push_back(columns[index.index].name);
 			}
 		} else {
-			throw NotImplementedException("A Paimon table has only PRIMARY KEY and NOT NULL, not %s", constraint->ToString());
+			throw NotImplementedException("A Paimon table has only PRIMARY KEY and NOT NULL, not %s",
+			                              constraint->ToString());
 		}
 	}
 	for (auto &key : info.partition_keys) {

@@ -165,7 +165,8 @@ public:
 		state->inputs = plan->table ? inputs : MatchByName(state->write->columns);
 		auto is_insert = plan->actions[action].verb == WritePlan::Verb::INSERT;
 		for (idx_t i = 0; i < state->inputs.size(); i++) {
-			state->types.push_back(is_insert ? state->write->columns[i].type : children[0].get().types[state->inputs[i]]);
+			state->types.push_back(is_insert ? state->write->columns[i].type
+			                                 : children[0].get().types[state->inputs[i]]);
 		}
 		return std::move(state);
 	}
@@ -248,7 +249,8 @@ private:
 			}
 		}
 		if (found.size() != columns.size() || found.size() != plan->names.size()) {
-			throw InvalidInputException("COPY must give the table's columns, by name: %s", StringUtil::Join(wanted, ", "));
+			throw InvalidInputException("COPY must give the table's columns, by name: %s",
+			                            StringUtil::Join(wanted, ", "));
 		}
 		return found;
 	}

@@ -31,7 +31,8 @@ struct WritePlan {
 	weak_ptr<Write> running;
 };
 
-// Adds an action to the plan, and returns its operator. inputs are the child's columns that it takes, in the core's order.
+// Adds an action to the plan, and returns its operator. inputs are the child's columns that it takes, in the core's
+// order.
 PhysicalOperator &PlanWrite(ClientContext &context, PhysicalPlanGenerator &planner, shared_ptr<WritePlan> plan,
                             WritePlan::Action action, PhysicalOperator &child, vector<column_t> inputs = {});
 
