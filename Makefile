@@ -5,6 +5,7 @@ include make/settings.mk
 all: $(EXTENSION) build/duckdb
 
 demo: all
+	@rm -rf build/demo
 	@$(DUCKDB) -bail -f docs/demo.sql
 
 shell: all

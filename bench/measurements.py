@@ -5,63 +5,20 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cache
 
 import queries
-from peers import Peers
-from sessions import ROOT, THREADS, Case, Contestant, Rows, Session, WrongAnswerError, connect, race
-from tables import Tables, quoted
-
-ROUNDS = 8
-NOISE = 1.1  # by which a ratio of times may exceed its goal on a shared machine
+from figures import NOISE, Bench, Figure, number, ratio
+from sessions import ROOT, Case, Contestant, Rows, Session, WrongAnswerError, connect, race
+from tables import quoted
+from writes import writes
 
 # The fastest peers at each format. On Avro, paimon-rust 0.4.0 takes minutes and over 9 GB.
 RIVALS = {"orc": ("rust_sql", "pypaimon"), "avro": ("java", "vane")}
 
 
-@dataclass(frozen=True)
-class Figure:
-    what: str
-    text: str
-    met: bool | None  # None without a goal
-
-
-@dataclass(frozen=True)
-class Bench:
-    tables: Tables
-    peers: Peers | None
-
-    def ours(self, sql: str, table: str, answer: Rows, rounds: int = ROUNDS, threads: int = THREADS) -> Contestant:
-        return Contestant(self.tables.extension, [Case(sql.format(self.tables.scan(table)), answer)] * rounds, threads)
-
-    def read_parquet(self, sql: str, table: str, threads: int = THREADS) -> Contestant:
-        text = sql.format(self.tables.files(table))
-        return Contestant(None, [Case(text, ask(text))] * ROUNDS, threads)
-
-    def answer(self, sql: str, table: str) -> Rows:
-        files = self.tables.files(table)
-        return ask(sql.format(queries.MERGED.format(files) if table.startswith("orders") else files))
-
-
-@cache
-def ask(sql: str) -> Rows:
-    with connect() as db:
-        return db.execute(sql).fetchall()
-
-
 def tenfold(rows: Rows) -> Rows:
     """The counts and sums of a table that has each row ten times."""
     return [tuple(value if isinstance(value, str) else 10 * value for value in row) for row in rows]
-
-
-def number(value: float) -> str:
-    return f"{value:,.0f}" if value >= 20 else f"{value:.2f}"
-
-
-def ratio(what: str, ours: float, other: float, whose: str, goal: float, unit: str = "ms") -> Figure:
-    text = f"{number(ours)} {unit}, {whose} {number(other)}: {ours / other:.2f} (goal {goal})"
-    return Figure(what, text, ours / other <= goal * (NOISE if unit == "ms" else 1))
 
 
 def scans(bench: Bench, file_format: str) -> Iterator[Figure]:
@@ -198,4 +155,5 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "start": start,
     "scale": scale,
     "planning": planning,
+    "writes": writes,
 }

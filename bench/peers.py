@@ -1,6 +1,7 @@
 """Borrows other readers, and faiss, from the comparative benchmark, which is not part of this repository."""
 
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
@@ -34,6 +35,10 @@ class Peers:
         if result.status != "ok":
             raise WrongAnswerError(f"faiss {result.status}: {result.detail}")
         return float(result.warm_ms)
+
+    def rust_load_ms(self, warehouse: Path, table: str, files: list[Path]) -> float:
+        script = Path(__file__).with_name("rust_load.py")
+        return float(subprocess.check_output([self._python("rust"), script, warehouse, table, *map(str, files)]))
 
     def _python(self, engine: str) -> Path:
         return Path(self._bench["python_with"](self._bench["ENGINES"][engine].packages))

@@ -9,7 +9,8 @@ import sys
 import traceback
 from pathlib import Path
 
-from measurements import MEASUREMENTS, Bench
+from figures import Bench
+from measurements import MEASUREMENTS
 from peers import Peers
 from sessions import ROOT, THREADS
 from tables import CannotMakeError, Tables

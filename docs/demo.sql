@@ -1,16 +1,24 @@
--- What `make demo` runs. Java Paimon wrote both tables.
+-- What `make demo` runs.
 .mode duckbox
 .echo on
 
--- One customer's orders among 20,000, through the BTree index of a primary-key table.
-FROM paimon_scan('testdata/demo-orders/table') WHERE customer_id = 1042 ORDER BY order_id;
+-- A plain file becomes a Paimon table.
+ATTACH 'build/demo' AS lake (TYPE paimon, CREATE_IF_NOT_EXISTS);
+CREATE SCHEMA lake.shop;
+CREATE TABLE lake.shop.orders WITH ('row-tracking.enabled' = 'true', 'data-evolution.enabled' = 'true')
+AS FROM 'testdata/demo-orders/expected/latest.parquet';
 
--- What that took.
+-- One customer's orders among 20,000, through a BTree index, and what that took.
+CALL paimon_create_index('lake.shop.orders', 'customer_id');
+FROM lake.shop.orders WHERE customer_id = 1042 ORDER BY order_id;
 SELECT files_read, rows_read, bytes_read, indexes, notes FROM paimon_scan_stats();
 
--- The five products in stock that are nearest to a vector, through an ivf-flat index.
+-- Each change is a snapshot.
+UPDATE lake.shop.orders SET status = 'returned' WHERE customer_id = 1042;
+SELECT snapshot_id, commit_kind, delta_record_count FROM paimon_snapshots('lake.shop.orders');
+
+-- The five products in stock that are nearest to a vector, through an ivf-flat index that Java Paimon built.
 SELECT product_id, name, brand, price, _distance
 FROM paimon_vector_search('testdata/demo-products/table', 'embedding', [0.8, 0, 0, 0, 0, 0, 0, 0], 5)
 WHERE in_stock;
-
 SELECT files_read, rows_read, bytes_read, indexes, notes FROM paimon_scan_stats();

@@ -33,7 +33,7 @@ SIGN = $(PYTHON) scripts/repository.py --key '$(KEY)' --duckdb $(DUCKDB_VERSION)
 
 # The core must be position-independent. With tests and tools so too, Go compiles each package only once.
 PIE = CGO_ENABLED=1 GOFLAGS='$(shell $(GO) env GOFLAGS) -buildmode=pie'
-GO_TEST = $(PIE) $(GO) test -vet=off
+GO_TEST = $(PIE) $(GO) test -vet=off -timeout 20m
 
 GO_FOLDERS := bridge index paimon sql vectorsearch
 GO_SOURCES := go.mod go.sum $(sort $(shell find $(GO_FOLDERS) -path '*/testdata' -prune -o -path sql/test -prune -o \

@@ -58,13 +58,16 @@ func FuzzRequests(f *testing.F) {
 	f.Add([]byte(start))
 	f.Add([]byte(strings.Repeat("(", 1000)))
 	f.Add([]byte(list(list(), list(), list(list(text("call"), "n")))))
+	f.Add([]byte(list(text("alter table"), text("db"), text("t"), text(""), "b"+number(0)[1:], list(list(text("add"), list(text("a")), text("INT"), text(""), text(""))))))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, malformed := Decode(data)
 		_, bindErr := BindRequest(data)
 		_, startErr := StartRequest(data)
 		_, attachErr := AttachRequest(data)
 		_, statementErr := Statement(data)
-		if malformed != nil && slices.Contains([]error{bindErr, startErr, attachErr, statementErr}, nil) {
+		_, defineErr := DefineRequest(data)
+		_, writeErr := WriteRequest(data)
+		if malformed != nil && slices.Contains([]error{bindErr, startErr, attachErr, statementErr, defineErr, writeErr}, nil) {
 			t.Error("a malformed message was accepted")
 		}
 	})

@@ -35,6 +35,8 @@ func TestSearchModeIsSetInANewSchema(t *testing.T) {
 		t.Errorf("the time ran backwards to %v", got["timeMillis"])
 	}
 	want["id"], want["timeMillis"], want["options"].(map[string]any)[scalarMode] = json.Number("1"), got["timeMillis"], "full"
+	// As in Java, a new schema has the current version, and so spells out what version 2 implied.
+	want["version"], want["options"].(map[string]any)["file.format"] = json.Number("3"), "orc"
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -177,7 +177,7 @@ type Head struct {
 // History returns the history, up to this head, of the branch whose directory is dir.
 func (h *Head) History(env *query.Env, dir string) snapshot.History {
 	history := snapshot.History{Env: env, Dir: dir, Pinned: func() (*snapshot.Snapshot, error) { return h.Snapshot, h.SnapshotErr }}
-	if h.IsServed {
+	if h != nil && h.IsServed {
 		history.Served = h.Schema
 	}
 	return history

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -81,8 +82,11 @@ func hiddenBeside(dir string) string {
 func removeTree(ctx context.Context, env *query.Env, r Rights, dir string) error {
 	if fileio.IsLocal(dir) {
 		hidden := hiddenBeside(dir)
-		err := fileio.MoveDirectory(r.Writer, dir, hidden)
-		return cmp.Or(err, fileio.RemoveDirectory(r.Writer, filepath.Dir(hidden)))
+		moveErr := fileio.MoveDirectory(r.Writer, dir, hidden)
+		if err := fileio.RemoveDirectory(r.Writer, filepath.Dir(hidden)); moveErr == nil && err != nil {
+			return fmt.Errorf("%s was dropped, but its files could not be deleted: %w", dir, err)
+		}
+		return moveErr
 	}
 	entries, err := env.FS.List(dir)
 	if err != nil {

@@ -98,7 +98,7 @@ func (p *publication) create() (seen bool, err error) {
 	case readErr == nil && bytes.Equal(found, p.data), readErr != nil && createErr == nil:
 		if waitErr != nil {
 			return true, fault.Mark(fault.ErrIO, fmt.Errorf("%s was committed, but another writer may yet replace it: %w; "+
-				"the call may be repeated, and does nothing twice", p.target, waitErr))
+				"see paimon_snapshots before you repeat a write", p.target, waitErr))
 		}
 		return true, nil
 	case readErr == nil && !isLocal && bytes.HasPrefix(p.data, found):
@@ -114,7 +114,7 @@ func (p *publication) create() (seen bool, err error) {
 		}
 		return false, createErr
 	}
-	return true, fault.Mark(fault.ErrIO, fmt.Errorf("it is not known whether %s was committed; the call may be repeated: %w",
+	return true, fault.Mark(fault.ErrIO, fmt.Errorf("it is not known whether %s was committed; see paimon_snapshots before you repeat a write: %w",
 		p.target, errors.Join(createErr, readErr)))
 }
 
@@ -122,19 +122,24 @@ func (p *publication) create() (seen bool, err error) {
 // a temporary file over it. That file is there from before the check, so one listing shows all who may have passed theirs.
 func awaitRenames(target string) error {
 	dir, name := filepath.Split(target)
-	entries, err := os.ReadDir(filepath.Clean(dir))
+	folder, err := os.Open(filepath.Clean(dir))
 	if err != nil {
 		return err
 	}
-	rivals := slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !isTemporaryFor(e.Name(), name) })
+	defer folder.Close()
+	names, err := folder.Readdirnames(0)
+	if err != nil {
+		return err
+	}
+	rivals := slices.DeleteFunc(names, func(other string) bool { return !isTemporaryFor(other, name) })
 	for deadline := time.Now().Add(renameWait); len(rivals) > 0; {
-		switch info, err := os.Lstat(dir + rivals[0].Name()); {
+		switch info, err := os.Lstat(dir + rivals[0]); {
 		case errors.Is(err, fs.ErrNotExist), err == nil && time.Since(info.ModTime()) > abandonedAfter:
 			rivals = rivals[1:]
 		case err != nil:
 			return err
 		case time.Now().After(deadline):
-			return fmt.Errorf("its temporary file %s is still there after %v", rivals[0].Name(), renameWait)
+			return fmt.Errorf("its temporary file %s is still there after %v", rivals[0], renameWait)
 		default:
 			time.Sleep(time.Millisecond)
 		}

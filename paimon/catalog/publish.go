@@ -62,7 +62,7 @@ func (d Directory) Publish(ctx context.Context, env *query.Env, b Base, next *sn
 	var base *snapshot.Snapshot
 	if b.Snapshot == nil {
 		base, err = history.Latest(ctx)
-	} else {
+	} else if err = awaitBase(b.Writer, history.Path(b.Snapshot.ID)); err == nil {
 		base, err = history.Find(ctx, b.Snapshot.ID)
 	}
 	if err != nil || !base.Is(b.Snapshot) {
@@ -76,6 +76,18 @@ func (d Directory) Publish(ctx context.Context, env *query.Env, b Base, next *sn
 		writeHint(b.Writer, layout.LatestHint(history.Dir), next.ID)
 	}
 	return seen, err
+}
+
+// awaitBase keeps us from building on a snapshot that Java is about to replace, which would lose Java's.
+func awaitBase(writer fileio.Writer, path string) error {
+	if !fileio.IsLocal(path) {
+		return nil
+	}
+	resolved, err := writer.Resolve(path)
+	if err == nil {
+		_ = awaitRenames(resolved) // a writer that has died must not hold up all later commits
+	}
+	return err
 }
 
 // Alter implements Table.

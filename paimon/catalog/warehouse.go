@@ -17,8 +17,8 @@ const databaseSuffix = ".db"
 type Warehouse string
 
 // OpenWarehouse checks that path is a warehouse's, and lists those of its databases that one request shows.
-// isDirectory tells an empty directory from a missing one, which no listing does.
-func OpenWarehouse(ctx context.Context, env *query.Env, path string, isDirectory bool) (Warehouse, Listing, error) {
+// Unless it may be empty, a path with nothing in it is taken for a mistake.
+func OpenWarehouse(ctx context.Context, env *query.Env, path string, mayBeEmpty bool) (Warehouse, Listing, error) {
 	w := Warehouse(fileio.Normalize(path))
 	if w == "" {
 		return w, Listing{}, fault.Invalid("the path is empty; expected a Paimon warehouse's directory")
@@ -28,18 +28,20 @@ func OpenWarehouse(ctx context.Context, env *query.Env, path string, isDirectory
 		databases, err = w.Databases(ctx, env, Complete)
 	}
 	if err == nil && len(databases.Names) == 0 {
-		err = w.checkEmpty(env, isDirectory)
+		err = w.checkEmpty(env, mayBeEmpty)
 	}
 	return w, databases, err
 }
 
 // checkEmpty accepts a directory that no writer has used yet, and says what else the path is.
-func (w Warehouse) checkEmpty(env *query.Env, isDirectory bool) error {
+func (w Warehouse) checkEmpty(env *query.Env, mayBeEmpty bool) error {
 	dir := string(w)
 	inside, err := subdirectories(env, dir, Complete)
 	switch {
-	case err != nil || len(inside.Names) == 0 && isDirectory:
+	case err != nil || len(inside.Names) == 0 && mayBeEmpty:
 		return err
+	case len(inside.Names) == 0:
+		return fault.Invalid("%s is not a Paimon warehouse: there is no such directory. To start a new one, attach it with CREATE_IF_NOT_EXISTS", dir)
 	case slices.Contains(inside.Names, string(layout.Schemas)):
 		return fault.Invalid("%s is a table, not a warehouse: read it with paimon_scan, or attach the directory that holds its database", dir)
 	case strings.HasSuffix(dir, databaseSuffix) && len(inside.Names) > 0:

@@ -47,6 +47,8 @@ type Transaction struct {
 
 	mu  sync.Mutex
 	own []string // files to delete unless they are committed
+	// wasSeen says that an attempt stood for an instant before it was replaced.
+	wasSeen bool
 }
 
 // Begin starts a transaction on a table that has passed Check. The caller must Close it.
@@ -59,6 +61,9 @@ func (x *Transaction) Resume(env *query.Env, writer fileio.Writer) { x.env, x.wr
 
 // Env returns that of the current query.
 func (x *Transaction) Env() *query.Env { return x.env }
+
+// WasSeen reports whether another writer may have built on an attempt that was then overtaken.
+func (x *Transaction) WasSeen() bool { return x.wasSeen }
 
 // Create starts a file of the transaction, whose name must come from package layout.
 func (x *Transaction) Create(path string) (fileio.Output, error) {
@@ -153,7 +158,7 @@ func (x *Transaction) attempt(ctx context.Context, t *table.Table, prepare func(
 	}
 	seen, err := t.Source.Publish(ctx, x.env, base, next)
 	if seen {
-		x.own = nil
+		x.own, x.wasSeen = nil, true
 	}
 	if err != nil {
 		x.shield(false)

@@ -93,7 +93,7 @@ func TestOptions(t *testing.T) {
 		{"", "ignore-delete=yes", "it may be true, false"},
 		{"", "scalar-index.search-mode=fast", "search_mode := 'fast'"},
 		{"", "incremental-between=1,2", "paimon_changes"},
-		{"query-auth.enabled=true", "query-auth.enabled=false", "a read cannot change it"},
+		{"query-auth.enabled=true", "query-auth.enabled=false", "only the table's catalog can say"},
 	} {
 		got := describe(table.Open(t.Context(), paimontest.Env(t), catalog.At(threeCommits(t, c.stored).Dir), options(c.given), time.FixedZone("", 3600)))
 		expect(t, c.stored+" | "+c.given, got, c.want)

@@ -18,6 +18,9 @@ import (
 // ErrConflict says that another writer has changed what a transaction depends on.
 var ErrConflict = errors.New("conflict")
 
+// errStands says that a third writer has carried our change on, from a snapshot that a second one then replaced.
+var errStands = errors.New("the change is in the table already")
+
 // guard is what must still hold of a bucket at the commit.
 type guard uint8
 
@@ -45,6 +48,10 @@ func (g *guards) add(at place, more guard) {
 		g.byPlace = map[place]guard{}
 	}
 	g.byPlace[at] |= more
+}
+
+func (c *contents) hasAdded(e *manifest.Entry) bool {
+	return !e.Deleted && slices.ContainsFunc(c.files(placeOf(e)), func(f *plan.File) bool { return f.Name == e.File.Name })
 }
 
 type fileState struct {
@@ -127,10 +134,13 @@ func (x *Transaction) verify(ctx context.Context, env *query.Env, latest *table.
 	if err := x.checkFiles(env); err != nil {
 		return err
 	}
-	if latest.Snapshot.Is(x.base.Snapshot) || x.guards.byPlace == nil && !x.guards.table && !x.guards.snapshot {
+	if latest.Snapshot.Is(x.base.Snapshot) || x.guards.byPlace == nil && !x.guards.table && !x.guards.snapshot && !x.files.WasSeen() {
 		return nil
 	}
 	now, err := contentsOf(ctx, env, latest)
+	if err == nil && x.files.WasSeen() && slices.ContainsFunc(x.change.Entries, now.hasAdded) {
+		return errStands
+	}
 	if err == nil && (x.guards.snapshot || x.guards.broken(x.change.Entries, x.original, now)) {
 		err = fault.Mark(ErrConflict, fault.Mark(fault.ErrInvalid,
 			fmt.Errorf("nothing was committed to %s: conflict with another writer, who has changed the same rows or partitions meanwhile; run it again", latest.Path)))

@@ -315,6 +315,8 @@ func (x *Transaction) publish(ctx context.Context, env *query.Env) error {
 	if err == nil {
 		x.base = x.base.At(next)
 		x.removeUnused()
+	} else if errors.Is(err, errStands) {
+		return nil
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/catalog/rest"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/sql/functions"
 )
@@ -44,7 +45,9 @@ func (c *Connection) Attach(host Host, s Statement, request AttachRequest) (*Att
 	a := &Attachment{database: c.database, defaults: o.Defaults, seen: map[string][]string{}}
 	return within(c, host, s, func(ctx context.Context, env *query.Env, _ view) (_ *Attachment, err error) {
 		if !o.isService {
-			warehouse, databases, err := catalog.OpenWarehouse(ctx, env, request.Path, request.IsDirectory)
+			// An object store has no empty directories, and there ASSUME_EXCLUSIVE shows the wish to write.
+			mayBeEmpty := request.IsDirectory || o.creates || o.Exclusive && !fileio.IsLocal(fileio.Normalize(request.Path))
+			warehouse, databases, err := catalog.OpenWarehouse(ctx, env, request.Path, mayBeEmpty)
 			a.catalog, a.root, a.seen[""] = warehouse, string(warehouse), databases.Names
 			return a, err
 		}

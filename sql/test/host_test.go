@@ -84,7 +84,14 @@ func TestInterruptionLeavesTheConnectionUsable(t *testing.T) {
 }
 
 func TestDemoRunsInTheCLI(t *testing.T) {
-	out, err := exec.CommandContext(t.Context(), "build/duckdb", "-unsigned", "-cmd", "LOAD "+quote(extension), "-bail", "-f", "docs/demo.sql").CombinedOutput()
+	root := paimontest.Root()
+	loaded, err := filepath.Abs(extension)
+	if err != nil {
+		t.Fatal(err)
+	}
+	demo := exec.CommandContext(t.Context(), root+"/build/duckdb", "-unsigned", "-cmd", "LOAD "+quote(loaded), "-bail", "-f", root+"/docs/demo.sql")
+	demo.Dir = besideTestdata(t)
+	out, err := demo.CombinedOutput()
 	if err != nil || !strings.Contains(string(out), "btree(customer_id)") || !strings.Contains(string(out), "ivf-flat(embedding)") {
 		t.Errorf("%v\n%s", err, out)
 	}

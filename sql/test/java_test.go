@@ -24,9 +24,10 @@ type oracle struct {
 	answers *bufio.Reader
 }
 
-func startOracle(t *testing.T) oracle {
+func startOracle(t *testing.T, environment ...string) oracle {
 	command := exec.Command("testdata/oracle/oracle", "steps")
 	command.Env, command.Stderr = append(os.Environ(), "JAVA_OPTS=-XX:TieredStopAtLevel=1"), os.Stderr
+	command.Env = append(command.Env, environment...)
 	steps, err := command.StdinPipe()
 	if err != nil {
 		t.Fatal(err)
@@ -146,6 +147,7 @@ func TestJava(t *testing.T) {
 	t.Run("our tables", o.testOurTables)
 	t.Run("types and alters", o.testTypesAndAlters)
 	t.Run("many writers", o.testManyWriters)
+	t.Run("paused writer", o.testPausedWriter)
 }
 
 const eventColumns = "id INT, day INT, serial BIGINT, name STRING, item INT, colour STRING, tags ARRAY<INT>"

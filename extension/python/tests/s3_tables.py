@@ -129,6 +129,25 @@ def test_building_an_index_needs_a_promise(s3: Connection, root: Path, endpoint:
     assert "btree(id)" in str(s3.execute("SELECT indexes FROM paimon_scan_stats()").fetchall())
 
 
+def test_writing_needs_a_promise(s3, endpoint):
+    store, lake = s3_server.client(endpoint), f"s3://{s3_server.BUCKET}/written"
+    s3.execute(f"ATTACH '{lake}' AS lake (TYPE paimon, ASSUME_EXCLUSIVE); CREATE SCHEMA lake.db")
+    s3.execute("CREATE TABLE lake.db.t WITH ('primary-key' = 'id') AS SELECT i AS id, 0 AS n FROM range(5) t(i)")
+    s3.execute("UPDATE lake.db.t SET n = 7 WHERE id = 1; DELETE FROM lake.db.t WHERE id > 1; CALL paimon_compact('lake.db.t')")
+    s3.execute(f"ATTACH '{lake}' AS shared (TYPE paimon)")
+    before = store.find(lake)
+    for statement in ("INSERT INTO shared.db.t VALUES (9, 9)", "DROP TABLE shared.db.t", "CREATE SCHEMA shared.other"):
+        with pytest.raises(duckdb.NotImplementedException, match="ASSUME_EXCLUSIVE"):
+            s3.execute(statement)
+    s3.execute("BEGIN; INSERT INTO lake.db.t VALUES (9, 9); ROLLBACK")
+    store.invalidate_cache()
+    assert store.find(lake) == before
+    assert rows(s3, "FROM shared.db.t") == [("0", "0"), ("1", "7")]
+    s3.execute("DROP SCHEMA lake.db CASCADE")
+    store.invalidate_cache()
+    assert store.find(lake) == []
+
+
 def test_cached_listings_hide_no_commit(s3: Connection, root: Path, endpoint: str) -> None:
     writer, path = s3_server.client(endpoint), f"s3://{s3_server.BUCKET}/growing"
     folder = root / "testdata/pk-upsert/table"
