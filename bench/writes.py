@@ -42,7 +42,10 @@ def loads(bench: Bench) -> Iterator[Figure]:
 
         def turn() -> list[float]:
             copy, _ = session.run(f"COPY lineitem TO {quoted(folder / 'copy.parquet')} (COMPRESSION zstd)")
-            return [copy, *(load(d, by_rust) for by_rust in (False, True)[: 1 + bool(bench.peers)] for d in ("", KEYED))]
+            return [
+                copy,
+                *(load(d, by_rust) for by_rust in (False, True)[: 1 + bool(bench.peers)] for d in ("", KEYED)),
+            ]
 
         copy, plain, keyed, *rust = map(statistics.median, zip(*(turn() for _ in range(ROUNDS)), strict=True))
     yield ratio("CREATE TABLE AS of 6 million rows", plain, copy, "COPY", 1.25)
@@ -67,7 +70,9 @@ def small_inserts(bench: Bench) -> Iterator[Figure]:
 def memory(bench: Bench) -> Iterator[Figure]:
     def peak_mb(definition: str, copies: int) -> float:
         files = bench.tables.files("lineitem_append")
-        rows = " UNION ALL ".join(f"SELECT * REPLACE (l_orderkey * 10 + {n} AS l_orderkey) FROM {files}" for n in range(copies))
+        rows = " UNION ALL ".join(
+            f"SELECT * REPLACE (l_orderkey * 10 + {n} AS l_orderkey) FROM {files}" for n in range(copies)
+        )
         with lake(bench) as (session, _):
             session.run(f"CREATE TABLE t {definition} AS {rows}")
             peak = session.peak_mb()
@@ -75,7 +80,9 @@ def memory(bench: Bench) -> Iterator[Figure]:
         return peak
 
     for what, definition in (("append", ""), ("primary key", KEYED)):
-        yield ratio(f"60 million rows, {what}, peak", peak_mb(definition, 10), peak_mb(definition, 1), "a tenth", 1.5, "MB")
+        yield ratio(
+            f"60 million rows, {what}, peak", peak_mb(definition, 10), peak_mb(definition, 1), "a tenth", 1.5, "MB"
+        )
 
 
 def writes(bench: Bench) -> Iterator[Figure]:

@@ -126,9 +126,8 @@ func awaitRenames(target string) error {
 	if err != nil {
 		return err
 	}
-	defer folder.Close()
 	names, err := folder.Readdirnames(0)
-	if err != nil {
+	if err = errors.Join(err, folder.Close()); err != nil {
 		return err
 	}
 	rivals := slices.DeleteFunc(names, func(other string) bool { return !isTemporaryFor(other, name) })

@@ -18,7 +18,7 @@ type answer = func(w http.ResponseWriter, r *http.Request, next http.HandlerFunc
 func status(code int, body string) answer {
 	return func(w http.ResponseWriter, _ *http.Request, _ http.HandlerFunc) {
 		w.WriteHeader(code)
-		fmt.Fprint(w, body)
+		_, _ = fmt.Fprint(w, body)
 	}
 }
 

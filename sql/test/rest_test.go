@@ -137,7 +137,7 @@ func TestTheServerSaysWhatIsLatest(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.on("/snapshot", func(w http.ResponseWriter, _ *http.Request, _ http.HandlerFunc) {
-		fmt.Fprintf(w, `{"snapshot": {"snapshot": %s}}`, data)
+		_, _ = fmt.Fprintf(w, `{"snapshot": {"snapshot": %s}}`, data)
 	})
 	s.expectText(want, "FROM %s ORDER BY ALL", table)
 	s.expectText(want, "FROM %s AT (VERSION => %s) ORDER BY ALL", table, older)

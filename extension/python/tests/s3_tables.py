@@ -133,7 +133,9 @@ def test_writing_needs_a_promise(s3, endpoint):
     store, lake = s3_server.client(endpoint), f"s3://{s3_server.BUCKET}/written"
     s3.execute(f"ATTACH '{lake}' AS lake (TYPE paimon, ASSUME_EXCLUSIVE); CREATE SCHEMA lake.db")
     s3.execute("CREATE TABLE lake.db.t WITH ('primary-key' = 'id') AS SELECT i AS id, 0 AS n FROM range(5) t(i)")
-    s3.execute("UPDATE lake.db.t SET n = 7 WHERE id = 1; DELETE FROM lake.db.t WHERE id > 1; CALL paimon_compact('lake.db.t')")
+    s3.execute(
+        "UPDATE lake.db.t SET n = 7 WHERE id = 1; DELETE FROM lake.db.t WHERE id > 1; CALL paimon_compact('lake.db.t')"
+    )
     s3.execute(f"ATTACH '{lake}' AS shared (TYPE paimon)")
     before = store.find(lake)
     for statement in ("INSERT INTO shared.db.t VALUES (9, 9)", "DROP TABLE shared.db.t", "CREATE SCHEMA shared.other"):
