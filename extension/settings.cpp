@@ -12,6 +12,7 @@ constexpr auto USE_INDEXES = "paimon_use_indexes";
 constexpr auto APPROXIMATE_ORDER_BY = "paimon_approximate_order_by";
 constexpr auto CACHE_SIZE = "paimon_cache_size";
 constexpr auto EXTERNAL_PATHS = "paimon_external_paths";
+constexpr auto INDEX_DIRECTORY = "paimon_index_directory";
 
 Value Setting(ClientContext &context, const char *name) {
 	Value value;
@@ -69,6 +70,8 @@ void RegisterSettings(DBConfig &config) {
 	config.AddExtensionOption(EXTERNAL_PATHS, "Prefixes outside its warehouse that a Paimon table may send readers to",
 	                          LogicalType::LIST(LogicalType::VARCHAR), Value::LIST(LogicalType::VARCHAR, {}),
 	                          CheckExternalPaths);
+	config.AddExtensionOption(INDEX_DIRECTORY, "The local directory of private Paimon indexes, or '' for none",
+	                          LogicalType::VARCHAR, Value("~/.duckdb/paimon_indexes"), RejectNull);
 }
 
 bool UsesIndexes(ClientContext &context) {
@@ -89,6 +92,7 @@ void AddSettings(ClientContext &context, Wire &request) {
 	}
 	auto zone = Setting(context, "TimeZone"); // which only the icu extension has
 	request.Close().Text(zone.IsNull() ? "" : zone.ToString());
+	request.Text(FileSystem::GetFileSystem(context).ExpandPath(Setting(context, INDEX_DIRECTORY).ToString()));
 }
 
 } // namespace duckdb::paimon

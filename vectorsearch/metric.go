@@ -25,14 +25,21 @@ import (
 	"duckdb-paimon-go/vectorsearch/metric"
 )
 
-// ChooseMetric returns the metric that was asked for, or else the index's, or else the table's, or else l2.
+// ChooseMetric returns the metric that was asked for, or else the index's, the table's, a private index's or l2.
 // The choice depends on neither the filter nor whether the index is used.
 func ChooseMetric(ctx context.Context, env *query.Env, t *table.Table, o Options) (metric.Metric, error) {
 	if o.Metric != "" {
 		return metric.Parse(o.Metric)
 	}
-	m, _, err := recordedMetric(ctx, env, t, o.Column, "")
-	return m, err
+	m, found, err := recordedMetric(ctx, env, t, o.Column, "")
+	if found || err != nil {
+		return m, err
+	}
+	_, indexes, err := privateIndexes(ctx, env, t, o.Column)
+	if len(indexes) == 0 {
+		return m, err
+	}
+	return metric.Parse(indexes[0].Metric)
 }
 
 // IndexMetric names the metric of a column's vector index of some type. It is empty if nothing readable records it.

@@ -107,6 +107,13 @@ func (s *Searcher) bind(ctx context.Context, t *table.Table, live []rowset.Set) 
 		}
 		groups, splits, live = append(groups, g), splits[n:], live[n:]
 	}
+	onlyIndexed, err := s.onlyIndexed(ctx, t)
+	if err == nil && !onlyIndexed && !s.options.NoIndex {
+		groups, openings, err = s.describePrivate(ctx, t, groups, openings)
+	}
+	if err != nil {
+		return 0, err
+	}
 	err = s.env.Fetch(ctx, t.Path, len(openings), func(ctx context.Context, i int) error {
 		err := s.open(ctx, openings[i])
 		if err == nil || fault.Fatal(err) {
@@ -122,10 +129,6 @@ func (s *Searcher) bind(ctx context.Context, t *table.Table, live []rowset.Set) 
 		if o.Index != nil {
 			bytes += o.Size
 		}
-	}
-	onlyIndexed, err := s.onlyIndexed(ctx, t)
-	if err != nil {
-		return 0, err
 	}
 	kernel := &bucket.Kernel{}
 	for _, g := range groups {

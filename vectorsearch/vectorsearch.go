@@ -103,7 +103,12 @@ func FindEligible(ctx context.Context, env *query.Env, t *table.Table, o Options
 	if o.Exact == nil && o.Filter != nil {
 		o.Exact = conditionOf(t, o.Filter)
 	}
+	merges, err := mergeMode(ctx, env, t, o)
+	if err != nil {
+		return nil, err
+	}
 	return stored.FindEligible(ctx, env, t, scan.Options{
+		Merges: merges,
 		Filter: o.Filter, NoIndexes: o.NoScalarIndexes, Fast: o.Fast, Shard: o.Shard, Shards: o.Shards,
 	}, o.Exact)
 }

@@ -66,6 +66,7 @@ func Statement(data []byte) (session.Statement, error) {
 		s.CacheBytes, s.Threads, s.MemoryLimit = next[int64](r), r.int(), next[int64](r)
 		s.TempDirectory, s.TempLimit = next[string](r), next[int64](r)
 		s.AccessRules, s.ExternalPaths, s.TimeZone = next[string](r), each(r.list(), next[string]), next[string](r)
+		s.IndexDirectory = next[string](r)
 		return s
 	})
 }

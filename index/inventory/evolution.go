@@ -37,7 +37,7 @@ func (l Loader) ofEvolvingData(ctx context.Context, b *plan.Bucket) (*Inventory,
 			groups[at] = &Group{}
 			ix.Groups = append(ix.Groups, groups[at])
 		}
-		ix.add(groups[at], entry)
+		ix.AddFile(groups[at], entry)
 	}
 	files := newRowRanges(b.Files)
 	for _, ix := range c.Indexes {

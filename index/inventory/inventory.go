@@ -17,6 +17,7 @@ import (
 
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/kind"
+	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/source"
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
@@ -56,6 +57,8 @@ type Definition struct {
 	Codec   key.Codec // of a scalar index without a Problem
 	// Problem, unless empty, says why none of the index can be used.
 	Problem string
+	// IsPrivate marks one of package private's.
+	IsPrivate bool
 }
 
 // Name spells the definition as in btree(a, b).
@@ -88,7 +91,7 @@ type Group struct {
 	DependsOnZone bool
 	// Version, if so, changes with the group's files, its data files and the schema.
 	Version int64
-	// Segments map the ids to rows, and ascend in both. If IDs is 0, the metadata does not tell which rows it is over.
+	// Segments map the ids to rows, and ascend in ids. If IDs is 0, the metadata does not tell which rows it is over.
 	Segments []Segment
 }
 
@@ -110,15 +113,23 @@ func (g *Group) Localize(ids rowset.Set, base int64) rowset.Set {
 	if len(g.Segments) > 1 {
 		rows = make(rowset.Set, 0, len(ids)) // a range may be cut in two
 	}
+	ascends := true
 	for segments := g.Segments; len(ids) > 0 && len(segments) > 0; {
 		r, s := ids[0], segments[0]
 		end, shift := s.First+s.Length, base+s.Row-s.First
-		rows = rows.Append(max(r.Start, s.First)+shift, min(r.End, end)+shift)
+		if found := (rowset.Range{Start: max(r.Start, s.First) + shift, End: min(r.End, end) + shift}); found.Start >= rows.Bounds().End {
+			rows = rows.Append(found.Start, found.End)
+		} else if found.Start < found.End {
+			rows, ascends = append(rows, found), false
+		}
 		if r.End <= end {
 			ids = ids[1:]
 		} else {
 			segments = segments[1:]
 		}
+	}
+	if !ascends {
+		return posting.Normalize(rows)
 	}
 	return rows
 }
@@ -157,6 +168,12 @@ func (l Loader) Load(ctx context.Context, b *plan.Bucket) (*Inventory, error) {
 func identify(indexType string, fields []int) string { return fmt.Sprint(indexType, fields) }
 
 func (l Loader) define(ctx context.Context, indexType string, fields []int) (*Index, error) {
+	d, err := l.Define(ctx, indexType, fields)
+	return &Index{Definition: d}, err
+}
+
+// Define returns the definition of an index on some of the table's fields, which may have been dropped.
+func (l Loader) Define(ctx context.Context, indexType string, fields []int) (Definition, error) {
 	d := Definition{ID: identify(indexType, fields), Kind: kind.Of(indexType), Fields: fields}
 	var keyTypes []*types.Type
 	for _, id := range fields {
@@ -167,7 +184,7 @@ func (l Loader) define(ctx context.Context, indexType string, fields []int) (*In
 		}
 		name, err := l.formerName(ctx, id)
 		if err != nil {
-			return nil, err
+			return d, err
 		}
 		d.Columns, d.Problem = append(d.Columns, name), fmt.Sprintf("its column %s was dropped", name)
 	}
@@ -178,7 +195,7 @@ func (l Loader) define(ctx context.Context, indexType string, fields []int) (*In
 	case d.IsScalar():
 		d.Codec, d.Problem = codecOf(d.Kind, keyTypes)
 	}
-	return &Index{Definition: d}, nil
+	return d, nil
 }
 
 func codecOf(k *kind.Kind, keyTypes []*types.Type) (codec key.Codec, problem string) {
@@ -222,16 +239,16 @@ func (c *Inventory) Find(id string) *Index {
 	return nil
 }
 
-// add adds a file to a group of the index, and decodes its first and last key.
-func (ix *Index) add(g *Group, entry *plan.Index) {
+// AddFile adds a file to a group of the index, and decodes its first and last key.
+func (d *Definition) AddFile(g *Group, entry *plan.Index) {
 	file := File{Index: entry}
 	switch {
-	case ix.Problem != "" || !ix.IsScalar():
-	case len(entry.Global.Meta) == 0 && ix.Kind.Name == "bitmap":
+	case d.Problem != "" || !d.IsScalar():
+	case len(entry.Global.Meta) == 0 && d.Kind.Name == "bitmap":
 		g.reject("it is in the bitmap format of Paimon 1.4, which is not read")
 	default:
 		var err error
-		if file.Keys, err = ix.Codec.DecodeMeta(entry.Global.Meta); err != nil {
+		if file.Keys, err = d.Codec.DecodeMeta(entry.Global.Meta); err != nil {
 			g.reject("the manifest entry of %s is corrupt: %v", entry.Name, err)
 		}
 	}

@@ -88,7 +88,7 @@ func (l Loader) ofPrimaryKey(ctx context.Context, b *plan.Bucket) (*Inventory, e
 			c.Indexes = append(c.Indexes, ix)
 		}
 		g := &Group{}
-		ix.add(g, entry)
+		ix.AddFile(g, entry)
 		ix.Groups = append(ix.Groups, g)
 		level, schemaID := files.cover(g, entry, !ix.IsScalar())
 		if ix.Problem != "" {

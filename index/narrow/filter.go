@@ -9,6 +9,7 @@ import (
 	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/index/posting"
+	"duckdb-paimon-go/index/private"
 	"duckdb-paimon-go/index/probe"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
@@ -18,10 +19,10 @@ import (
 	"duckdb-paimon-go/paimon/types"
 )
 
-// ByFilter narrows the Rows of those splits that belong to t, a primary-key or data-evolution table.
+// ByFilter narrows the Rows of those splits that belong to t, by its own indexes and those of a store, which may be nil.
 // Its only errors are fatal ones.
-func ByFilter(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Split, filter *predicate.P) error {
-	return (&filtering{space: space{env: env, table: t}}).run(ctx, bucketsOf(t, splits), splits, filter)
+func ByFilter(ctx context.Context, env *query.Env, t *table.Table, store *private.Store, splits []plan.Split, filter *predicate.P) error {
+	return (&filtering{space: newSpace(env, t, store)}).run(ctx, bucketsOf(t, splits), splits, filter)
 }
 
 // ByFilterFast is ByFilter for a data-evolution table, but leaves out the rows that a chosen index was not built over.
@@ -35,7 +36,7 @@ func ByFilterFast(ctx context.Context, env *query.Env, t *table.Table, all []*pl
 			return types.Value{}, false
 		})
 	})
-	return (&filtering{space: space{env: env, table: t}, fast: true}).run(ctx, buckets, splits, filter)
+	return (&filtering{space: newSpace(env, t, nil), fast: true}).run(ctx, buckets, splits, filter)
 }
 
 type filtering struct {
@@ -53,7 +54,9 @@ func (f *filtering) run(ctx context.Context, buckets []*plan.Bucket, splits []pl
 		f.explainUnused(filter)
 		return nil
 	}
-	f.place(splits)
+	if err := f.place(ctx, splits); err != nil {
+		return err
+	}
 	rows, err := f.and(ctx, filter.Conjuncts(), f.rows, 1)
 	if err != nil {
 		return err

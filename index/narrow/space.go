@@ -8,11 +8,13 @@ package narrow
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"sort"
 
 	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/posting"
+	"duckdb-paimon-go/index/private"
 	"duckdb-paimon-go/index/verify"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/plan"
@@ -26,6 +28,8 @@ import (
 type space struct {
 	env     *query.Env
 	table   *table.Table
+	private *private.Store // or nil
+	end     int64          // above the numbers of a primary-key table's buckets
 	buckets map[*plan.Bucket]placedBucket
 	indexes []*index
 	splits  []placedSplit // ascending
@@ -56,7 +60,16 @@ func (p placedSplit) within(rows rowset.Set) rowset.Set {
 // index is a definition with its groups in all buckets.
 type index struct {
 	*inventory.Definition
-	groups []group
+	groups  []group
+	private *private.Index // or nil
+}
+
+// newSpace returns one without rows. The store may be nil.
+func newSpace(env *query.Env, t *table.Table, store *private.Store) space {
+	if store != nil {
+		env = store.Env
+	}
+	return space{env: env, table: t, private: store}
 }
 
 type group struct {
@@ -79,9 +92,8 @@ func bucketsOf(t *table.Table, splits []plan.Split) (buckets []*plan.Bucket) {
 func (s *space) load(ctx context.Context, buckets []*plan.Bucket, wanted func(*inventory.Definition) bool) error {
 	loader := inventory.NewLoader(s.env, s.table)
 	s.buckets = map[*plan.Bucket]placedBucket{}
-	var base int64
 	for _, b := range buckets {
-		if _, seen := s.buckets[b]; seen || len(b.Indexes) == 0 {
+		if _, seen := s.buckets[b]; seen || len(b.Indexes) == 0 || !s.table.HasPrimaryKey() && !s.table.EvolvesData() {
 			continue
 		}
 		c, err := loader.Load(ctx, b)
@@ -93,13 +105,18 @@ func (s *space) load(ctx context.Context, buckets []*plan.Bucket, wanted func(*i
 		}
 		for _, found := range c.Indexes {
 			if len(found.Groups) > 0 && wanted(&found.Definition) {
-				s.add(found, b, base)
+				s.add(found, b, s.end)
 			}
 		}
-		s.buckets[b], base = placedBucket{c, base}, base+c.Rows
+		s.buckets[b], s.end = placedBucket{c, s.end}, s.end+c.Rows
 	}
-	enabled := s.table.Schema.Config.GlobalIndexes
+	for i := 0; s.private != nil && i < len(s.private.Indexes); i++ {
+		if ix := s.private.Indexes[i]; wanted(&ix.Definition) {
+			s.indexes = append(s.indexes, &index{Definition: &ix.Definition, private: ix})
+		}
+	}
 	s.indexes = slices.DeleteFunc(s.indexes, func(ix *index) bool {
+		enabled := s.table.Schema.Config.GlobalIndexes || ix.IsPrivate
 		switch {
 		case !enabled:
 			s.skipIndex(ix, "global-index.enabled is false")
@@ -131,29 +148,61 @@ func (s *space) verify(ctx context.Context, ix *index, g group) error {
 }
 
 // place numbers the rows of the splits. Those that must be merged stay out: dropping a version would revive an older one.
-func (s *space) place(splits []plan.Split) {
+func (s *space) place(ctx context.Context, splits []plan.Split) error {
 	var ranges []rowset.Range
+	hasPrivate := slices.ContainsFunc(s.indexes, func(ix *index) bool { return ix.IsPrivate })
 	for i := range splits {
 		split := &splits[i]
 		if split.Table != s.table || split.Kind != plan.Raw && split.Kind != plan.Columns {
 			continue
 		}
-		if slices.ContainsFunc(split.Files, storesRowIDs) {
-			continue
-		}
-		b := placedBucket{Inventory: &inventory.Inventory{}}
-		if s.table.HasPrimaryKey() {
-			if b = s.buckets[split.Bucket]; b.Inventory == nil {
-				continue
-			}
-		}
-		if r, ok := b.RowsOf(split.Files[0]); ok {
-			placed := placedSplit{split, rowset.Range{Start: b.base + r.Start, End: b.base + r.End}}
-			s.splits, ranges = append(s.splits, placed), append(ranges, split.Rows.Clip(0, r.Len()).Shift(placed.Start)...)
+		if r, ok := s.number(split, hasPrivate); ok {
+			s.splits, ranges = append(s.splits, placedSplit{split, r}), append(ranges, split.Rows.Clip(0, r.Len()).Shift(r.Start)...)
 		}
 	}
 	slices.SortFunc(s.splits, func(a, b placedSplit) int { return cmp.Compare(a.Start, b.Start) })
-	s.rows = posting.Normalize(ranges)
+	if s.rows = posting.Normalize(ranges); !hasPrivate {
+		return nil
+	}
+	return s.bindPrivate(ctx)
+}
+
+// number returns the numbers that an inventory gives a split's rows. Where no row ids are in play, others may be made up.
+func (s *space) number(split *plan.Split, mayMakeUp bool) (r rowset.Range, ok bool) {
+	anchor := split.Files[0]
+	if s.table.EvolvesData() {
+		r, ok = (&inventory.Inventory{}).RowsOf(anchor)
+		return r, ok && !slices.ContainsFunc(split.Files, storesRowIDs)
+	} else if b := s.buckets[split.Bucket]; b.Inventory != nil {
+		r, ok = b.RowsOf(anchor)
+		return rowset.Range{Start: b.base + r.Start, End: b.base + r.End}, ok
+	} else if !mayMakeUp || anchor.Rows > math.MaxInt64-s.end {
+		return r, false
+	}
+	s.end += anchor.Rows
+	return rowset.Range{Start: s.end - anchor.Rows, End: s.end}, true
+}
+
+func (s *space) bindPrivate(ctx context.Context) error {
+	splits, starts := make([]plan.Split, len(s.splits)), make([]int64, len(s.splits))
+	for i, placed := range s.splits {
+		splits[i], starts[i] = *placed.Split, placed.Start
+	}
+	for _, ix := range s.indexes {
+		if ix.private == nil {
+			continue
+		}
+		groups, err := s.private.Groups(ctx, ix.private, splits, starts)
+		if fault.Fatal(err) {
+			return err
+		} else if err != nil {
+			s.skipIndex(ix, err)
+		}
+		for _, g := range groups {
+			ix.groups = append(ix.groups, group{Group: g, covers: g.Covers})
+		}
+	}
+	return nil
 }
 
 // storesRowIDs reports whether a file's row ids may be others than its positions suggest.
@@ -166,7 +215,7 @@ const MaxRanges = 4096
 func (s *space) keep(rows rowset.Set) {
 	for _, split := range s.splits {
 		kept := split.within(rows)
-		if s.table.HasPrimaryKey() && len(kept) > MaxRanges {
+		if s.table.HasPrimaryKey() && s.buckets[split.Bucket].Inventory != nil && len(kept) > MaxRanges {
 			s.env.Stats.Note("the indexes were passed over for %s: they name more than %d separate ranges of its rows",
 				split.Files[0].Name, MaxRanges)
 			continue

@@ -13,6 +13,7 @@ import (
 	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/posting"
+	"duckdb-paimon-go/index/private"
 	"duckdb-paimon-go/index/probe"
 	"duckdb-paimon-go/index/sst"
 	"duckdb-paimon-go/paimon/deletion"
@@ -48,7 +49,7 @@ func (t Top) compare(a, b types.Value) int {
 //
 // The walk takes the first keys that the filter allows. Only if all of them pass the query's condition are they the
 // first that do.
-func ByTop(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Split, filter *predicate.P, top Top) (bool, error) {
+func ByTop(ctx context.Context, env *query.Env, t *table.Table, store *private.Store, splits []plan.Split, filter *predicate.P, top Top) (bool, error) {
 	at := types.IndexOf(t.Schema.Fields, top.Field)
 	if at < 0 || top.Limit <= 0 {
 		return false, nil
@@ -64,15 +65,22 @@ func ByTop(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Sp
 		}
 		intervals = p.Intervals
 	}
-	s := &space{env: env, table: t}
+	s := new(newSpace(env, t, store))
 	err := s.load(ctx, bucketsOf(t, splits), func(d *inventory.Definition) bool {
 		return d.Kind.Tree && slices.Equal(d.Fields, []int{top.Field})
 	})
 	if err != nil || len(s.indexes) == 0 {
 		return false, err
 	}
-	s.place(splits)
-	w := walk{space: s, Top: top, index: s.indexes[0], filter: filter, intervals: intervals}
+	if err := s.place(ctx, splits); err != nil {
+		return false, err
+	}
+	widest := slices.MaxFunc(s.indexes, func(a, b *index) int {
+		aRows, _ := a.extent(s.rows)
+		bRows, _ := b.extent(s.rows)
+		return cmp.Compare(aRows, bRows)
+	})
+	w := walk{space: s, Top: top, index: widest, filter: filter, intervals: intervals}
 	rows, err := w.run(ctx)
 	switch {
 	case fault.Fatal(err):

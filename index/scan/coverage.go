@@ -24,7 +24,8 @@ import (
 type IndexInfo struct {
 	Type                   string
 	Columns                []string
-	Scalar                 bool
+	Scalar, IsPrivate      bool
+	Metric                 string // of a vector index; Coverage leaves it empty
 	Files, Bytes           int64
 	RowsCovered, RowsTotal int64
 	// Reasons say why rows are not covered, and why files of the index are not used.
@@ -71,10 +72,12 @@ func Coverage(ctx context.Context, env *query.Env, t *table.Table) ([]IndexInfo,
 		}
 		infos[i] = s.IndexInfo
 	}
-	slices.SortFunc(infos, func(a, b IndexInfo) int {
-		return cmp.Or(cmp.Compare(a.Type, b.Type), slices.Compare(a.Columns, b.Columns))
-	})
+	slices.SortFunc(infos, compareInfos)
 	return infos, nil
+}
+
+func compareInfos(a, b IndexInfo) int {
+	return cmp.Or(cmp.Compare(a.Type, b.Type), slices.Compare(a.Columns, b.Columns))
 }
 
 // summary sums one definition up over the buckets.

@@ -9,9 +9,11 @@ import (
 	"slices"
 
 	"duckdb-paimon-go/index/narrow"
+	"duckdb-paimon-go/index/private"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/read"
 	"duckdb-paimon-go/paimon/table"
 )
 
@@ -27,7 +29,22 @@ type Options struct {
 	Fast bool
 	// Top, unless nil, lets the plan keep any superset of the first rows in an order.
 	Top *Top
+	// Merges says what may become of the splits whose files must be merged.
+	Merges MergeMode
 }
+
+// MergeMode is a way to plan Merge splits.
+type MergeMode uint8
+
+// The modes.
+const (
+	// KeepMerges suits a caller who goes by the positions of merged rows.
+	KeepMerges MergeMode = iota
+	// NarrowMerges lets private indexes choose their keys.
+	NarrowMerges
+	// ResolveMerges replaces them by Raw splits of the versions that win. The engine must pick whole rows.
+	ResolveMerges
+)
 
 // Top is ORDER BY with a LIMIT. Rows that tie with the last are kept, so further sort keys may follow its Field.
 type Top = narrow.Top
@@ -44,6 +61,9 @@ func Plan(ctx context.Context, env *query.Env, t *table.Table, o Options) (*plan
 		}
 		return nil
 	})
+	if err == nil && o.Merges == ResolveMerges {
+		p.Splits, err = resolveMerges(ctx, env, t, p.Splits)
+	}
 	if err != nil || len(p.Splits) == 0 || o.NoIndexes || o.Filter == nil && o.Top == nil {
 		return p, err
 	}
@@ -63,21 +83,52 @@ func Plan(ctx context.Context, env *query.Env, t *table.Table, o Options) (*plan
 
 func byTableIndexes(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Split, o Options) error {
 	// Unmerged, a data-evolution table shows the old versions of its columns, of which its indexes know nothing.
-	if !t.HasPrimaryKey() && (!t.EvolvesData() || o.Unmerged) {
+	if t.EvolvesData() && o.Unmerged {
 		return nil
 	}
-	fast := o.Fast && o.Filter != nil && !t.HasPrimaryKey()
-	if o.Top != nil && !fast {
-		if narrowed, err := narrow.ByTop(ctx, env, t, splits, o.Filter, *o.Top); narrowed || err != nil || o.Filter == nil {
+	store, err := private.Open(ctx, env, t)
+	if err != nil || len(store.Indexes) == 0 && !t.HasPrimaryKey() && !t.EvolvesData() {
+		return err
+	}
+	if o.Fast && o.Filter != nil && t.EvolvesData() {
+		// Which rows are left out must not depend on private indexes.
+		if err := byFilterFast(ctx, env, t, splits, o.Filter); err != nil || len(store.Indexes) == 0 {
+			return err
+		}
+	} else if o.Top != nil {
+		if narrowed, err := narrow.ByTop(ctx, env, t, store, splits, o.Filter, *o.Top); narrowed || err != nil || o.Filter == nil {
 			return err
 		}
 	}
-	if !fast {
-		return narrow.ByFilter(ctx, env, t, splits, o.Filter)
+	if err := narrow.ByFilter(ctx, env, t, store, splits, o.Filter); err != nil || o.Merges != NarrowMerges || len(store.Indexes) == 0 {
+		return err
 	}
+	return narrow.Merges(ctx, env, t, store, splits, o.Filter)
+}
+
+func resolveMerges(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Split) ([]plan.Split, error) {
+	resolved := make([][]plan.Split, len(splits))
+	err := env.Fetch(ctx, t.Path, len(splits), func(ctx context.Context, i int) error {
+		s := &splits[i]
+		if s.Kind != plan.Merge || s.Table != t {
+			resolved[i] = splits[i : i+1]
+			return nil
+		}
+		winners, err := read.Winners(ctx, env, s)
+		for n, rows := range winners {
+			if len(rows) > 0 {
+				resolved[i] = append(resolved[i], s.Alone(n, rows))
+			}
+		}
+		return err
+	})
+	return slices.Concat(resolved...), err
+}
+
+func byFilterFast(ctx context.Context, env *query.Env, t *table.Table, splits []plan.Split, filter *predicate.P) error {
 	buckets, err := plan.Buckets(ctx, env, t)
 	if err != nil {
 		return err
 	}
-	return narrow.ByFilterFast(ctx, env, t, buckets, splits, o.Filter)
+	return narrow.ByFilterFast(ctx, env, t, buckets, splits, filter)
 }

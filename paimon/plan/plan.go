@@ -124,6 +124,8 @@ type Split struct {
 	// (Raw) or of the range (Columns). Under Merge and Diff they count the rows that come out when the split is read
 	// with no filter, and are rowset.Everything unless a search wants only its winners.
 	Rows rowset.Set
+	// Versions, unless nil, has for each of Files under Merge the only rows to merge: all versions of some keys.
+	Versions []rowset.Set
 	// SnapshotID is the commit that made these changes, in a plan of changes.
 	SnapshotID int64
 	// Side is set in a plan of changes, where package rowdiff has yet to drop the rows that both sides have. The splits of
@@ -131,6 +133,11 @@ type Split struct {
 	Side Side
 	// KeepDeleted, under Merge, also returns the keys whose merged row is a retraction.
 	KeepDeleted bool
+}
+
+// Alone returns the Raw split of some rows of one of a Merge split's files.
+func (s *Split) Alone(file int, rows rowset.Set) Split {
+	return Split{Kind: Raw, Table: s.Table, Bucket: s.Bucket, Files: s.Files[file : file+1 : file+1], Rows: rows}
 }
 
 // ExactRows returns how many rows the splits give before any filter, if metadata proves it.

@@ -24,6 +24,9 @@ type Env struct {
 	Stats   *Stats
 	// External is asked before a path that a table names is used, even if the cache has its content.
 	External *external.Rules
+	// IndexDirectory holds the private indexes, unless it is empty. Resolve is fileio.Writer's.
+	IndexDirectory string
+	Resolve        func(path string) (string, error)
 	// TimeZone names the zone of the host's session, or is empty.
 	TimeZone string
 	// Network serves the calls of a catalog service, and Keys is told of the directories for which that hands out keys.
@@ -39,7 +42,8 @@ func NewEnv(fsys fileio.FS, c *cache.Cache, mem memory.Allocator, threads int) *
 	stats := &Stats{}
 	return &Env{
 		FS: countingFS{fsys, stats}, Cache: c, Mem: mem, Threads: max(threads, 1), Stats: stats,
-		External: external.NewRules(nil, fileio.Local{}), ahead: c.Child(AheadBytes), quota: &cache.Quota{}, Keys: &Keyring{},
+		External: external.NewRules(nil, fileio.Local{}), Resolve: fileio.Local{}.Resolve,
+		ahead: c.Child(AheadBytes), quota: &cache.Quota{}, Keys: &Keyring{},
 	}
 }
 

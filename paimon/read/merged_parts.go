@@ -23,6 +23,13 @@ func rowsIn(files []*plan.File) (rows int64) {
 
 // mergedWork estimates the work of reading a Merge or Diff split.
 func mergedWork(s *plan.Split) (work int64) {
+	if s.Versions != nil {
+		for _, rows := range s.Versions {
+			selected, seeks := weigh(rows, math.MaxInt64)
+			work += selected + seeks
+		}
+		return work
+	}
 	for _, run := range runsOf(s) {
 		work += rowsIn(run)
 	}
@@ -33,7 +40,7 @@ func mergedWork(s *plan.Split) (work int64) {
 // pages of every run decoded twice, so there are only as many as keep the threads busy.
 func (r *Reader) mergedParts(s *plan.Split, total int64) int {
 	work := mergedWork(s)
-	if r.env.Threads == 1 || work < 2*leastWork || r.numbersRows(s) || !isLoneRun(s) && !cutsByKey(s, r.filter) {
+	if r.env.Threads == 1 || s.Versions != nil || work < 2*leastWork || r.numbersRows(s) || !isLoneRun(s) && !cutsByKey(s, r.filter) {
 		return 1
 	}
 	var repeated int64
@@ -76,7 +83,9 @@ type mergedPart struct {
 // partOf finds a unit's bounds. Neighbours agree on them: they lie at fixed fractions of the largest run.
 func (r *Reader) partOf(ctx context.Context, u Unit) (part mergedPart, err error) {
 	s := u.Split
-	if u.Parts <= 1 {
+	if s.Versions != nil {
+		return mergedPart{rowsOf: func(f *plan.File) rowset.Set { return s.Versions[slices.Index(s.Files, f)] }}, nil
+	} else if u.Parts <= 1 {
 		return mergedPart{rowsOf: func(*plan.File) rowset.Set { return rowset.Everything() }}, nil
 	}
 	largest := slices.MaxFunc(runsOf(s), func(a, b []*plan.File) int { return int(rowsIn(a) - rowsIn(b)) })

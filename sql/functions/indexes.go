@@ -26,7 +26,7 @@ func bindIndexes(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	type index = listedIndex
+	type index = scan.IndexInfo
 	return listing[index]{
 		text("type", func(i index) string { return i.Type }),
 		texts("columns", func(i index) []string { return i.Columns }),
@@ -35,30 +35,36 @@ func bindIndexes(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 		bigint("rows_covered", func(i index) int64 { return i.RowsCovered }),
 		bigint("rows_total", func(i index) int64 { return i.RowsTotal }),
 		texts("notes", func(i index) []string { return i.Reasons }),
-		textOrNull("metric", func(i index) string { return i.metric }),
-		text("scope", func(index) string { return "table" }),
+		textOrNull("metric", func(i index) string { return i.Metric }),
+		text("scope", func(i index) string { return scopeName(i.IsPrivate) }),
 	}.call(func(ctx context.Context, env *query.Env) ([]index, error) { return listIndexes(ctx, env, t) }), nil
 }
 
-type listedIndex struct {
-	scan.IndexInfo
-	metric string // of a vector index
+func scopeName(isPrivate bool) string {
+	if isPrivate {
+		return "private"
+	}
+	return "table"
 }
 
-func listIndexes(ctx context.Context, env *query.Env, t *table.Table) ([]listedIndex, error) {
+func listIndexes(ctx context.Context, env *query.Env, t *table.Table) ([]scan.IndexInfo, error) {
 	infos, err := scan.Coverage(ctx, env, t)
 	if err != nil {
 		return nil, err
 	}
-	indexes := make([]listedIndex, len(infos))
-	return indexes, env.FetchSmall(ctx, t.Path, len(infos), func(ctx context.Context, i int) (err error) {
-		info := infos[i]
-		if indexes[i].IndexInfo = info; info.Scalar || len(info.Columns) == 0 {
+	err = env.FetchSmall(ctx, t.Path, len(infos), func(ctx context.Context, i int) (err error) {
+		info := &infos[i]
+		if info.Scalar || len(info.Columns) == 0 {
 			return nil
 		}
 		if at := types.IndexOfName(t.Schema.Fields, info.Columns[0]); at >= 0 && vectorsearch.CheckColumn(t.Schema.Fields[at]) == nil {
-			indexes[i].metric, err = vectorsearch.IndexMetric(ctx, env, t, t.Schema.Fields[at], info.Type)
+			info.Metric, err = vectorsearch.IndexMetric(ctx, env, t, t.Schema.Fields[at], info.Type)
 		}
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	privates, err := scan.PrivateCoverage(ctx, env, t)
+	return append(infos, privates...), err
 }

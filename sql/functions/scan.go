@@ -84,7 +84,7 @@ func (s *scanCall) start(ctx context.Context, env *query.Env, request Request) (
 		}
 	}
 	options := s.options
-	options.Filter, options.Top = request.Filter, s.firstRows(env, request)
+	options.Filter, options.Top, options.Merges = request.Filter, s.firstRows(env, request), scan.NarrowMerges
 	p, err := scan.Plan(ctx, env, s.table, options)
 	if err != nil {
 		return nil, err

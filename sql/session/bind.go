@@ -29,6 +29,8 @@ type Statement struct {
 	ExternalPaths []string
 	// TimeZone names the session's, or is empty.
 	TimeZone string
+	// IndexDirectory is paimon_index_directory, with any ~ expanded.
+	IndexDirectory string
 }
 
 // env returns an environment without a limiter, and the host's writer. Both fetch the keys that a path needs within ctx.
@@ -36,6 +38,7 @@ func (s Statement) env(ctx context.Context, host Host, shared *cache.Cache, keys
 	storage := &keyedStorage{ctx: ctx, host: host, keys: keys}
 	env := query.NewEnv(storage, shared, host.Mem, s.Threads)
 	env.External, env.TimeZone, env.Network, env.Keys = external.NewRules(s.ExternalPaths, host.Writer), s.TimeZone, host.Network, keys
+	env.IndexDirectory, env.Resolve = fileio.Normalize(s.IndexDirectory), storage.Resolve
 	return env, storage
 }
 
