@@ -43,6 +43,8 @@ type guards struct {
 	table, snapshot bool
 }
 
+func (g *guards) isEmpty() bool { return g.byPlace == nil && !g.table && !g.snapshot }
+
 func (g *guards) add(at place, more guard) {
 	if g.byPlace == nil {
 		g.byPlace = map[place]guard{}
@@ -134,14 +136,14 @@ func (x *Transaction) verify(ctx context.Context, env *query.Env, latest *table.
 	if err := x.checkFiles(env); err != nil {
 		return err
 	}
-	if latest.Snapshot.Is(x.base.Snapshot) || x.guards.byPlace == nil && !x.guards.table && !x.guards.snapshot && !x.files.WasSeen() {
+	if latest.Snapshot.Is(x.base.Snapshot) || x.guards.isEmpty() && !x.files.WasSeen() {
 		return nil
 	}
 	now, err := contentsOf(ctx, env, latest)
 	if err == nil && x.files.WasSeen() && slices.ContainsFunc(x.change.Entries, now.hasAdded) {
 		return errStands
 	}
-	if err == nil && (x.guards.snapshot || x.guards.broken(x.change.Entries, x.original, now)) {
+	if err == nil && !x.guards.isEmpty() && (x.guards.snapshot || x.guards.broken(x.change.Entries, x.original, now)) {
 		err = fault.Mark(ErrConflict, fault.Mark(fault.ErrInvalid,
 			fmt.Errorf("nothing was committed to %s: conflict with another writer, who has changed the same rows or partitions meanwhile; run it again", latest.Path)))
 	}

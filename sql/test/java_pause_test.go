@@ -77,7 +77,7 @@ func (o oracle) testPausedWriter(t *testing.T) {
 			t.Errorf("%+v: Java finds %s", c, got)
 		}
 		if strings.HasPrefix(c.ours, "CALL") {
-			first.expectText("btree", `SELECT index_type FROM paimon_indexes('lake.db."table"')`)
+			first.expectText("btree", `SELECT type FROM paimon_indexes('lake.db."table"')`)
 		}
 	}
 }
