@@ -5,7 +5,8 @@
 -- A plain file becomes a Paimon table.
 ATTACH 'build/demo' AS lake (TYPE paimon, CREATE_IF_NOT_EXISTS);
 CREATE SCHEMA lake.shop;
-CREATE TABLE lake.shop.orders WITH ('row-tracking.enabled' = 'true', 'data-evolution.enabled' = 'true')
+CREATE TABLE lake.shop.orders
+WITH ('row-tracking.enabled' = 'true', 'data-evolution.enabled' = 'true', 'deletion-vectors.enabled' = 'true')
 AS FROM 'testdata/demo-orders/expected/latest.parquet';
 
 -- One customer's orders among 20,000, through a BTree index, and what that took.

@@ -70,11 +70,11 @@ func DefineRequest(data []byte) (session.DefineRequest, error) {
 	return request, cmp.Or(err, t.err)
 }
 
-// WriteRequest decodes (is_last truncates ((verb (column ...)) ...) [path appends overwrites exclusive definition]).
+// WriteRequest decodes (is_last truncates merges ((verb (column ...)) ...) [path appends overwrites exclusive definition]).
 func WriteRequest(data []byte) (session.WriteRequest, error) {
 	var t typeReader
 	request, err := parse(data, func(r *reader) session.WriteRequest {
-		w := session.WriteRequest{IsLast: next[bool](r), Truncates: next[bool](r)}
+		w := session.WriteRequest{IsLast: next[bool](r), Truncates: next[bool](r), Merges: next[bool](r)}
 		w.Actions = each(r.list(), func(r *reader) write.Action {
 			r = r.list()
 			return write.Action{Verb: write.Verb(r.int()), Columns: each(r.list(), (*reader).int)}

@@ -18,7 +18,7 @@ class Write : public Stoppable {
 public:
 	Write(ClientContext &context, const WritePlan &plan) : unfinished(plan.actions.size()), statement(context) {
 		Wire request;
-		request.Open().Bool(context.transaction.IsAutoCommit()).Bool(plan.truncates).Open();
+		request.Open().Bool(context.transaction.IsAutoCommit()).Bool(plan.truncates).Bool(plan.merges).Open();
 		for (auto &action : plan.actions) {
 			request.Open().Int(static_cast<int64_t>(action.verb)).Open();
 			for (auto column : action.columns) {
@@ -76,11 +76,13 @@ struct GlobalState : GlobalSinkState {
 	shared_ptr<Write> write;
 	vector<column_t> inputs;
 	vector<LogicalType> types; // that the core expects
+	std::atomic<idx_t> sinks{0};
 };
 
 struct LocalState : LocalSinkState {
 	Handle sink;
 	DataChunk cast;
+	idx_t number = 0; // the branches of a UNION run in turn, so without batch indexes this tells their order
 };
 
 // It comes back to the scheduler every few milliseconds, which is when Python sees Ctrl-C and the progress bar moves.
@@ -179,6 +181,7 @@ public:
 			local.sink = Handle(Core().open_sink(global.write->handle.Get(), NumericCast<int64_t>(action), &failure));
 			failure.ThrowIfSet();
 			local.cast.Initialize(context.client, global.types);
+			local.number = global.sinks++;
 		}
 		local.cast.Reset();
 		for (idx_t i = 0; i < global.inputs.size(); i++) {
@@ -195,8 +198,8 @@ public:
 		ArrowArrayWrapper batch;
 		ArrowConverter::ToArrowArray(local.cast, &batch.arrow_array, plain, {});
 		Failure failure;
-		Core().sink(local.sink.Get(), &batch.arrow_array, has_batches ? local.partition_info.batch_index.GetIndex() : 0,
-		            &failure);
+		auto order = has_batches ? local.partition_info.batch_index.GetIndex() : local.number;
+		Core().sink(local.sink.Get(), &batch.arrow_array, order, &failure);
 		failure.ThrowIfSet();
 		return SinkResultType::NEED_MORE_INPUT;
 	}

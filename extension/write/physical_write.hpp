@@ -23,7 +23,7 @@ struct WritePlan {
 	// Runs first, as to create the table.
 	std::function<void(ClientContext &)> prepare;
 	vector<Action> actions;
-	bool truncates = false;
+	bool truncates = false, merges = false;
 	// Whether the rows are sorted before they are written, which then takes most of the time.
 	bool sorts = true;
 

@@ -50,6 +50,7 @@ bool IsWholeTable(PhysicalOperator &op) {
 
 Merging::Merging() {
 	merge_plan = make_shared_ptr<WritePlan>();
+	merge_plan->merges = true;
 }
 
 Merging::~Merging() {

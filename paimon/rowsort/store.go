@@ -2,6 +2,7 @@ package rowsort
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -65,7 +66,7 @@ func (s *store) put(rows column.Batch) (*block, error) {
 }
 
 func blame(err error) error {
-	if err == nil || fault.Fatal(err) {
+	if err == nil || fault.Fatal(err) || errors.Is(err, fault.ErrMemory) {
 		return err
 	}
 	return fault.Mark(fault.ErrIO, fmt.Errorf("cannot sort the rows in temp_directory: %w", err))
@@ -105,7 +106,7 @@ func (s *store) get(b *block) (column.Batch, error) {
 	}
 	defer r.Release()
 	if !r.Next() {
-		return column.Batch{}, blame(errors.Join(io.ErrUnexpectedEOF, r.Err()))
+		return column.Batch{}, blame(cmp.Or(r.Err(), io.ErrUnexpectedEOF))
 	}
 	rows := int(r.RecordBatch().NumRows())
 	return column.Batch{Rows: rows, Columns: r.RecordBatch().Columns()}.Slice(0, rows), nil

@@ -30,7 +30,7 @@ func checkTable(t *table.Table) error {
 // CheckAction refuses a change that the table's options would not carry out as SQL means it.
 func CheckAction(t *table.Table, verb Verb) error {
 	switch c := t.Schema.Config; {
-	case !t.HasPrimaryKey() || verb == Insert:
+	case !t.HasPrimaryKey() || verb == Insert || verb == Match:
 	case c.MergeEngine != "deduplicate":
 		return fault.Unsupported("%s has 'merge-engine' = '%s', so it takes INSERT and TRUNCATE, but no DELETE or UPDATE", t.Path, c.MergeEngine)
 	case c.IgnoreDelete && verb == Delete:

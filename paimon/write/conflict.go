@@ -133,6 +133,23 @@ func (x *Transaction) verify(ctx context.Context, env *query.Env, latest *table.
 	if !writesAlike(x.base, latest) {
 		return fault.Invalid("nothing was committed to %s, since another writer has changed its columns or options meanwhile", latest.Path)
 	}
+	return x.verifyRows(ctx, env, latest)
+}
+
+// Check fails if it is plain already that Commit would. It is for a caller who is about to publish a schema first.
+func (x *Transaction) Check(ctx context.Context, host Host) error {
+	x.Resume(host)
+	latest, err := x.latest(ctx, host.Env)
+	if err == nil {
+		err = x.verifyRows(ctx, host.Env, latest)
+	}
+	if x.isBlind && errors.Is(err, ErrConflict) {
+		return nil
+	}
+	return err
+}
+
+func (x *Transaction) verifyRows(ctx context.Context, env *query.Env, latest *table.Table) error {
 	if err := x.checkFiles(env); err != nil {
 		return err
 	}

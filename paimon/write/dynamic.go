@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/memory"
+	"golang.org/x/sys/unix"
 
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -15,13 +19,13 @@ import (
 	"duckdb-paimon-go/paimon/query"
 )
 
-// hashIndex says in which dynamic bucket each key of a partition lies, by the key's hash. Its memory counts against the
-// host's limit, as a map's would not.
+// hashIndex says in which dynamic bucket each key of a partition lies, by the key's hash. It is no map, so that its memory can count
+// against the host's limit or be a file's.
 type hashIndex struct {
-	mem   memory.Allocator
-	block []byte
-	slots []uint64 // the hash above the bucket plus 1, or 0
-	used  int
+	space   *hashSpace
+	release func()   // of slots, or nil
+	slots   []uint64 // the hash above the bucket plus 1, or 0
+	used    int
 
 	counts       []int64 // by bucket
 	grown        map[int]bool
@@ -34,7 +38,7 @@ func (r *router) hashIndexOf(ctx context.Context, partition string) (*hashIndex,
 		return index, nil
 	}
 	c := r.table.Schema.Config
-	index := &hashIndex{mem: r.Env.Mem, grown: map[int]bool{}, target: max(c.DynamicBucketRows.Value, 1), most: math.MaxInt16}
+	index := &hashIndex{space: r.space, grown: map[int]bool{}, target: max(c.DynamicBucketRows.Value, 1), most: math.MaxInt16}
 	if most := c.DynamicMaxBuckets.Value; most > 0 {
 		index.most = min(most, index.most)
 	}
@@ -50,7 +54,10 @@ func (r *router) hashIndexOf(ctx context.Context, partition string) (*hashIndex,
 		} else if int64(len(data)) != 4*x.Rows || x.Bucket < 0 || x.Bucket > math.MaxInt16 {
 			return nil, fault.Corrupt(path, "it does not hold the %d hashes of bucket %d", x.Rows, x.Bucket)
 		}
-		for index.reserve(len(data) / 4); len(data) > 0; data = data[4:] {
+		if err := index.reserve(len(data) / 4); err != nil {
+			return nil, err
+		}
+		for ; len(data) > 0; data = data[4:] {
 			if hash := binary.BigEndian.Uint32(data); *index.slot(hash) == 0 {
 				index.put(hash, x.Bucket)
 			}
@@ -63,26 +70,60 @@ func (r *router) hashIndexOf(ctx context.Context, partition string) (*hashIndex,
 }
 
 // reserve makes room for more hashes.
-func (h *hashIndex) reserve(more int) {
+func (h *hashIndex) reserve(more int) error {
 	size := max(len(h.slots), 16)
 	for 4*(h.used+more) > 3*size {
 		size *= 2
 	}
 	if size == len(h.slots) {
-		return
+		return nil
 	}
-	block := h.mem.Allocate(size * arrow.Uint64SizeBytes)
-	old, oldBlock := h.slots, h.block
-	h.block, h.slots = block, arrow.GetData[uint64](block)[:size]
-	clear(h.slots)
-	for _, s := range old {
+	block, release, err := h.space.allocate(size * arrow.Uint64SizeBytes)
+	if err != nil {
+		return err
+	}
+	old := *h
+	defer old.free()
+	h.release, h.slots = release, arrow.GetData[uint64](block)[:size]
+	for _, s := range old.slots {
 		if s != 0 {
 			*h.slot(uint32(s >> 32)) = s
 		}
 	}
-	if oldBlock != nil {
-		h.mem.Free(oldBlock)
+	return nil
+}
+
+// hashSpace has the memory of a statement's hash indexes. Past their share of it, large ones are left to the page cache.
+type hashSpace struct {
+	Host
+	held int64
+}
+
+// allocate returns zeros.
+func (s *hashSpace) allocate(size int) (block []byte, release func(), err error) {
+	const small = 1 << 20
+	if size < small || s.held+int64(size) <= s.Room.Memory/4 || s.Room.Scratch == nil {
+		block, s.held = s.Env.Mem.Allocate(size), s.held+int64(size)
+		clear(block)
+		return block, func() { s.Env.Mem.Free(block); s.held -= int64(size) }, nil
+	} else if int64(size) > s.Room.Disk {
+		return nil, nil, fault.Mark(fault.ErrMemory, errors.New("the keys of the dynamic buckets need more than max_temp_directory_size"))
 	}
+	file, err := s.Room.Scratch()
+	if err != nil {
+		return nil, nil, err
+	}
+	// A hole would make a full disk a signal instead of an error.
+	for zeros, left := make([]byte, small), size; left > 0 && err == nil; left -= small {
+		_, err = file.Write(zeros)
+	}
+	if err == nil {
+		block, err = unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	}
+	if _ = file.Close(); err != nil { // it has no name, and lasts as long as the mapping
+		return nil, nil, fault.Mark(fault.ErrIO, fmt.Errorf("cannot keep the keys of the dynamic buckets in temp_directory: %w", err))
+	}
+	return block, func() { _ = unix.Munmap(block) }, nil
 }
 
 // slot returns the one that has a hash, or else the one that would.
@@ -105,9 +146,11 @@ func (h *hashIndex) put(hash uint32, bucket int) {
 }
 
 // assign returns a known key's bucket, or else the first with room.
-func (h *hashIndex) assign(hash uint32) int {
-	if h.reserve(1); *h.slot(hash) != 0 {
-		return int(uint32(*h.slot(hash))) - 1
+func (h *hashIndex) assign(hash uint32) (int, error) {
+	if err := h.reserve(1); err != nil {
+		return 0, err
+	} else if known := *h.slot(hash); known != 0 {
+		return int(uint32(known)) - 1, nil
 	}
 	for h.open < len(h.counts) && h.counts[h.open] >= h.target {
 		h.open++
@@ -118,35 +161,46 @@ func (h *hashIndex) assign(hash uint32) int {
 	}
 	h.put(hash, bucket)
 	h.grown[bucket] = true
-	return bucket
+	return bucket, nil
 }
 
 func (h *hashIndex) free() {
-	if h.block != nil {
-		h.mem.Free(h.block)
+	if h.release != nil {
+		h.release()
 	}
-	h.block, h.slots = nil, nil
+	h.release, h.slots = nil, nil
 }
 
 // writeHashes replaces the index files of the buckets that have gained keys.
 func (r *router) writeHashes() error {
+	const bucketsAtOnce = 4
 	for partition, index := range r.hashes {
-		files := map[int][]byte{}
-		for _, s := range index.slots {
-			if bucket := int(uint32(s)) - 1; s != 0 && index.grown[bucket] {
-				files[bucket] = binary.BigEndian.AppendUint32(files[bucket], uint32(s>>32))
-			}
-		}
 		for _, x := range r.before.hashes[partition] {
 			if index.grown[x.Bucket] {
 				r.removeIndex(x.Name)
 			}
 		}
-		for bucket, data := range files {
-			if err := r.addIndex(place{partition, bucket}, manifest.IndexFile{Type: manifest.BucketHashes, Rows: int64(len(data) / 4)}, data); err != nil {
-				return err
+		for buckets := range slices.Chunk(slices.Sorted(maps.Keys(index.grown)), bucketsAtOnce) {
+			for i, data := range index.encode(buckets) {
+				file := manifest.IndexFile{Type: manifest.BucketHashes, Rows: int64(len(data) / 4)}
+				if err := r.addIndex(place{partition, buckets[i]}, file, data); err != nil {
+					return err
+				}
 			}
 		}
 	}
 	return nil
+}
+
+func (h *hashIndex) encode(buckets []int) [][]byte {
+	files := make([][]byte, len(buckets))
+	for i, bucket := range buckets {
+		files[i] = make([]byte, 0, 4*h.counts[bucket])
+	}
+	for _, s := range h.slots {
+		if i := slices.Index(buckets, int(uint32(s))-1); i >= 0 {
+			files[i] = binary.BigEndian.AppendUint32(files[i], uint32(s>>32))
+		}
+	}
+	return files
 }

@@ -158,7 +158,11 @@ func (s *series) roll() error {
 	if err == nil {
 		err = s.describe(s.file, summary)
 	}
-	s.entries = append(s.entries, &manifest.Entry{Partition: s.at.partition, Bucket: s.at.bucket, TotalBuckets: totalBuckets(s.table), File: *s.file})
+	total := totalBuckets(s.table)
+	if hashedInto, ok := s.before.totals[s.at.partition]; ok && total > 0 {
+		total = hashedInto // rewritten rows stay in their bucket, whatever the option says now
+	}
+	s.entries = append(s.entries, &manifest.Entry{Partition: s.at.partition, Bucket: s.at.bucket, TotalBuckets: total, File: *s.file})
 	if s.like.FirstRowID != manifest.Unknown {
 		s.like.FirstRowID += summary.Rows
 	}

@@ -112,23 +112,22 @@ func (s *Statement) writeVersions(ctx context.Context, g group, rows column.Stre
 			}
 			defer func() { b.Release() }()
 			numbers := filled(s.work, types.SequenceNumber.Type, b.Rows, func(row int) int64 { return sequence + int64(row) })
-			b.Columns[len(fields)-1].Release() // the sort key
+			keys := rowsort.Keys(b)
+			first, last := keys.ValueString(0), keys.ValueString(b.Rows-1)
+			hasOneKey := first[:len(first)-orderBytes] == last[:len(last)-orderBytes]
+			keys.Release()
 			if b.Columns[len(fields)-1], sequence = numbers, sequence+int64(b.Rows); s.logs() {
 				if err := log.write(b); err != nil {
 					return column.Batch{}, err
 				}
 			}
+			if hasOneKey && b.Rows > 1 {
+				return s.fold(ctx, b, wanted)
+			}
 			return project(b, positionsOf(wanted, fields)), nil
 		}}
 	}
-	input := &plan.File{DataFile: &manifest.DataFile{DeleteRows: manifest.Unknown, Source: manifest.SourceAppend}, Path: s.table.Path}
-	merged, err := merge.New(s.Env, merge.Request{
-		Schema: s.table.Schema, Fields: fields, KeepDeleted: true,
-		Runs: [][]*plan.File{{input}, nil}, // a lone run would be taken to have each key once
-		Open: func(_ context.Context, _ *plan.File, wanted []types.Field) (column.Stream, error) {
-			return numbered(wanted), nil
-		},
-	})
+	merged, err := s.mergeSorted(numbered)
 	if err != nil {
 		return err
 	}
@@ -139,6 +138,37 @@ func (s *Statement) writeVersions(ctx context.Context, g group, rows column.Stre
 	logged, err := log.finish()
 	result.files, result.changelog = append(result.files, entries...), append(result.changelog, logged...)
 	return err
+}
+
+// mergeSorted merges the records of a stream, which gives those of versionFields that are wanted.
+func (s *Statement) mergeSorted(open func(wanted []types.Field) column.Stream) (column.Stream, error) {
+	input := &plan.File{DataFile: &manifest.DataFile{DeleteRows: manifest.Unknown, Source: manifest.SourceAppend}, Path: s.table.Path}
+	return merge.New(s.Env, merge.Request{
+		Schema: s.table.Schema, Fields: versionFields(s.table), KeepDeleted: true,
+		Runs: [][]*plan.File{{input}, nil}, // a lone run would be taken to have each key once
+		Open: func(_ context.Context, _ *plan.File, wanted []types.Field) (column.Stream, error) {
+			return open(wanted), nil
+		},
+	})
+}
+
+// fold merges a borrowed batch of one key's records ahead, since a merge holds all versions of a key at once.
+func (s *Statement) fold(ctx context.Context, b column.Batch, wanted []types.Field) (column.Batch, error) {
+	fields := versionFields(s.table)
+	merged, err := s.mergeSorted(func(read []types.Field) column.Stream { return column.StreamOf(project(b, positionsOf(read, fields))) })
+	if err != nil {
+		return column.Batch{}, err
+	}
+	defer merged.Close()
+	one, err := merged.Next(ctx)
+	if isEnd(err) { // the engine ignores them all
+		return project(b, positionsOf(wanted, fields)), nil
+	} else if err != nil {
+		return column.Batch{}, err
+	}
+	defer one.Release()
+	// A slice would keep the whole batch alive.
+	return column.Batch{Rows: 1, Columns: pick(one.Columns, positionsOf(wanted, fields))}.Take(s.Env.Mem, []int32{0}), nil
 }
 
 // settle puts the new files into the table, and takes out what they replace.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/merge/sortkey"
 	"duckdb-paimon-go/paimon/plan"
@@ -21,6 +22,10 @@ func (s *Statement) reveal(ctx context.Context, at place, prelude *work) error {
 		return err
 	}
 	old, level := s.before.files(at), s.table.Schema.Config.TopLevel()
+	if !s.isBlind() && s.table.HidesLevelZero() && slices.ContainsFunc(old, func(f *plan.File) bool { return f.Level == 0 }) {
+		return fault.Unsupported("%s has committed rows that stay hidden until it is compacted, and this statement could undo them; "+
+			"call paimon_compact first", s.table.Path)
+	}
 	if len(old) > 0 {
 		if old, err = prelude.freeLevel(ctx, at, old); err != nil {
 			return err

@@ -31,11 +31,13 @@ type router struct {
 	numbers map[group]uint32
 	groups  []group
 	hashes  map[string]*hashIndex // by partition, for dynamic buckets
+	space   *hashSpace
 }
 
 func newRouter(w *work) (r *router, err error) {
 	s := w.table.Schema
 	r = &router{work: w, partitionColumns: positionsOf(s.PartitionKeys, s.Fields), numbers: map[group]uint32{}, hashes: map[string]*hashIndex{}}
+	r.space = &hashSpace{Host: w.Host}
 	key := s.SortKeys
 	if total := totalBuckets(w.table); total > 0 {
 		key, r.bucketOf, err = bucket.Hasher(s, total)
@@ -70,10 +72,12 @@ func (r *router) route(ctx context.Context, rows column.Batch, keepsIDs bool) ([
 		at := &places[row]
 		if isDynamic {
 			index, err := r.hashIndexOf(ctx, at.partition)
+			if err == nil {
+				at.bucket, err = index.assign(uint32(at.bucket))
+			}
 			if err != nil {
 				return nil, err
 			}
-			at.bucket = index.assign(uint32(at.bucket))
 		}
 		if row > 0 && *at == places[row-1] {
 			numbers[row] = numbers[row-1]

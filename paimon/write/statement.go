@@ -16,6 +16,7 @@ import (
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/merge/sortkey"
+	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/rowsort"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
@@ -29,6 +30,8 @@ const (
 	Insert Verb = iota
 	Delete
 	Update
+	// Match takes no rows. It says that the statement has looked at those that are there.
+	Match
 )
 
 // Action is one kind of change that a statement makes. MERGE has several.
@@ -139,6 +142,9 @@ func (s *Statement) NewSink(action int) *Sink {
 // Add borrows a batch of flat columns. Of the rows for one key, the newest is that of the highest order, and then the last.
 func (k *Sink) Add(ctx context.Context, b column.Batch, order uint64) error {
 	a := k.actions[k.action]
+	// A MERGE may delete a key's row and insert another. Lower down there is room for a sink of over 2^32 rows.
+	const rankShift, spareBits = 62, 8
+	order = [...]uint64{Delete: 0, Update: 1, Insert: 2}[a.Verb]<<rankShift | order<<spareBits
 	set := len(k.input)
 	if a.Verb != Insert {
 		set = len(a.Columns)
@@ -194,7 +200,9 @@ func (k *Sink) addRows(ctx context.Context, b column.Batch, kind int8, ids arrow
 func (k *Sink) addVersions(ctx context.Context, a Action, b column.Batch, order uint64) error {
 	s := k.table.Schema
 	old := column.Batch{Rows: b.Rows, Columns: pick(b.Columns[len(a.Columns):], positionsOf(s.Fields, k.input[len(a.Columns):]))}
-	if a.Verb == Delete {
+	if err := k.checkText(old); err != nil {
+		return err
+	} else if a.Verb == Delete {
 		return k.addRows(ctx, old, kindDelete, nil, order)
 	}
 	updated := column.Batch{Rows: b.Rows, Columns: slices.Clone(old.Columns)}
@@ -233,6 +241,20 @@ func (k *Sink) addVersions(ctx context.Context, a Action, b column.Batch, order 
 		}
 	}
 	return k.addRows(ctx, updated, kindAfter, nil, order)
+}
+
+// checkText refuses rows whose key may be stored as other bytes than a scan gave, since another key would be changed.
+func (s *Statement) checkText(rows column.Batch) error {
+	for _, key := range s.table.Schema.PrimaryKeys {
+		values := rows.Columns[types.IndexOf(s.table.Schema.Fields, key.ID)]
+		for row := 0; key.Type.Kind.IsString() && row < rows.Rows; row++ {
+			if v := column.ValueAt(values, row); predicate.HasReplacement(v) {
+				return fault.Unsupported("the row of %s whose %s is '%s' cannot be changed, since U+FFFD in a key may stand for bytes that are not UTF-8",
+					s.table.Path, key.Name, v.Bytes())
+			}
+		}
+	}
+	return nil
 }
 
 // logs reports whether the statement writes a changelog.

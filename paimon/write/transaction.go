@@ -43,9 +43,9 @@ type Transaction struct {
 	prelude *prelude
 	guards  guards
 	spoilt  []spoilt
-	// isBlind says that all statements were inserts. Then inputs has the files from which each can be done again.
+	// isBlind says that all statements were inserts. Then inputs has the files from which they can be done again.
 	isBlind bool
-	inputs  [][]*manifest.Entry
+	inputs  []*manifest.Entry
 }
 
 type prelude struct {
@@ -191,9 +191,9 @@ func (x *Transaction) take(ctx context.Context, s *Statement) error {
 		s.change.Kind = snapshot.Overwrite
 	}
 	if x.isBlind = x.isBlind && s.isBlind(); s.logs() {
-		x.inputs = append(x.inputs, s.change.Changelog)
+		x.inputs = append(x.inputs, s.change.Changelog...)
 	} else {
-		x.inputs = append(x.inputs, slices.Concat(slices.Collect(maps.Values(s.fresh))...))
+		x.inputs = append(x.inputs, slices.Concat(slices.Collect(maps.Values(s.fresh))...)...)
 	}
 	if len(s.change.Entries)+len(s.change.Changelog)+len(s.change.AddedIndexes)+len(s.change.RemovedIndexes) > 0 {
 		x.change, x.spoilt, x.view = joined(x.change, s.change), append(x.spoilt, s.spoilt...), nil
@@ -280,6 +280,12 @@ const mostRedos = 100
 // Commit publishes the change, unless there is none. Inserts that lose a race are done again on top of the winner.
 func (x *Transaction) Commit(ctx context.Context, host Host) error {
 	x.Resume(host)
+	if x.isBlind && x.change.Kind == snapshot.Overwrite {
+		// A later statement has compacted, which would hide all from streaming readers. As one statement they need not.
+		if err := x.redo(ctx, host, x.base); err != nil {
+			return err
+		}
+	}
 	for n := 0; len(x.change.Entries)+len(x.change.Changelog)+len(x.change.AddedIndexes)+len(x.change.RemovedIndexes) > 0; n++ {
 		err := x.publish(ctx, host.Env)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -289,7 +295,11 @@ func (x *Transaction) Commit(ctx context.Context, host Host) error {
 			return err
 		}
 		time.Sleep(rand.N(time.Duration(min(n+1, 20)) * 5 * time.Millisecond))
-		if err := x.redo(ctx, host); err != nil {
+		latest, err := x.latest(ctx, host.Env)
+		if err == nil {
+			err = x.redo(ctx, host, latest)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -337,27 +347,23 @@ func (x *Transaction) removeUnused() {
 	}
 }
 
-// redo starts anew from the latest snapshot, and inserts each statement's records again from its files.
-func (x *Transaction) redo(ctx context.Context, host Host) (err error) {
+func (x *Transaction) latest(ctx context.Context, env *query.Env) (*table.Table, error) {
+	return table.OpenLatest(ctx, env, x.base.Source, x.base.Branch, x.base.GivenZone)
+}
+
+// redo starts anew from a snapshot, and inserts all records again from their files, as one statement.
+func (x *Transaction) redo(ctx context.Context, host Host, base *table.Table) error {
 	inputs := x.inputs
 	if x.prelude != nil {
 		x.prelude.files.Close()
 	}
-	if x.base, err = table.OpenLatest(ctx, host.Env, x.base.Source, x.base.Branch, x.base.GivenZone); err != nil {
-		return err
-	}
-	x.view, x.original, x.change, x.prelude, x.guards = x.base, nil, commit.Change{}, nil, guards{}
-	for i := 0; i < len(inputs) && err == nil; i++ {
-		err = x.insertAgain(ctx, host, inputs[i])
-	}
+	x.base, x.view, x.original, x.change, x.prelude, x.guards = base, base, nil, commit.Change{}, nil, guards{}
+	err := x.insertAgain(ctx, host, inputs)
 	x.inputs = inputs
 	return err
 }
 
 func (x *Transaction) insertAgain(ctx context.Context, host Host, input []*manifest.Entry) error {
-	if _, err := x.View(ctx); err != nil {
-		return err
-	}
 	s, err := x.Start(ctx, host, []Action{{Verb: Insert}}, Nothing)
 	if err != nil {
 		return err

@@ -43,7 +43,10 @@ type step func(ctx context.Context, env *query.Env, r catalog.Rights) error
 // written is a table as its transaction sees it.
 type written struct {
 	catalog.Table
-	id string // differs after each statement, so that no pin outlasts one
+	name string // for messages
+	// replaces says that a service will replace a table by the draft before the rows are committed.
+	replaces bool
+	id       string // differs after each statement, so that no pin outlasts one
 	// opened is the table as the transaction found it, and view as it has it.
 	opened, view *table.Table
 	draft        catalog.Draft // or nil
@@ -124,7 +127,7 @@ func (ch *changes) over(database string, l catalog.Listing) catalog.Listing {
 
 func secondTable(first *written, second string) error {
 	return fault.Unsupported("%s would be a second table in this transaction, which has changed %s. Paimon commits one table at a time, "+
-		"so COMMIT first", second, first.Path())
+		"so each needs a transaction of its own", second, first.name)
 }
 
 // End commits or rolls back what the connection's transaction has changed. After a failure nothing is left pending.
@@ -182,6 +185,12 @@ func (ch *changes) commit(ctx context.Context, host write.Host) error {
 }
 
 func (w *written) commit(ctx context.Context, host write.Host, exclusive bool) error {
+	hasTwoSteps := w.rows != nil && (w.replaces || w.draft == nil && len(w.before) > 0)
+	if hasTwoSteps {
+		if err := w.rows.Check(ctx, host); err != nil {
+			return err
+		}
+	}
 	if w.draft != nil {
 		if err := w.draft.Prepare(ctx, host.Env); err != nil {
 			return err
@@ -202,7 +211,11 @@ func (w *written) commit(ctx context.Context, host write.Host, exclusive bool) e
 		return err
 	}
 	if w.rows != nil {
-		if err := w.rows.Commit(ctx, host); err != nil {
+		if err := w.rows.Commit(ctx, host); err != nil && w.replaces {
+			return fmt.Errorf("%s was replaced by an empty table, whose earlier snapshots have the old rows. Of the new rows, %w", w.name, err)
+		} else if err != nil && hasTwoSteps {
+			return fmt.Errorf("the new schema of %s stands. Of the rows, %w", w.name, err)
+		} else if err != nil {
 			return err
 		}
 	}

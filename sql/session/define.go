@@ -158,7 +158,9 @@ func (d definer) createTable(ctx context.Context, r DefineRequest) error {
 	if err = cmp.Or(catalog.CheckName(r.Name), err); err != nil {
 		return err
 	}
-	if d.written != nil {
+	if d.written != nil && d.names[r.TableName] == catalog.Table(d.written) {
+		return fault.Unsupported("%s cannot be replaced in a transaction that has changed it; COMMIT first", r.Name)
+	} else if d.written != nil {
 		return secondTable(d.written, r.Name)
 	}
 	// After a DROP in the same transaction, the old table is still there to be replaced.
@@ -180,21 +182,23 @@ func (d definer) createTable(ctx context.Context, r DefineRequest) error {
 		}
 	}
 	_, wasRenamed := d.names[r.TableName]
-	if wasRenamed && d.service == nil && !replace {
+	if wasRenamed && d.service != nil && !replace {
+		return fault.Unsupported("a REST catalog frees the name %s only when this transaction ends; COMMIT first", r.Name)
+	} else if wasRenamed && !replace {
 		replace = d.catalog.CheckChange(d.rights(d.host), true) == nil // its directory will have gone by then
 	}
 	draft, err := d.catalog.Create(ctx, d.env, d.rights(d.host), r.Database, r.Name, s, replace)
 	if err == nil {
-		err = d.adopt(ctx, d.host, draft, d.defaults.Zone)
+		err = d.adopt(ctx, d.host, r.Name, draft, d.defaults.Zone)
 	}
 	if err == nil {
-		d.names[r.TableName] = d.written
+		d.names[r.TableName], d.written.replaces = d.written, replace && d.service != nil
 	}
 	return err
 }
 
 // adopt makes a new table the one that is written.
-func (ch *changes) adopt(ctx context.Context, host write.Host, draft catalog.Draft, zone *time.Location) error {
+func (ch *changes) adopt(ctx context.Context, host write.Host, name string, draft catalog.Draft, zone *time.Location) error {
 	ch.steps = append(ch.steps, draft.Install)
 	ch.undo = append(ch.undo, func(ctx context.Context, env *query.Env, r catalog.Rights) error {
 		draft.Discard(ctx, env, r)
@@ -202,7 +206,7 @@ func (ch *changes) adopt(ctx context.Context, host write.Host, draft catalog.Dra
 	})
 	t, err := table.OpenLatest(ctx, host.Env, draft, layout.Main, zone)
 	if ch.hasFailed = ch.hasFailed || err != nil; err == nil {
-		ch.written = &written{Table: draft, draft: draft, opened: t}
+		ch.written = &written{Table: draft, name: name, draft: draft, opened: t}
 		ch.written.show(t)
 	}
 	return err
@@ -230,17 +234,38 @@ func (d definer) dropTable(ctx context.Context, r DefineRequest) error {
 	if err := d.catalog.CheckChange(d.rights(d.host), false); err != nil {
 		return err
 	}
-	if _, err := d.plainTable(ctx, r.TableName); err != nil {
+	t, err := d.plainTable(ctx, r.TableName)
+	if err != nil {
 		return err
 	}
+	drop := d.ifSame(ctx, r.TableName, t, func(ctx context.Context, env *query.Env, rights catalog.Rights) error {
+		return d.catalog.Drop(ctx, env, rights, r.Database, r.Name)
+	})
 	if _, isOwn := d.names[r.TableName]; !isOwn {
 		d.drops[r.TableName] = len(d.steps)
 	}
 	d.names[r.TableName] = nil
-	d.steps = append(d.steps, func(ctx context.Context, env *query.Env, rights catalog.Rights) error {
-		return d.catalog.Drop(ctx, env, rights, r.Database, r.Name)
-	})
+	d.steps = append(d.steps, drop)
 	return nil
+}
+
+// ifSame keeps a step from another table that has come to have a name since the transaction first saw it.
+func (d definer) ifSame(ctx context.Context, name TableName, t catalog.Table, run step) step {
+	seen, _ := d.view.pinForTransaction(t).Head(ctx, d.env, layout.Main)
+	if _, isOwn := d.names[name]; isOwn || seen == nil {
+		return run
+	}
+	return func(ctx context.Context, env *query.Env, rights catalog.Rights) error {
+		now, err := t.Head(ctx, env, layout.Main)
+		if err != nil {
+			return err
+		} else if now != nil && now.SchemaErr != nil && seen.SchemaErr == nil {
+			return now.SchemaErr
+		} else if now == nil || seen.SchemaErr == nil && now.SchemaVersion != seen.SchemaVersion {
+			return fault.Invalid("%s was left alone, since another writer has dropped, replaced or altered it meanwhile", name.Name)
+		}
+		return run(ctx, env, rights)
+	}
 }
 
 func (d definer) renameTable(ctx context.Context, r DefineRequest) error {
@@ -250,10 +275,10 @@ func (d definer) renameTable(ctx context.Context, r DefineRequest) error {
 		return err
 	}
 	delete(d.drops, to)
-	d.names[r.TableName], d.names[to] = nil, t
-	d.steps = append(d.steps, func(ctx context.Context, env *query.Env, rights catalog.Rights) error {
+	d.steps = append(d.steps, d.ifSame(ctx, r.TableName, t, func(ctx context.Context, env *query.Env, rights catalog.Rights) error {
 		return d.catalog.Rename(ctx, env, rights, r.Database, r.Name, r.NewName)
-	})
+	}))
+	d.names[r.TableName], d.names[to] = nil, t
 	return nil
 }
 
@@ -325,7 +350,7 @@ func (d definer) open(ctx context.Context, name TableName) (*written, error) {
 		d.seesOther = true
 	}
 	t.Source = source
-	d.written = &written{Table: source, opened: t}
+	d.written = &written{Table: source, name: name.Name, opened: t}
 	d.written.show(t)
 	base, _, _ := functions.SplitName(name.Name)
 	d.names[TableName{Database: name.Database, Name: base}] = d.written

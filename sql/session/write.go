@@ -29,6 +29,8 @@ type WriteRequest struct {
 	Actions    []write.Action
 	// Truncates says that all rows go, and none will be sent.
 	Truncates bool
+	// Merges says that the actions depend on which rows are there, even if all of them insert.
+	Merges bool
 	// IsLast says that the transaction ends with the statement.
 	IsLast bool
 }
@@ -97,6 +99,9 @@ func (c *Connection) Write(host Host, s Statement, request WriteRequest) (*Write
 
 func (w *Write) start(ctx context.Context, overwrite write.Overwrite) (err error) {
 	t, actions := w.changes.written, w.request.Actions
+	if w.request.Merges {
+		actions = append(slices.Clip(actions), write.Action{Verb: write.Match})
+	}
 	reads := w.request.Truncates || slices.ContainsFunc(actions, func(a write.Action) bool { return a.Verb != write.Insert })
 	if reads && w.changes.seesOther {
 		return fault.Unsupported("the options of %s make a scan read another snapshot or branch than the latest, so only INSERT can change it", t.Path())
@@ -172,7 +177,7 @@ func (w *Write) openPath(ctx context.Context, d *Database, v view) (write.Overwr
 		if err != nil {
 			return 0, err
 		}
-		return write.Nothing, w.changes.adopt(ctx, w.host, draft, nil)
+		return write.Nothing, w.changes.adopt(ctx, w.host, dir.Path(), draft, nil)
 	case !r.Appends && !r.Overwrites:
 		return 0, fault.Invalid("%s is a table already; give APPEND to add to it, or OVERWRITE to replace its rows", dir.Path())
 	}
@@ -180,7 +185,7 @@ func (w *Write) openPath(ctx context.Context, d *Database, v view) (write.Overwr
 	if err != nil {
 		return 0, err
 	}
-	w.changes.written = &written{Table: source, opened: t, view: t}
+	w.changes.written = &written{Table: source, name: dir.Path(), opened: t, view: t}
 	if err := checkAgrees(r.Definition, t); err != nil || r.Appends {
 		return write.Nothing, err
 	} else if len(t.Schema.PartitionKeys) > 0 && t.Schema.Config.DynamicPartitionOverwrite {

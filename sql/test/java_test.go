@@ -146,6 +146,7 @@ func TestJava(t *testing.T) {
 	t.Run("REST writes", o.testRESTWrites)
 	t.Run("our tables", o.testOurTables)
 	t.Run("types and alters", o.testTypesAndAlters)
+	t.Run("hidden rows", o.testHiddenRows)
 	t.Run("many writers", o.testManyWriters)
 	t.Run("paused writer", o.testPausedWriter)
 }

@@ -98,6 +98,16 @@ func (o oracle) testTypesAndAlters(t *testing.T) {
 	c.expectText("1 2 x NULL 2 5000000000 none NULL", `FROM lake.db."table" ORDER BY id`)
 }
 
+func (o oracle) testHiddenRows(t *testing.T) {
+	c, dir := lake(t)
+	c.rows(`USE lake.db; CREATE TABLE "table" WITH ('primary-key' = 'id', 'bucket' = '1', 'deletion-vectors.enabled' = 'true', 'write-only' = 'true')
+		AS SELECT 1 AS id, 'old' AS a, 0 AS b`)
+	javaTable{c, o, dir, ""}.java("write VALUES (1, 'new', 0)")
+	c.expectFailure("call paimon_compact first", `UPDATE "table" SET b = 1`)
+	c.rows(`CALL paimon_compact('table'); UPDATE "table" SET b = 1`)
+	c.expectText("1 new 1", `FROM "table"`)
+}
+
 // testManyWriters has four of our processes and Java insert at once.
 func (o oracle) testManyWriters(t *testing.T) {
 	const processes, commits = 4, 12

@@ -262,3 +262,74 @@ func TestAnInsertTakesTheRowsOfItsSearch(t *testing.T) {
 	c.expectText("3", "SELECT count(*) FROM found")
 	c.expectSameRows("FROM found", search)
 }
+
+func TestWhichOfAStatementsRowsForAKeyWins(t *testing.T) {
+	c, _ := lake(t)
+	c.rows("USE lake.db; CREATE TABLE t (id INT PRIMARY KEY, v INT)")
+	for _, threads := range []int{1, 2} {
+		c.rows("SET threads = %d; INSERT INTO t SELECT i, 1 FROM range(5000) t(i) UNION ALL SELECT i, 2 FROM range(4999, -1, -1) t(i)", threads)
+		c.expectText("2 2", "SELECT min(v), max(v) FROM t")
+		c.rows(`MERGE INTO t USING (SELECT 4999 - i AS id, 3 AS v FROM range(4000) t(i)) s ON t.id = s.id AND t.v = s.v
+			WHEN NOT MATCHED THEN INSERT WHEN NOT MATCHED BY SOURCE THEN DELETE`)
+		c.expectText("4000 1000 3", "SELECT count(*), min(id), min(v) FROM t")
+	}
+}
+
+func TestKeysNeedLittleMemory(t *testing.T) {
+	c, _ := lake(t)
+	c.rows("USE lake.db; SET memory_limit = '48MB'; SET threads = 2; SET temp_directory = %s", quote(t.TempDir()))
+	c.rows(`CREATE TABLE sums (id INT PRIMARY KEY, v BIGINT) WITH ('merge-engine' = 'aggregation', 'fields.v.aggregate-function' = 'sum');
+		INSERT INTO sums SELECT i %% 2, i FROM range(2000000) t(i)`)
+	c.expectText("0 999999000000 1 1000000000000", "FROM sums ORDER BY id")
+	c.rows("CREATE TABLE t WITH ('primary-key' = 'i') AS FROM range(3200000) t(i); INSERT INTO t FROM range(0, 3200000, 999)")
+	c.expectText("3200000", "SELECT count(*) FROM t")
+}
+
+func TestRewrittenFilesKeepTheirNumberOfBuckets(t *testing.T) {
+	c, _ := lake(t)
+	for _, key := range []string{"primary-key", "bucket-key"} {
+		c.rows(`CREATE OR REPLACE TABLE lake.db.t WITH ('%s' = 'i', 'bucket' = '2') AS FROM range(20) t(i); INSERT INTO lake.db.t VALUES (20);
+			ALTER TABLE lake.db.t SET ('bucket' = '5'); CALL paimon_compact('lake.db.t')`, key)
+		for i := range 20 {
+			c.expectText(fmt.Sprint(i), "FROM lake.db.t WHERE i = %d", i)
+		}
+		c.expectFailure("has 2 buckets", "INSERT INTO lake.db.t FROM range(20)")
+	}
+}
+
+func TestWhatATransactionSawMustStillHold(t *testing.T) {
+	c, dir := lake(t)
+	other := connect(t)
+	other.rows("ATTACH %s AS lake (TYPE paimon); USE lake.db", quote(filepath.Dir(dir)))
+	c.rows("USE lake.db")
+	for _, race := range []struct{ ours, theirs, failure string }{
+		{"INSERT INTO t VALUES (2, 0) ON CONFLICT DO NOTHING", "INSERT INTO t VALUES (2, 2)", "conflict"},
+		{"ALTER TABLE t DROP v; DELETE FROM t WHERE id = 1", "INSERT INTO t VALUES (2, 2)", "conflict"},
+		{"DROP TABLE t", "CREATE OR REPLACE TABLE t AS VALUES (1, 1), (2, 2)", "left alone"},
+		{"ALTER TABLE t RENAME TO u", "CREATE OR REPLACE TABLE t AS VALUES (1, 1), (2, 2)", "left alone"},
+	} {
+		c.rows("CREATE OR REPLACE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 1); BEGIN; %s", race.ours)
+		other.rows("%s", race.theirs)
+		c.expectFailure(race.failure, "COMMIT")
+		c.expectText("1 1 2 2", "FROM t ORDER BY ALL")
+	}
+}
+
+func TestStreamingReadersSeeATransactionOfInserts(t *testing.T) {
+	c, _ := lake(t)
+	c.rows("USE lake.db; CREATE TABLE t (id INT PRIMARY KEY, v INT) WITH ('deletion-vectors.enabled' = 'true'); INSERT INTO t VALUES (0, 0); BEGIN")
+	for i := range 7 {
+		c.rows("INSERT INTO t VALUES (%d, %d)", i%3+1, i)
+	}
+	c.rows("COMMIT")
+	c.expectText("1 6 2 4 3 5", "SELECT id, v FROM paimon_changes('t', 1, mode := 'delta') ORDER BY id")
+	c.expectText("0 0 1 6 2 4 3 5", "FROM t ORDER BY id")
+}
+
+func TestAKeyThatMayHaveBeenRepairedIsNotChanged(t *testing.T) {
+	c, _ := lake(t)
+	c.rows("CREATE TABLE lake.db.t WITH ('primary-key' = 'k') AS SELECT unnest(['a', 'caf' || chr(65533)]) AS k, 0 AS n")
+	c.expectFailure("U+FFFD", "UPDATE lake.db.t SET n = 1")
+	c.rows("DELETE FROM lake.db.t WHERE k = 'a'")
+	c.expectText("1", "SELECT count(*) FROM lake.db.t")
+}
