@@ -70,11 +70,11 @@ func decide(t *testing.T, input []string) string {
 			switch text := line[len(command):]; command {
 			case "top":
 				top := narrow.Top{Field: types.IndexOfName(fields, words[1]), Descending: words[2] == "desc", Limit: int64(number(3))}
-				_, err = narrow.ByTop(t.Context(), env, x.table, splits, nil, top)
+				_, err = narrow.ByTop(t.Context(), env, x.table, nil, splits, nil, top)
 			case "fast":
 				err = narrow.ByFilterFast(t.Context(), env, x.table, []*plan.Bucket{x.bucket}, splits, indextest.Filter(t, text, fields))
 			default:
-				err = narrow.ByFilter(t.Context(), env, x.table, splits, indextest.Filter(t, text, fields))
+				err = narrow.ByFilter(t.Context(), env, x.table, nil, splits, indextest.Filter(t, text, fields))
 			}
 			if err != nil {
 				t.Fatal(err)

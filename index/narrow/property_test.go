@@ -170,7 +170,7 @@ func TestFiltersKeepTextThatMatchesAsItIsRead(t *testing.T) {
 		}
 		for range 100 {
 			filter, splits := r.filter(2), x.splits()
-			err := narrow.ByFilter(t.Context(), env, x.table, splits, overText(filter, predicate.Text))
+			err := narrow.ByFilter(t.Context(), env, x.table, nil, splits, overText(filter, predicate.Text))
 			if got, want := rowsOf(splits), read.matching(overText(filter, predicate.Leaf)); err != nil || len(rowset.Subtract(want, got)) > 0 {
 				t.Fatalf("seed %d, %v: got %v, %v; want %v", seed, filter, got, err, want)
 			}
@@ -186,7 +186,7 @@ func TestFiltersKeepEveryMatchingRow(t *testing.T) {
 		env := paimontest.EnvOver(t, x)
 		for range 50 {
 			filter, splits := r.filter(3), x.splits()
-			err := narrow.ByFilter(t.Context(), env, x.table, splits, filter)
+			err := narrow.ByFilter(t.Context(), env, x.table, nil, splits, filter)
 			got, want := rowsOf(splits), x.matching(filter)
 			if err != nil || len(rowset.Subtract(want, got)) > 0 || sound && !slices.Equal(got, want) {
 				t.Fatalf("seed %d, %v: got %v, %v; want %v", seed, filter, got, err, want)
@@ -244,7 +244,7 @@ func TestWalksKeepTheFirstRowsAndTheirTies(t *testing.T) {
 				}
 			}
 			env, splits := paimontest.EnvOver(t, x), x.splits()
-			narrowed, err := narrow.ByTop(t.Context(), env, x.table, splits, filter, top)
+			narrowed, err := narrow.ByTop(t.Context(), env, x.table, nil, splits, filter, top)
 			got, exact := rowsOf(splits), seed%2 == 0 && narrowed && fields[top.Field].Type.Kind != types.Varchar
 			if err != nil || len(rowset.Subtract(want, got)) > 0 || exact && !slices.Equal(got, want) {
 				t.Fatalf("seed %d, %+v where %v: got %v, %v; want %v", seed, top, filter, got, err, want)

@@ -81,7 +81,7 @@ func (s *summary) addPrivate(ctx context.Context, store *private.Store, ix *priv
 			}
 		}
 		if s.explain(problem); problem == "" {
-			s.RowsCovered += rowsOf(g, starts, live)
+			s.RowsCovered += liveRowsOf(g, starts, live)
 		}
 		listed += len(g.Segments)
 	}
@@ -94,7 +94,7 @@ func (s *summary) addPrivate(ctx context.Context, store *private.Store, ix *priv
 	return nil
 }
 
-func rowsOf(g *inventory.Group, starts, live []int64) (rows int64) {
+func liveRowsOf(g *inventory.Group, starts, live []int64) (rows int64) {
 	for _, segment := range g.Segments {
 		if after, _ := slices.BinarySearch(starts, segment.Row+1); segment.Length > 0 {
 			rows += live[after-1]
