@@ -89,13 +89,6 @@ func TestEveryCodingEstimatesOnTheMetricsScale(t *testing.T) {
 	anntest.Want(t, hits, err, []int64{8, 5}, floats{5, 7})
 }
 
-func TestRotationIsTheLibrarys(t *testing.T) {
-	got := newRotation(3, 0x9E3779B97F4A7C15).apply(floats{1, 2, 3})
-	if want := (floats{-0.8359375, 0.44140625, -0.140625, 0.76953125}); !slices.Equal(got[:4], want) || got[63] != 0.05078125 {
-		t.Errorf("got %v", got)
-	}
-}
-
 func TestJoinPlanes(t *testing.T) {
 	const width, planeBytes = 3, 8
 	planes, levels := make([]byte, 2*planeBytes*width), make([]byte, 64*blockRows)

@@ -5,6 +5,7 @@ import (
 
 	"duckdb-paimon-go/vectorsearch/ann"
 	"duckdb-paimon-go/vectorsearch/metric"
+	"duckdb-paimon-go/vectorsearch/rotation"
 	"duckdb-paimon-go/vectorsearch/simd"
 )
 
@@ -24,35 +25,35 @@ import (
 type rotated struct {
 	*Index
 	bits, fields int
-	rotation     *rotation
+	rotation     *rotation.Rotation
 }
 
 func openRotated(ix *Index, h ann.Header, s *ann.Sections) error {
 	dimension, padded, lists, bits := h.U32(8), h.U32(12), h.U32(16), h.U32(28)
-	known := padded == int64(paddedDimension(int(dimension))) && h.U32(24) == 7 && bits >= 1 && bits <= 8 &&
-		h.U32(48) == rotationRounds && h.U32(52) == padded/8 && h.U32(56) == 2 && h.U32(60) == 3
+	known := padded == int64(rotation.Padded(int(dimension))) && h.U32(24) == 7 && bits >= 1 && bits <= 8 &&
+		h.U32(48) == rotation.Rounds && h.U32(52) == padded/8 && h.U32(56) == 2 && h.U32(60) == 3
 	if err := ix.describe(s.File.Path(), shape{"ivf-rq", dimension, lists, h.U32(20), h.I64(32), known}); err != nil {
 		return err
 	}
 	if ix.centroids = s.Floats("centroids", lists, dimension); s.Err != nil {
 		return s.Err
 	}
-	c := &rotated{Index: ix, bits: int(bits), fields: 5, rotation: newRotation(int(dimension), uint64(h.I64(40)))}
+	c := &rotated{Index: ix, bits: int(bits), fields: 5, rotation: rotation.New(int(dimension), uint64(h.I64(40)))}
 	if bits == 1 {
 		c.fields = 2
 	}
-	ix.info.Bytes = rotationRounds * (padded/8 + 4*padded)
+	ix.info.Bytes = rotation.Rounds * (padded/8 + 4*padded)
 	ix.coding, ix.info.Refine = c, ann.RefineFor(float64(bits))
 	return nil
 }
 
 func (c *rotated) layout() layout {
-	codeBytes := int64(c.bits * c.rotation.padded / 8)
+	codeBytes := int64(c.bits * c.rotation.Padded / 8)
 	return layout{rowBytes: codeBytes + 4*int64(c.fields), countedBytes: codeBytes}
 }
 
 func (c *rotated) decode(path string, _ int, data []byte, l *list) error {
-	count, padded, codeBytes := len(l.ids), c.rotation.padded, int(c.layout().countedBytes)
+	count, padded, codeBytes := len(l.ids), c.rotation.Padded, int(c.layout().countedBytes)
 	factors, err := ann.Floats(path, "factors", data[count*codeBytes:])
 	if err != nil {
 		return err
@@ -86,7 +87,7 @@ func joinPlanes(levels, planes []byte, width int) {
 
 func (c *rotated) prepare(q *metric.Query) ([]float32, scorer) {
 	point := q.Indexed()
-	turned := c.rotation.apply(point)
+	turned := c.rotation.Apply(point)
 	var centre float32 // levels count from their middle
 	for _, v := range turned {
 		centre += v

@@ -25,3 +25,24 @@ func squaredCodesAVX2(offsets []float32, steps []float32, codes []byte, out *[32
 
 //go:noescape
 func prefetch(values []float32)
+
+//go:noescape
+func scoreTileAVX2(values []float32, starts [6]int, dimension int, panels []float32, out []float32, stride int)
+
+//go:noescape
+func leastAVX2(scores []float32, width int, out []int32)
+
+//go:noescape
+func butterfliesAVX2(in []float32, from []int32, scales []float32, out []float32)
+
+//go:noescape
+func quantizeAVX2(block []float32, centre []float32, scales *[32]float32, grid *[3]float32, levels []byte, sums *[5][32]float32)
+
+//go:noescape
+func sumOfLesserAVX2(values []float32, addend float32, limits []float32) float32
+
+//go:noescape
+func widenAVX2(minima []float32, maxima []float32, values []float32)
+
+//go:noescape
+func weighAVX2(values []float32, addend float32, weights []float32)

@@ -607,3 +607,520 @@ line:
 	CMPQ       AX, CX
 	JB         line
 	RET
+
+// func scoreTileAVX2(values []float32, starts [6]int, dimension int, panels []float32, out []float32, stride int)
+// Requires: AVX, FMA3
+TEXT ·scoreTileAVX2(SB), NOSPLIT, $0-136
+	MOVQ values_base+0(FP), AX
+	MOVQ starts_0+24(FP), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ starts_1+32(FP), DX
+	LEAQ (AX)(DX*4), DX
+	MOVQ starts_2+40(FP), BX
+	LEAQ (AX)(BX*4), BX
+	MOVQ starts_3+48(FP), SI
+	LEAQ (AX)(SI*4), SI
+	MOVQ starts_4+56(FP), DI
+	LEAQ (AX)(DI*4), DI
+	MOVQ starts_5+64(FP), R8
+	LEAQ (AX)(R8*4), R8
+	MOVQ dimension+72(FP), AX
+	MOVQ stride+128(FP), R9
+	MOVQ panels_base+80(FP), R10
+	MOVQ panels_len+88(FP), R11
+	MOVQ out_base+104(FP), R12
+	LEAQ (R10)(R11*4), R11
+
+panel:
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS (R10), Y2
+	VMOVUPS 32(R10), Y3
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
+	VMOVUPS (R10), Y6
+	VMOVUPS 32(R10), Y7
+	VMOVUPS (R10), Y8
+	VMOVUPS 32(R10), Y9
+	VMOVUPS (R10), Y10
+	VMOVUPS 32(R10), Y11
+	ADDQ    $0x40, R10
+	XORQ    R13, R13
+
+component:
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VBROADCASTSS (CX)(R13*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (DX)(R13*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (BX)(R13*4), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (SI)(R13*4), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (DI)(R13*4), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS (R8)(R13*4), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	ADDQ         $0x40, R10
+	INCQ         R13
+	CMPQ         R13, AX
+	JL           component
+	MOVQ         R12, R13
+	VMOVUPS      Y0, (R13)
+	VMOVUPS      Y1, 32(R13)
+	LEAQ         (R13)(R9*4), R13
+	VMOVUPS      Y2, (R13)
+	VMOVUPS      Y3, 32(R13)
+	LEAQ         (R13)(R9*4), R13
+	VMOVUPS      Y4, (R13)
+	VMOVUPS      Y5, 32(R13)
+	LEAQ         (R13)(R9*4), R13
+	VMOVUPS      Y6, (R13)
+	VMOVUPS      Y7, 32(R13)
+	LEAQ         (R13)(R9*4), R13
+	VMOVUPS      Y8, (R13)
+	VMOVUPS      Y9, 32(R13)
+	LEAQ         (R13)(R9*4), R13
+	VMOVUPS      Y10, (R13)
+	VMOVUPS      Y11, 32(R13)
+	LEAQ         (R13)(R9*4), R13
+	ADDQ         $0x40, R12
+	CMPQ         R10, R11
+	JB           panel
+	VZEROUPPER
+	RET
+
+// func leastAVX2(scores []float32, width int, out []int32)
+// Requires: AVX, AVX2
+TEXT ·leastAVX2(SB), NOSPLIT, $0-56
+	MOVQ         scores_base+0(FP), AX
+	MOVQ         width+24(FP), CX
+	MOVQ         out_base+32(FP), DX
+	MOVQ         out_len+40(FP), BX
+	MOVL         $0x00000010, SI
+	VMOVD        SI, X0
+	VPBROADCASTD X0, Y0
+
+row:
+	VMOVUPS (AX), Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	XORQ    SI, SI
+
+panel:
+	VMOVUPS    (AX)(SI*4), Y4
+	VMINPS     32(AX)(SI*4), Y4, Y4
+	VCMPPS     $0x01, Y1, Y4, Y5
+	VMINPS     Y1, Y4, Y1
+	VPAND      Y3, Y5, Y5
+	VPMAXUD    Y5, Y2, Y2
+	VPADDD     Y0, Y3, Y3
+	ADDQ       $0x10, SI
+	CMPQ       SI, CX
+	JL         panel
+	VMOVAPS    Y1, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y4
+	VMINPS     Y4, Y3, Y3
+	VPERMILPS  $0x4e, Y3, Y4
+	VMINPS     Y4, Y3, Y3
+	VPERMILPS  $0xb1, Y3, Y4
+	VMINPS     Y4, Y3, Y3
+	VCMPPS     $0x01, Y1, Y3, Y1
+	VPOR       Y1, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y1
+	VPMINUD    Y1, Y2, Y2
+	VPERMILPS  $0x4e, Y2, Y1
+	VPMINUD    Y1, Y2, Y2
+	VPERMILPS  $0xb1, Y2, Y1
+	VPMINUD    Y1, Y2, Y2
+	VMOVD      X2, SI
+	VCMPPS     $0x00, (AX)(SI*4), Y3, Y1
+	VMOVMSKPS  Y1, DI
+	VCMPPS     $0x00, 32(AX)(SI*4), Y3, Y1
+	VMOVMSKPS  Y1, R8
+	SHLL       $0x08, R8
+	ORL        R8, DI
+
+	// Nothing equals a NaN, yet the result must lie in the row.
+	ORL  $0x00008000, DI
+	BSFL DI, DI
+	ADDL SI, DI
+	MOVL DI, (DX)
+	LEAQ (AX)(CX*4), AX
+	ADDQ $0x04, DX
+	DECQ BX
+	JG   row
+	VZEROUPPER
+	RET
+
+// func butterfliesAVX2(in []float32, from []int32, scales []float32, out []float32)
+// Requires: AVX
+TEXT ·butterfliesAVX2(SB), NOSPLIT, $0-96
+	MOVQ in_base+0(FP), AX
+	MOVQ from_base+24(FP), CX
+	MOVQ from_len+32(FP), DX
+	MOVQ scales_base+48(FP), BX
+	MOVQ out_base+72(FP), SI
+
+group:
+	MOVL         (CX), DI
+	SHLQ         $0x07, DI
+	MOVL         4(CX), R8
+	SHLQ         $0x07, R8
+	MOVL         8(CX), R9
+	SHLQ         $0x07, R9
+	MOVL         12(CX), R10
+	SHLQ         $0x07, R10
+	MOVL         16(CX), R11
+	SHLQ         $0x07, R11
+	MOVL         20(CX), R12
+	SHLQ         $0x07, R12
+	MOVL         24(CX), R13
+	SHLQ         $0x07, R13
+	MOVL         28(CX), R14
+	SHLQ         $0x07, R14
+	VBROADCASTSS (BX), Y0
+	VMULPS       (AX)(DI*1), Y0, Y0
+	VBROADCASTSS 4(BX), Y1
+	VMULPS       (AX)(R8*1), Y1, Y1
+	VBROADCASTSS 8(BX), Y2
+	VMULPS       (AX)(R9*1), Y2, Y2
+	VBROADCASTSS 12(BX), Y3
+	VMULPS       (AX)(R10*1), Y3, Y3
+	VBROADCASTSS 16(BX), Y4
+	VMULPS       (AX)(R11*1), Y4, Y4
+	VBROADCASTSS 20(BX), Y5
+	VMULPS       (AX)(R12*1), Y5, Y5
+	VBROADCASTSS 24(BX), Y6
+	VMULPS       (AX)(R13*1), Y6, Y6
+	VBROADCASTSS 28(BX), Y7
+	VMULPS       (AX)(R14*1), Y7, Y7
+	VSUBPS       Y1, Y0, Y8
+	VADDPS       Y1, Y0, Y0
+	VSUBPS       Y3, Y2, Y1
+	VADDPS       Y3, Y2, Y2
+	VSUBPS       Y5, Y4, Y3
+	VADDPS       Y5, Y4, Y4
+	VSUBPS       Y7, Y6, Y5
+	VADDPS       Y7, Y6, Y6
+	VSUBPS       Y2, Y0, Y7
+	VADDPS       Y2, Y0, Y0
+	VSUBPS       Y1, Y8, Y2
+	VADDPS       Y1, Y8, Y8
+	VSUBPS       Y6, Y4, Y1
+	VADDPS       Y6, Y4, Y4
+	VSUBPS       Y5, Y3, Y6
+	VADDPS       Y5, Y3, Y3
+	VSUBPS       Y4, Y0, Y5
+	VADDPS       Y4, Y0, Y0
+	VSUBPS       Y3, Y8, Y4
+	VADDPS       Y3, Y8, Y8
+	VSUBPS       Y1, Y7, Y3
+	VADDPS       Y1, Y7, Y7
+	VSUBPS       Y6, Y2, Y1
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y8, 128(SI)
+	VMOVUPS      Y7, 256(SI)
+	VMOVUPS      Y2, 384(SI)
+	VMOVUPS      Y5, 512(SI)
+	VMOVUPS      Y4, 640(SI)
+	VMOVUPS      Y3, 768(SI)
+	VMOVUPS      Y1, 896(SI)
+	VBROADCASTSS (BX), Y0
+	VMULPS       32(AX)(DI*1), Y0, Y0
+	VBROADCASTSS 4(BX), Y1
+	VMULPS       32(AX)(R8*1), Y1, Y1
+	VBROADCASTSS 8(BX), Y2
+	VMULPS       32(AX)(R9*1), Y2, Y2
+	VBROADCASTSS 12(BX), Y3
+	VMULPS       32(AX)(R10*1), Y3, Y3
+	VBROADCASTSS 16(BX), Y4
+	VMULPS       32(AX)(R11*1), Y4, Y4
+	VBROADCASTSS 20(BX), Y5
+	VMULPS       32(AX)(R12*1), Y5, Y5
+	VBROADCASTSS 24(BX), Y6
+	VMULPS       32(AX)(R13*1), Y6, Y6
+	VBROADCASTSS 28(BX), Y7
+	VMULPS       32(AX)(R14*1), Y7, Y7
+	VSUBPS       Y1, Y0, Y8
+	VADDPS       Y1, Y0, Y0
+	VSUBPS       Y3, Y2, Y1
+	VADDPS       Y3, Y2, Y2
+	VSUBPS       Y5, Y4, Y3
+	VADDPS       Y5, Y4, Y4
+	VSUBPS       Y7, Y6, Y5
+	VADDPS       Y7, Y6, Y6
+	VSUBPS       Y2, Y0, Y7
+	VADDPS       Y2, Y0, Y0
+	VSUBPS       Y1, Y8, Y2
+	VADDPS       Y1, Y8, Y8
+	VSUBPS       Y6, Y4, Y1
+	VADDPS       Y6, Y4, Y4
+	VSUBPS       Y5, Y3, Y6
+	VADDPS       Y5, Y3, Y3
+	VSUBPS       Y4, Y0, Y5
+	VADDPS       Y4, Y0, Y0
+	VSUBPS       Y3, Y8, Y4
+	VADDPS       Y3, Y8, Y8
+	VSUBPS       Y1, Y7, Y3
+	VADDPS       Y1, Y7, Y7
+	VSUBPS       Y6, Y2, Y1
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      Y8, 160(SI)
+	VMOVUPS      Y7, 288(SI)
+	VMOVUPS      Y2, 416(SI)
+	VMOVUPS      Y5, 544(SI)
+	VMOVUPS      Y4, 672(SI)
+	VMOVUPS      Y3, 800(SI)
+	VMOVUPS      Y1, 928(SI)
+	VBROADCASTSS (BX), Y0
+	VMULPS       64(AX)(DI*1), Y0, Y0
+	VBROADCASTSS 4(BX), Y1
+	VMULPS       64(AX)(R8*1), Y1, Y1
+	VBROADCASTSS 8(BX), Y2
+	VMULPS       64(AX)(R9*1), Y2, Y2
+	VBROADCASTSS 12(BX), Y3
+	VMULPS       64(AX)(R10*1), Y3, Y3
+	VBROADCASTSS 16(BX), Y4
+	VMULPS       64(AX)(R11*1), Y4, Y4
+	VBROADCASTSS 20(BX), Y5
+	VMULPS       64(AX)(R12*1), Y5, Y5
+	VBROADCASTSS 24(BX), Y6
+	VMULPS       64(AX)(R13*1), Y6, Y6
+	VBROADCASTSS 28(BX), Y7
+	VMULPS       64(AX)(R14*1), Y7, Y7
+	VSUBPS       Y1, Y0, Y8
+	VADDPS       Y1, Y0, Y0
+	VSUBPS       Y3, Y2, Y1
+	VADDPS       Y3, Y2, Y2
+	VSUBPS       Y5, Y4, Y3
+	VADDPS       Y5, Y4, Y4
+	VSUBPS       Y7, Y6, Y5
+	VADDPS       Y7, Y6, Y6
+	VSUBPS       Y2, Y0, Y7
+	VADDPS       Y2, Y0, Y0
+	VSUBPS       Y1, Y8, Y2
+	VADDPS       Y1, Y8, Y8
+	VSUBPS       Y6, Y4, Y1
+	VADDPS       Y6, Y4, Y4
+	VSUBPS       Y5, Y3, Y6
+	VADDPS       Y5, Y3, Y3
+	VSUBPS       Y4, Y0, Y5
+	VADDPS       Y4, Y0, Y0
+	VSUBPS       Y3, Y8, Y4
+	VADDPS       Y3, Y8, Y8
+	VSUBPS       Y1, Y7, Y3
+	VADDPS       Y1, Y7, Y7
+	VSUBPS       Y6, Y2, Y1
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      Y8, 192(SI)
+	VMOVUPS      Y7, 320(SI)
+	VMOVUPS      Y2, 448(SI)
+	VMOVUPS      Y5, 576(SI)
+	VMOVUPS      Y4, 704(SI)
+	VMOVUPS      Y3, 832(SI)
+	VMOVUPS      Y1, 960(SI)
+	VBROADCASTSS (BX), Y0
+	VMULPS       96(AX)(DI*1), Y0, Y0
+	VBROADCASTSS 4(BX), Y1
+	VMULPS       96(AX)(R8*1), Y1, Y1
+	VBROADCASTSS 8(BX), Y2
+	VMULPS       96(AX)(R9*1), Y2, Y2
+	VBROADCASTSS 12(BX), Y3
+	VMULPS       96(AX)(R10*1), Y3, Y3
+	VBROADCASTSS 16(BX), Y4
+	VMULPS       96(AX)(R11*1), Y4, Y4
+	VBROADCASTSS 20(BX), Y5
+	VMULPS       96(AX)(R12*1), Y5, Y5
+	VBROADCASTSS 24(BX), Y6
+	VMULPS       96(AX)(R13*1), Y6, Y6
+	VBROADCASTSS 28(BX), Y7
+	VMULPS       96(AX)(R14*1), Y7, Y7
+	VSUBPS       Y1, Y0, Y8
+	VADDPS       Y1, Y0, Y0
+	VSUBPS       Y3, Y2, Y1
+	VADDPS       Y3, Y2, Y2
+	VSUBPS       Y5, Y4, Y3
+	VADDPS       Y5, Y4, Y4
+	VSUBPS       Y7, Y6, Y5
+	VADDPS       Y7, Y6, Y6
+	VSUBPS       Y2, Y0, Y7
+	VADDPS       Y2, Y0, Y0
+	VSUBPS       Y1, Y8, Y2
+	VADDPS       Y1, Y8, Y8
+	VSUBPS       Y6, Y4, Y1
+	VADDPS       Y6, Y4, Y4
+	VSUBPS       Y5, Y3, Y6
+	VADDPS       Y5, Y3, Y3
+	VSUBPS       Y4, Y0, Y5
+	VADDPS       Y4, Y0, Y0
+	VSUBPS       Y3, Y8, Y4
+	VADDPS       Y3, Y8, Y8
+	VSUBPS       Y1, Y7, Y3
+	VADDPS       Y1, Y7, Y7
+	VSUBPS       Y6, Y2, Y1
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      Y8, 224(SI)
+	VMOVUPS      Y7, 352(SI)
+	VMOVUPS      Y2, 480(SI)
+	VMOVUPS      Y5, 608(SI)
+	VMOVUPS      Y4, 736(SI)
+	VMOVUPS      Y3, 864(SI)
+	VMOVUPS      Y1, 992(SI)
+	ADDQ         $0x20, CX
+	ADDQ         $0x20, BX
+	ADDQ         $0x00000400, SI
+	SUBQ         $0x08, DX
+	JG           group
+	VZEROUPPER
+	RET
+
+// func quantizeAVX2(block []float32, centre []float32, scales *[32]float32, grid *[3]float32, levels []byte, sums *[5][32]float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·quantizeAVX2(SB), NOSPLIT, $0-96
+	MOVQ         block_base+0(FP), AX
+	MOVQ         centre_base+24(FP), CX
+	MOVQ         centre_len+32(FP), DX
+	MOVQ         levels_base+64(FP), BX
+	MOVQ         scales+48(FP), SI
+	MOVQ         grid+56(FP), DI
+	MOVQ         sums+88(FP), R8
+	VBROADCASTSS (DI), Y0
+	VBROADCASTSS 4(DI), Y1
+	VBROADCASTSS 8(DI), Y2
+	XORQ         DI, DI
+
+part:
+	VMOVUPS (SI)(DI*4), Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	LEAQ    (AX)(DI*4), R9
+	LEAQ    (BX)(DI*1), R10
+	XORQ    R11, R11
+
+component:
+	VMOVUPS      (R9), Y9
+	VBROADCASTSS (CX)(R11*4), Y10
+	VMULPS       Y3, Y9, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VMAXPS       Y0, Y11, Y11
+	VMINPS       Y1, Y11, Y11
+	VSUBPS       Y0, Y11, Y12
+	VCVTPS2DQ    Y12, Y12
+	VEXTRACTI128 $0x01, Y12, X13
+	VPACKSSDW    X13, X12, X13
+	VPACKUSWB    X13, X13, X13
+	VMOVQ        X13, (R10)
+	VADDPS       Y2, Y11, Y11
+	VFMADD231PS  Y9, Y9, Y4
+	VFMADD231PS  Y9, Y11, Y5
+	VFMADD231PS  Y11, Y11, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	VFMADD231PS  Y10, Y11, Y8
+	ADDQ         $0x00000080, R9
+	ADDQ         $0x20, R10
+	INCQ         R11
+	CMPQ         R11, DX
+	JL           component
+	VMOVUPS      Y4, (R8)(DI*4)
+	VMOVUPS      Y5, 128(R8)(DI*4)
+	VMOVUPS      Y6, 256(R8)(DI*4)
+	VMOVUPS      Y7, 384(R8)(DI*4)
+	VMOVUPS      Y8, 512(R8)(DI*4)
+	ADDQ         $0x08, DI
+	CMPQ         DI, $0x20
+	JL           part
+	VZEROUPPER
+	RET
+
+// func sumOfLesserAVX2(values []float32, addend float32, limits []float32) float32
+// Requires: AVX, AVX2, SSE
+TEXT ·sumOfLesserAVX2(SB), NOSPLIT, $0-60
+	MOVQ         values_base+0(FP), AX
+	MOVQ         limits_base+32(FP), CX
+	VXORPS       Y1, Y1, Y1
+	MOVSS        addend+24(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         values_len+8(FP), BX
+	XORQ         DX, DX
+	JMP          test
+
+step:
+	VADDPS (AX)(DX*4), Y0, Y2
+	VMINPS (CX)(DX*4), Y2, Y2
+	VADDPS Y2, Y1, Y1
+	ADDQ   $0x08, DX
+
+test:
+	CMPQ       DX, BX
+	JL         step
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPS     Y0, Y1, Y1
+	VPERMILPS  $0x4e, Y1, Y0
+	VADDPS     Y0, Y1, Y1
+	VPERMILPS  $0xb1, Y1, Y0
+	VADDPS     Y0, Y1, Y1
+	VZEROUPPER
+	MOVSS      X1, ret+56(FP)
+	RET
+
+// func widenAVX2(minima []float32, maxima []float32, values []float32)
+// Requires: AVX
+TEXT ·widenAVX2(SB), NOSPLIT, $0-72
+	MOVQ minima_base+0(FP), AX
+	MOVQ maxima_base+24(FP), CX
+	MOVQ values_base+48(FP), DX
+	MOVQ values_len+56(FP), SI
+	XORQ BX, BX
+	JMP  test
+
+step:
+	VMOVUPS (DX)(BX*4), Y0
+	VMINPS  (AX)(BX*4), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	VMAXPS  (CX)(BX*4), Y0, Y1
+	VMOVUPS Y1, (CX)(BX*4)
+	ADDQ    $0x08, BX
+
+test:
+	CMPQ BX, SI
+	JL   step
+	VZEROUPPER
+	RET
+
+// func weighAVX2(values []float32, addend float32, weights []float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·weighAVX2(SB), NOSPLIT, $0-56
+	MOVQ         values_base+0(FP), AX
+	MOVQ         weights_base+32(FP), CX
+	MOVSS        addend+24(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         values_len+8(FP), BX
+	XORQ         DX, DX
+	JMP          test
+
+step:
+	VADDPS  (AX)(DX*4), Y0, Y1
+	VMULPS  (CX)(DX*4), Y1, Y1
+	VMOVUPS Y1, (AX)(DX*4)
+	ADDQ    $0x08, DX
+
+test:
+	CMPQ DX, BX
+	JL   step
+	VZEROUPPER
+	RET

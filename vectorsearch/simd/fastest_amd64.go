@@ -10,5 +10,7 @@ func fastest() kernels {
 		squaredRows: squaredRowsAVX2, dotRows: dotRowsAVX2, dotNormRows: dotNormRowsAVX2,
 		squaredColumns: squaredColumnsAVX2, dotColumns: dotColumnsAVX2,
 		dotCodes: dotCodesAVX2, squaredCodes: squaredCodesAVX2,
+		scoreTile: scoreTileAVX2, least: leastAVX2, sumOfLesser: sumOfLesserAVX2,
+		weigh: weighAVX2, widen: widenAVX2, butterflies: butterfliesAVX2, quantize: quantizeAVX2,
 	}
 }

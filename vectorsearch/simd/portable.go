@@ -4,6 +4,8 @@ var portable = kernels{
 	squaredRows: squaredRows, dotRows: dotRows, dotNormRows: dotNormRows,
 	squaredColumns: squaredColumns, dotColumns: dotColumns,
 	dotCodes: dotCodes, squaredCodes: squaredCodes,
+	scoreTile: scoreTile, least: least, sumOfLesser: sumOfLesser,
+	weigh: weigh, widen: widen, butterflies: butterflies, quantize: quantize,
 }
 
 // lanes are the partial sums of a vector register. Adding in its order gives its bits, provided that each product is

@@ -1,7 +1,7 @@
-// Package simd holds the inner loops of vector search, in AVX2 where the processor has it and in Go elsewhere.
+// Package simd holds the inner loops of vector search and of building its indexes, in AVX2 where the processor has it and in Go elsewhere.
 //
 // The Rows kernels give true distances: a row's result has the same bits in any batch and on any processor.
-// The others estimate distances from quantised codes, and may differ in rounding. All panic if a slice is too short.
+// The others make codes or estimate distances from them, and may differ in rounding. All panic if a slice is too short.
 package simd
 
 //go:generate go run -C gen . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg simd
@@ -15,6 +15,14 @@ type kernels struct {
 	squaredColumns, dotColumns func(query, columns, out []float32)
 	dotCodes                   func(weights []float32, codes []byte, out *[BlockRows]float32)
 	squaredCodes               func(offsets, steps []float32, codes []byte, out *[BlockRows]float32)
+
+	scoreTile   func(values []float32, starts [TileRows]int, dimension int, panels, out []float32, stride int)
+	least       func(scores []float32, width int, out []int32)
+	sumOfLesser func(values []float32, addend float32, limits []float32) float32
+	widen       func(minima, maxima, values []float32)
+	weigh       func(values []float32, addend float32, weights []float32)
+	butterflies func(in []float32, from []int32, scales, out []float32)
+	quantize    func(block, centre []float32, scales *[BlockRows]float32, grid *[3]float32, levels []byte, sums *[5][BlockRows]float32)
 }
 
 var active = fastest()

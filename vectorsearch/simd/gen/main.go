@@ -51,6 +51,13 @@ func main() {
 			VFMADD231PS(v, v, sum)
 		})
 	prefetchKernel()
+	scoreKernel()
+	leastKernel()
+	butterflyKernel()
+	quantizeKernel()
+	sumOfLesserKernel()
+	widenKernel()
+	weighKernel()
 	Generate()
 }
 

@@ -1,40 +1,44 @@
-package ivf
+// Package rotation is ivf-rq's orthogonal transform, of which a file holds only the seed.
+package rotation
 
 import (
 	"math/bits"
 	"slices"
 )
 
-const (
-	rotationRounds = 4
-	hadamardSize   = 64
-)
+// Rounds is how often signs are flipped, components mixed and then moved.
+const Rounds = 4
 
-// rotation is ivf-rq's orthogonal transform. The file holds only its seed.
-type rotation struct {
-	padded int
-	rounds [rotationRounds]struct {
+const hadamardSize = 64
+
+// Rotation is the transform of one dimension and seed. Goroutines may share it.
+type Rotation struct {
+	// Padded is the dimension of the result.
+	Padded int
+	rounds [Rounds]struct {
 		signs  []byte  // a set bit negates a component
 		places []int32 // where each component then moves
 	}
 }
 
-func paddedDimension(dimension int) int {
+// Padded returns the dimension that a vector has once it is rotated.
+func Padded(dimension int) int {
 	return (dimension + hadamardSize - 1) / hadamardSize * hadamardSize
 }
 
-func newRotation(dimension int, seed uint64) *rotation {
-	r := &rotation{padded: paddedDimension(dimension)}
+// New derives a transform as the paimon-vindex library does.
+func New(dimension int, seed uint64) *Rotation {
+	r := &Rotation{Padded: Padded(dimension)}
 	random := splitMix64(seed ^ bits.RotateLeft64(uint64(dimension), 17))
 	for i := range r.rounds {
-		signs, places := make([]byte, r.padded/8), make([]int32, r.padded)
+		signs, places := make([]byte, r.Padded/8), make([]int32, r.Padded)
 		for j := range signs {
 			signs[j] = byte(random.next())
 		}
 		for j := range places {
 			places[j] = int32(j)
 		}
-		for j := r.padded - 1; j > 0; j-- {
+		for j := r.Padded - 1; j > 0; j-- {
 			other := random.next() % uint64(j+1)
 			places[j], places[other] = places[other], places[j]
 		}
@@ -43,9 +47,9 @@ func newRotation(dimension int, seed uint64) *rotation {
 	return r
 }
 
-// apply pads a vector with zeros and rotates it.
-func (r *rotation) apply(vector []float32) []float32 {
-	values, moved := make([]float32, r.padded), make([]float32, r.padded)
+// Apply pads a vector with zeros and rotates it.
+func (r *Rotation) Apply(vector []float32) []float32 {
+	values, moved := make([]float32, r.Padded), make([]float32, r.Padded)
 	copy(values, vector)
 	for _, round := range r.rounds {
 		for i := range values {
