@@ -1,8 +1,8 @@
-// Package builder creates and drops a table's scalar indexes, in Paimon's own format.
+// Package builder creates and drops a table's indexes, in Paimon's own format.
 //
 // A build plans jobs, one for each row range or level that lacks a usable index. Each job reads its keys, sorts them and
-// writes files. All jobs are then committed as one snapshot, after a check that the data files which they read are still
-// those of their rows; if not, the build starts again.
+// writes files, or hands its rows to a VectorWriter. All jobs are then committed as one snapshot, after a check that the
+// data files which they read are still those of their rows; if not, the build starts again.
 package builder
 
 import (
@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"duckdb-paimon-go/paimon/catalog"
@@ -20,6 +21,7 @@ import (
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema/ddl"
 	"duckdb-paimon-go/paimon/table"
+	"duckdb-paimon-go/paimon/types"
 )
 
 // mostBuilds is how often a build starts before it gives way to a writer that keeps changing its rows.
@@ -40,6 +42,8 @@ type Request struct {
 	Options config.Options
 	// Exclusive vouches that nobody else is committing.
 	Exclusive bool
+	// Vectors returns the writer of a vector index over a column of the table as it is then. If it is nil, none can be built.
+	Vectors func(ctx context.Context, env *query.Env, t *table.Table, column types.Field) (VectorWriter, error)
 }
 
 // Host is what a build may use besides its environment.
@@ -111,19 +115,30 @@ func create(ctx context.Context, env *query.Env, host Host, r Request) (Result, 
 	x := commit.Begin(env, host.Writer, t, r.Exclusive)
 	defer x.Close()
 	b := builder{definition: d, transaction: x, progress: newProgress(host.Progress, w.rows())}
-	if err := b.runAll(ctx, env, host.room(), w.jobs); err != nil {
-		return Result{}, err
+	if d.vectors != nil {
+		err = b.runVectors(ctx, env, host.room("vectors"), w.jobs)
+	} else {
+		err = b.runAll(ctx, env, host.room("keys"), w.jobs)
 	}
-	if err := x.Alter(ctx, searchInFull); err != nil || len(w.jobs) == 0 {
+	// A range without vectors has no file.
+	w.jobs = slices.DeleteFunc(w.jobs, func(j *job) bool { return len(j.files) == 0 })
+	if err != nil || len(w.jobs) == 0 && len(w.found) == 0 {
 		return unchanged(t), err
 	}
-	result := Result{Rows: w.rows()}
+	err = x.Alter(ctx, func(latest *table.Table) ([]ddl.Change, error) { return d.tableOptions(ctx, env, latest) })
+	if err != nil || len(w.jobs) == 0 && len(w.replaced) == 0 {
+		return unchanged(t), err
+	}
+	var result Result
 	next, err := x.Commit(ctx, func(latest *table.Table) (commit.Change, error) {
 		if latest.Snapshot == nil {
 			return commit.Change{}, fault.Invalid("%s no longer has a snapshot", latest.Path)
 		}
 		change := w.change(latest)
-		result.Files = int64(len(change.AddedIndexes))
+		result = Result{Files: int64(len(change.AddedIndexes))}
+		for _, f := range change.AddedIndexes {
+			result.Rows += f.Rows
+		}
 		return change, w.verify(ctx, env, latest)
 	})
 	if err == nil {
@@ -132,21 +147,31 @@ func create(ctx context.Context, env *query.Env, host Host, r Request) (Result, 
 	return result, err
 }
 
-// searchInFull returns the option without which Java and PyPaimon would leave out the rows that are appended after a
-// build, unless the table's owner has chosen a mode. They apply none to the scalar indexes of a primary-key table.
-func searchInFull(t *table.Table) ([]ddl.Change, error) {
-	if c := t.Schema.Config; c.ScalarSearchMode != "" || c.SearchMode != "" || t.HasPrimaryKey() {
+// tableOptions returns what Java and PyPaimon need to use the index. Without a search mode they would leave out the rows
+// that are appended after a build; one that the table's owner has chosen stays. A primary-key table needs nothing.
+func (d *definition) tableOptions(ctx context.Context, env *query.Env, t *table.Table) (changes []ddl.Change, err error) {
+	if t.HasPrimaryKey() {
 		return nil, nil
 	}
-	return []ddl.Change{{Action: ddl.SetOption, Key: "scalar-index.search-mode", Text: "full"}}, nil
+	option, mode := "scalar-index.search-mode", t.Schema.Config.ScalarSearchMode
+	if d.vectors != nil {
+		option, mode = "vector-index.search-mode", t.Schema.Config.VectorSearchMode
+		if changes, err = d.vectorOptions(ctx, env, t); err != nil {
+			return nil, err
+		}
+	}
+	if mode == "" && t.Schema.Config.SearchMode == "" {
+		changes = append(changes, ddl.Change{Action: ddl.SetOption, Key: option, Text: "full"})
+	}
+	return changes, nil
 }
 
-func (h Host) room() fileio.Room {
+func (h Host) room(what string) fileio.Room {
 	return fileio.Room{Memory: h.Memory, Disk: h.Disk, Scratch: func() (*os.File, error) {
 		dir := fileio.Normalize(h.TempDirectory)
 		if dir == "" || !fileio.IsLocal(dir) {
 			return nil, fault.Mark(fault.ErrMemory,
-				errors.New("the keys do not fit in memory; raise memory_limit, or set temp_directory to a local directory"))
+				fmt.Errorf("the %s do not fit in memory; raise memory_limit, or set temp_directory to a local directory", what))
 		}
 		return fileio.Scratch(h.Writer, dir)
 	}}

@@ -24,13 +24,16 @@ type definition struct {
 	// columns are the key's as they are read, and keyTypes those of its values.
 	columns  []types.Field
 	keyTypes []*types.Type
+	vectors  VectorWriter // nil for a scalar index
 }
 
 func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *definition, err error) {
 	d = &definition{Definition: inventory.Definition{Kind: kind.Of(r.Type), Columns: r.Columns}, table: t}
+	isVector := d.Kind.Family == kind.Vector
 	switch {
-	case d.Kind.NewWriter == nil:
-		return nil, fault.Unsupported("an index of type '%s' cannot be built; the types are btree, bitmap and multivalue", r.Type)
+	case !d.Kind.IsBuilt() || isVector && r.Vectors == nil:
+		return nil, fault.Unsupported("an index of type '%s' cannot be built; the types are btree, bitmap and multivalue, "+
+			"and for vectors ivf-flat, ivf-sq, ivf-rq and ivf-pq", r.Type)
 	case len(r.Columns) > 1 && !d.Kind.Tree:
 		return nil, fault.Invalid("a %s index has one column; only a btree may have several", r.Type)
 	}
@@ -39,7 +42,11 @@ func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *
 			return nil, err
 		}
 	}
-	if d.Codec, err = key.NewCodec(d.keyTypes...); err != nil {
+	if isVector {
+		if d.vectors, err = r.Vectors(ctx, env, t, d.columns[0]); err != nil {
+			return nil, err
+		}
+	} else if d.Codec, err = key.NewCodec(d.keyTypes...); err != nil {
 		return nil, fault.Unsupported("%s cannot be built: %w; keys are booleans, numbers, dates, times, timestamps and strings", d.Name(), err)
 	}
 	options := t.Schema.Config.Options
@@ -50,10 +57,13 @@ func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *
 		err = fault.Unsupported("%s is an append table, which can have an index only if it is created with the options "+
 			"'row-tracking.enabled' = 'true' and 'data-evolution.enabled' = 'true'", t.Path)
 	}
+	if err == nil && isVector {
+		err = d.vectors.Check(ctx, env, t)
+	}
 	if err != nil {
 		return nil, err
 	}
-	d.settings, err = parseSettings(d.Kind, options, r.Options, t.HasPrimaryKey())
+	d.settings, err = d.parseSettings(options, r.Options)
 	if _, given := r.Options[externalDirOption]; err == nil && !given && d.externalDir != "" {
 		// The table's writers chose it, and the files would be written with the caller's rights.
 		_, err = env.External.Confine(t.Path, fileio.Join(d.externalDir, "index"))
@@ -70,6 +80,7 @@ func (d *definition) addColumn(name string) error {
 	switch isArray := field.Type.Kind == types.Array; {
 	case slices.Contains(d.Fields, field.ID):
 		return fault.Invalid("the column %s is named twice", name)
+	case d.Kind.Family == kind.Vector:
 	case d.Kind.OfElements && !isArray:
 		return fault.Unsupported("a multivalue index needs an ARRAY column, but %s is %v", name, field.Type)
 	case !d.Kind.OfElements && isArray:
@@ -98,6 +109,9 @@ func (d *definition) checkDeclared(ctx context.Context, env *query.Env) error {
 	}
 	option := d.Kind.ColumnsOption
 	advice := fmt.Sprintf("'%s' = '%s'", option, strings.Join(append(d.table.Schema.Config.Options.List(option), d.Columns[0]), ","))
+	if d.vectors != nil {
+		advice = fmt.Sprintf("'%s' = '%s' and 'fields.%[2]s.pk-vector.index.type' = '%s'", option, d.Columns[0], d.Kind.Name)
+	}
 	if !d.table.HasDeletionVectors() {
 		advice += ", which needs 'deletion-vectors.enabled' = 'true'"
 	}

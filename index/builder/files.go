@@ -125,24 +125,30 @@ func isClamped(t *types.Type, v types.Value) bool {
 }
 
 func (w *fileWriter) open() error {
-	t, b := w.table, w.job.bucket
-	w.full, w.entry = false, manifest.IndexFile{Partition: b.PartitionRow, Type: w.Kind.Name, Name: layout.NewGlobalIndexName(w.Kind.Name)}
-	dir := layout.IndexDir(t.Path)
-	switch {
-	case t.HasPrimaryKey():
-		w.entry.Bucket, w.entry.Name = b.Number, layout.NewName("index")
-		if t.Schema.Config.IndexesBesideData {
-			dir = b.Dir
-		}
-	case w.externalDir != "":
-		dir, w.entry.ExternalPath = external.Locate(t.Path, w.externalDir), fileio.Join(w.externalDir, w.entry.Name)
-	}
-	output, err := w.transaction.Create(fileio.Join(dir, w.entry.Name))
+	entry, path := w.newEntry(w.job, w.Kind.Name)
+	output, err := w.transaction.Create(path)
 	if err != nil {
 		return err
 	}
-	w.output, w.writer = output, w.Kind.NewWriter(w, w.format)
+	w.full, w.entry, w.output, w.writer = false, entry, output, w.Kind.NewWriter(w, w.format)
 	return nil
+}
+
+// newEntry names a file of a job, and says where it goes.
+func (d *definition) newEntry(j *job, prefix string) (entry manifest.IndexFile, path string) {
+	t, b := d.table, j.bucket
+	entry = manifest.IndexFile{Partition: b.PartitionRow, Type: d.Kind.Name, Name: layout.NewGlobalIndexName(prefix)}
+	dir := layout.IndexDir(t.Path)
+	switch {
+	case t.HasPrimaryKey():
+		entry.Bucket, entry.Name = b.Number, layout.NewName("index")
+		if t.Schema.Config.IndexesBesideData {
+			dir = b.Dir
+		}
+	case d.externalDir != "":
+		dir, entry.ExternalPath = external.Locate(t.Path, d.externalDir), fileio.Join(d.externalDir, entry.Name)
+	}
+	return entry, fileio.Join(dir, entry.Name)
 }
 
 // Write passes the format's bytes on, and counts them.

@@ -88,6 +88,9 @@ func planWork(ctx context.Context, env *query.Env, t *table.Table, d *definition
 		if err != nil {
 			return nil, err
 		}
+		if d.vectors != nil {
+			splits = withDeletions(splits, whole[placeOf(splits[0].Bucket)])
+		}
 		if t.HasPrimaryKey() {
 			w.planLevels(splits, groups)
 		} else {
@@ -179,7 +182,13 @@ func (w *work) planRanges(splits []plan.Split, groups []*inventory.Group) {
 		}
 	}
 	for _, rows := range rowset.Subtract(live, posting.Normalize(kept)) {
-		w.jobs = append(w.jobs, rangeJob(splits, rows))
+		for rows.Len() > 0 {
+			shard := rows
+			if w.shardRows > 0 {
+				shard.End = rows.Start + min(rows.Len(), w.shardRows-rows.Start%w.shardRows)
+			}
+			w.jobs, rows.Start = append(w.jobs, rangeJob(splits, shard)), shard.End
+		}
 	}
 }
 

@@ -19,6 +19,8 @@ type settings struct {
 	format btree.Options // a bitmap uses only the sst.Options
 	// fileRows is the number of rows after which the next file begins, where an index may have several.
 	fileRows int64
+	// shardRows, unless 0, divides the row ids among the files of a vector index.
+	shardRows int64
 	// externalDir, unless empty, is where the files go, as the option spells it.
 	externalDir string
 }
@@ -57,11 +59,8 @@ func (r *optionReader) choice(name string, choices ...string) int {
 	return at
 }
 
-func parseSettings(k *kind.Kind, stored, given config.Options, hasPrimaryKey bool) (s settings, err error) {
-	r := optionReader{options: config.Options{}}
-	maps.Copy(r.options, stored)
-	maps.Copy(r.options, given)
-
+// readSorted reads the options of a scalar index.
+func (s *settings) readSorted(r *optionReader, k *kind.Kind, hasPrimaryKey bool) {
 	prefix := k.Name + "-index."
 	if k.Tree {
 		s.format.Version = 1 + r.choice(prefix+"file-version", "1", "2")
@@ -79,7 +78,19 @@ func parseSettings(k *kind.Kind, stored, given config.Options, hasPrimaryKey boo
 		}
 		const leeway = 1.2 // Java's
 		s.fileRows = int64(min(float64(rows)*leeway, 1<<62))
+	}
+}
 
+func (d *definition) parseSettings(stored, given config.Options) (s settings, err error) {
+	r, k, hasPrimaryKey := optionReader{options: config.Options{}}, d.Kind, d.table.HasPrimaryKey()
+	maps.Copy(r.options, stored)
+	maps.Copy(r.options, given)
+	if d.vectors == nil {
+		s.readSorted(&r, k, hasPrimaryKey)
+	} else if r.known = d.vectors.Options(); !hasPrimaryKey {
+		s.shardRows = r.number(r.options.Int, "global-index.row-count-per-shard", 100_000, 1, math.MaxInt64, "a positive number")
+	}
+	if !hasPrimaryKey {
 		r.known, s.externalDir = append(r.known, externalDirOption), strings.TrimSpace(r.options[externalDirOption])
 		if s.externalDir != "" && (!fileio.IsAbsolute(s.externalDir) || fileio.Climbs(s.externalDir)) {
 			r.fail(externalDirOption, "a plain, absolute path")

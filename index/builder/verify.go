@@ -20,6 +20,11 @@ func (w *work) verify(ctx context.Context, env *query.Env, latest *table.Table) 
 			return errChanged
 		}
 	}
+	if w.vectors != nil {
+		if err := w.vectors.Check(ctx, env, latest); err != nil {
+			return err
+		}
+	}
 	if latest.Snapshot.DeltaManifestList == w.table.Snapshot.DeltaManifestList {
 		return nil
 	}

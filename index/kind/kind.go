@@ -38,6 +38,8 @@ type Kind struct {
 	Family Family
 	// ColumnsOption lists the columns of a primary-key table that have such an index.
 	ColumnsOption string
+	// HasWriter says that package vectorsearch/ivfwrite makes this kind of vector index.
+	HasWriter bool
 
 	// The rest is of scalar indexes.
 
@@ -70,10 +72,10 @@ var All = []*Kind{
 		BlockSizeOption: "dictionary-block-size", BlockSize: 16 << 10, Open: openBitmap,
 		NewWriter: func(out io.Writer, format btree.Options) Writer { return bitmap.NewWriter(out, format.Options, true) },
 	},
-	{Name: "ivf-flat", Family: Vector, ColumnsOption: VectorColumns},
-	{Name: "ivf-sq", Family: Vector, ColumnsOption: VectorColumns},
-	{Name: "ivf-pq", Family: Vector, ColumnsOption: VectorColumns},
-	{Name: "ivf-rq", Family: Vector, ColumnsOption: VectorColumns},
+	{Name: "ivf-flat", Family: Vector, ColumnsOption: VectorColumns, HasWriter: true},
+	{Name: "ivf-sq", Family: Vector, ColumnsOption: VectorColumns, HasWriter: true},
+	{Name: "ivf-pq", Family: Vector, ColumnsOption: VectorColumns, HasWriter: true},
+	{Name: "ivf-rq", Family: Vector, ColumnsOption: VectorColumns, HasWriter: true},
 	{Name: "diskann", Family: Vector, ColumnsOption: VectorColumns},
 	{Name: "full-text", Family: Text, ColumnsOption: "pk-full-text.index.columns"},
 	{Name: "fm", Family: Text, ColumnsOption: "pk-fm.index.columns"},
@@ -89,6 +91,9 @@ func Of(name string) *Kind {
 
 // IsRead reports whether queries use indexes of this kind.
 func (k *Kind) IsRead() bool { return k.Family == Scalar || k.Family == Vector }
+
+// IsBuilt reports whether we can make indexes of this kind.
+func (k *Kind) IsBuilt() bool { return k.NewWriter != nil || k.HasWriter }
 
 // Reader is an open file of a scalar index.
 type Reader interface {

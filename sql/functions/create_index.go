@@ -5,10 +5,12 @@ import (
 	"strings"
 
 	"duckdb-paimon-go/index/builder"
+	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/vectorsearch/indexer"
 )
 
 // The parameters that name an index. Those that choose a snapshot are there to be refused with a reason.
@@ -23,10 +25,10 @@ var (
 func createIndexFunction() Function {
 	return Function{
 		Name:        "paimon_create_index",
-		Description: "Builds a btree, bitmap or multivalue index over the rows of an Apache Paimon table that it does not cover, and commits it.",
+		Description: "Builds a btree, bitmap, multivalue or vector index over the rows of an Apache Paimon table that it does not cover, and commits it.",
 		Example:     "CALL paimon_create_index('warehouse/shop.db/events', ['category', 'item_number'], type := 'btree')",
 		Forms:       [][]Param{byIndex},
-		Named:       indexParams,
+		Named:       append([]Param{{"metric", sqlText}}, indexParams...),
 		Bind:        bindCreateIndex,
 	}
 }
@@ -42,6 +44,13 @@ func bindCreateIndex(ctx context.Context, env *query.Env, in Input) (*Call, erro
 			return nil, err
 		}
 		r.Columns[i] = field.Name
+	}
+	metric := optional(in.Args, "metric", "")
+	if in.Args.has("metric") && kind.Of(r.Type).Family == kind.Scalar {
+		return nil, fault.Invalid("a %s index has no metric; for a vector index add type := 'ivf-sq'", r.Type)
+	}
+	r.Vectors = func(ctx context.Context, env *query.Env, t *table.Table, column types.Field) (builder.VectorWriter, error) {
+		return indexer.New(ctx, env, t, column, indexer.Request{Type: r.Type, Metric: metric, Options: r.Options})
 	}
 	if err := r.Check(ctx, env, t); err != nil {
 		return nil, err

@@ -69,7 +69,7 @@ func TestIndexRefusals(t *testing.T) {
 			"'tags'":                                 "type := 'multivalue' indexes its elements",
 			"'id', type := 'multivalue'":             "needs an ARRAY column",
 			"'id,tags', type := 'bitmap'":            "only a btree may have several",
-			"'id', type := 'ivf-flat'":               "the types are btree, bitmap and multivalue",
+			"'id', type := 'diskann'":                "for vectors ivf-flat, ivf-sq, ivf-rq and ivf-pq",
 			"'id', snapshot_from_id := 1":            "a past snapshot or a tag cannot be changed",
 			"'id', options := MAP {'colour': 'red'}": "option 'colour' is not supported",
 
