@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 
 import queries
+import vector_builds
 from figures import NOISE, Bench, Figure, number, ratio
 from sessions import ROOT, Case, Contestant, Rows, Session, WrongAnswerError, connect, race
 from tables import quoted
@@ -150,6 +151,7 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "nested": lambda bench: beside_read_parquet(bench, "nested", queries.NESTED),
     "nulls": lambda bench: beside_read_parquet(bench, "nulls", queries.NULLS),
     "threads": second_thread,
+    "vector_builds": lambda bench: (Figure(*figure) for figure in vector_builds.measure(bench.tables)),
     "lookup": look_up,
     "lateral": lateral,
     "start": start,

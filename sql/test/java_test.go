@@ -138,6 +138,8 @@ func TestJava(t *testing.T) {
 	t.Run("data evolution", o.testDataEvolution)
 	t.Run("search mode", o.testSearchMode)
 	t.Run("primary key", o.testPrimaryKey)
+	t.Run("vector indexes", o.testVectorIndexes)
+	t.Run("primary-key vectors", o.testPrimaryKeyVectors)
 	t.Run("same bytes", o.testSameBytes)
 	t.Run("concurrent writer", o.testConcurrentWriter)
 	t.Run("concurrent readers", o.testConcurrentReaders)

@@ -19,9 +19,6 @@ const (
 	version    = 1
 )
 
-// Types are those that can be written.
-var Types = []string{"ivf-flat", "ivf-sq", "ivf-rq", "ivf-pq"}
-
 var codings = map[string]func(*build) coding{"ivf-flat": newFlat, "ivf-sq": newScalar, "ivf-rq": newRotated, "ivf-pq": newProduct}
 
 // coding is how one type stores vectors. Goroutines call observe, and later encode, at the same time.

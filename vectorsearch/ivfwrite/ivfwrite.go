@@ -32,7 +32,7 @@ const (
 
 // Options shape a file. Those that are 0 are chosen as Paimon would.
 type Options struct {
-	// Type is Paimon's name, one of Types.
+	// Type is Paimon's name.
 	Type      string
 	Metric    metric.Metric
 	Dimension int

@@ -42,6 +42,9 @@ final class StepsCommand {
             Service.of(directory.resolve("table")).step(directory.resolve("table"), inner[0], inner[1]);
             return "";
         }
+        if (step[0].equals("nearest")) {
+            return nearest(directory, Words.split(step[1]));
+        }
         if (!step[0].equals("query") && !step[0].equals("scan")) {
             CaseMaker.step(new Recipe.Step(0, step[0], step[1]), directory, duck);
             return "";
@@ -52,5 +55,14 @@ final class StepsCommand {
         Query.Result result = new Query(table, first, step[1], null).run(Integer.MAX_VALUE);
         return result.plannedRows() + " "
                 + result.rows().stream().map(row -> String.valueOf(row.values().get(0))).sorted().collect(joining(","));
+    }
+
+    private static String nearest(Path directory, List<String> words) throws Exception {
+        Map<String, String> options = Words.options(words.subList(3, words.size()));
+        FileStoreTable table = Tables.open(directory.resolve("table"), options);
+        int k = Integer.parseInt(words.get(1));
+        Query.Search search = new Query.Search(words.get(0), Words.vector(words.get(2)), k, options);
+        Query.Result result = new Query(table, table.rowType().getFieldNames().subList(0, 1), null, search).run(k);
+        return result.rows().stream().map(row -> String.valueOf(row.values().get(0))).collect(joining(","));
     }
 }
