@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 import queries
 import vector_builds
 from figures import NOISE, Bench, Figure, number, ratio
+from private_indexes import private_indexes
 from sessions import ROOT, Case, Contestant, Rows, Session, WrongAnswerError, connect, race
 from tables import quoted
 from writes import writes
@@ -158,4 +159,5 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "scale": scale,
     "planning": planning,
     "writes": writes,
+    "private": private_indexes,
 }

@@ -42,9 +42,16 @@ type Request struct {
 	Options config.Options
 	// Exclusive vouches that nobody else is committing.
 	Exclusive bool
-	// Vectors returns the writer of a vector index over a column of the table as it is then. If it is nil, none can be built.
-	Vectors func(ctx context.Context, env *query.Env, t *table.Table, column types.Field) (VectorWriter, error)
+	// Private keeps the index in the user's own directory, and commits nothing.
+	Private bool
+	// Tidy also merges small files, and deletes private ones whose data files have left the table.
+	Tidy bool
+	// Vectors is nil if no vector index is to be built.
+	Vectors NewVectorWriter
 }
+
+// NewVectorWriter returns the writer of a vector index over a column of the table as it is then.
+type NewVectorWriter func(ctx context.Context, env *query.Env, t *table.Table, column types.Field, options config.Options) (VectorWriter, error)
 
 // Host is what a build may use besides its environment.
 type Host struct {
@@ -66,8 +73,8 @@ type Result struct {
 // Open returns the table as it is now, unless we cannot commit to it.
 func (r Request) Open(ctx context.Context, env *query.Env) (*table.Table, error) {
 	t, err := table.OpenLatest(ctx, env, r.Table, r.Branch, r.Zone)
-	if err != nil {
-		return nil, err
+	if err != nil || r.Private {
+		return t, err
 	}
 	return t, commit.Check(ctx, env, t, r.Exclusive)
 }
@@ -80,6 +87,9 @@ func (r Request) Check(ctx context.Context, env *query.Env, t *table.Table) erro
 
 // Create indexes the rows that the index does not cover, or covers with keys that are out of date.
 func Create(ctx context.Context, env *query.Env, host Host, r Request) (Result, error) {
+	if r.Private {
+		return createPrivate(ctx, env, host, r)
+	}
 	return retry(r, func() (Result, error) { return create(ctx, env, host, r) })
 }
 
@@ -108,18 +118,14 @@ func create(ctx context.Context, env *query.Env, host Host, r Request) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
-	w, err := planWork(ctx, env, t, d)
+	w, err := planWork(ctx, env, t, d, r.Tidy)
 	if err != nil || len(w.jobs) == 0 && len(w.found) == 0 {
 		return unchanged(t), err
 	}
 	x := commit.Begin(env, host.Writer, t, r.Exclusive)
 	defer x.Close()
 	b := builder{definition: d, transaction: x, progress: newProgress(host.Progress, w.rows())}
-	if d.vectors != nil {
-		err = b.runVectors(ctx, env, host.room("vectors"), w.jobs)
-	} else {
-		err = b.runAll(ctx, env, host.room("keys"), w.jobs)
-	}
+	err = b.runJobs(ctx, env, host, w.jobs)
 	// A range without vectors has no file.
 	w.jobs = slices.DeleteFunc(w.jobs, func(j *job) bool { return len(j.files) == 0 })
 	if err != nil || len(w.jobs) == 0 && len(w.found) == 0 {
@@ -164,6 +170,21 @@ func (d *definition) tableOptions(ctx context.Context, env *query.Env, t *table.
 		changes = append(changes, ddl.Change{Action: ddl.SetOption, Key: option, Text: "full"})
 	}
 	return changes, nil
+}
+
+func (b *builder) runJobs(ctx context.Context, env *query.Env, host Host, jobs []*job) error {
+	if b.vectors != nil {
+		return b.runVectors(ctx, env, host.room("vectors"), jobs)
+	}
+	return b.runAll(ctx, env, host.room("keys"), jobs)
+}
+
+// create starts the next file of a job.
+func (b *builder) create(j *job, path string) (fileio.Output, error) {
+	if j.segment != nil {
+		return j.segment.Create(len(j.files))
+	}
+	return b.transaction.Create(path)
 }
 
 func (h Host) room(what string) fileio.Room {

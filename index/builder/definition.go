@@ -28,7 +28,7 @@ type definition struct {
 }
 
 func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *definition, err error) {
-	d = &definition{Definition: inventory.Definition{Kind: kind.Of(r.Type), Columns: r.Columns}, table: t}
+	d = &definition{Definition: inventory.Definition{Kind: kind.Of(r.Type), Columns: r.Columns, IsPrivate: r.Private}, table: t}
 	isVector := d.Kind.Family == kind.Vector
 	switch {
 	case !d.Kind.IsBuilt() || isVector && r.Vectors == nil:
@@ -43,7 +43,7 @@ func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *
 		}
 	}
 	if isVector {
-		if d.vectors, err = r.Vectors(ctx, env, t, d.columns[0]); err != nil {
+		if d.vectors, err = r.Vectors(ctx, env, t, d.columns[0], r.Options); err != nil {
 			return nil, err
 		}
 	} else if d.Codec, err = key.NewCodec(d.keyTypes...); err != nil {
@@ -51,13 +51,14 @@ func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *
 	}
 	options := t.Schema.Config.Options
 	switch {
+	case r.Private:
 	case t.HasPrimaryKey():
 		options, err = inventory.OptionsOf(t, &d.Definition), d.checkDeclared(ctx, env)
 	case !t.TracksRows() || !t.EvolvesData():
 		err = fault.Unsupported("%s is an append table, which can have an index only if it is created with the options "+
 			"'row-tracking.enabled' = 'true' and 'data-evolution.enabled' = 'true'", t.Path)
 	}
-	if err == nil && isVector {
+	if err == nil && isVector && !r.Private {
 		err = d.vectors.Check(ctx, env, t)
 	}
 	if err != nil {

@@ -24,7 +24,9 @@ var errNothing = errors.New("there is nothing to drop")
 // The columns may be spelled in any case, and may have been dropped from the table.
 func Drop(ctx context.Context, env *query.Env, writer fileio.Writer, r Request) (Result, error) {
 	t, err := r.Open(ctx, env)
-	if err != nil || t.Snapshot == nil {
+	if err == nil && r.Private {
+		return dropPrivate(ctx, env, t, r)
+	} else if err != nil || t.Snapshot == nil {
 		return Result{}, err
 	}
 	x := commit.Begin(env, writer, t, r.Exclusive)

@@ -37,7 +37,7 @@ type fileWriter struct {
 func (b *builder) writeFiles(ctx context.Context, j *job, sorter *extsort.Sorter, memory int64) error {
 	const leastHeld, mostHeld = 1 << 20, 192 << 20
 	w := &fileWriter{builder: b, job: j, mostRows: b.fileRows, mostHeld: min(max(memory/8, leastHeld), mostHeld)}
-	if b.table.HasPrimaryKey() || b.Kind.OfElements {
+	if b.table.HasPrimaryKey() && !b.IsPrivate || b.Kind.OfElements {
 		w.mostRows, w.mostHeld = math.MaxInt64, math.MaxInt64 // these have one file
 	}
 	for _, t := range b.keyTypes {
@@ -126,7 +126,7 @@ func isClamped(t *types.Type, v types.Value) bool {
 
 func (w *fileWriter) open() error {
 	entry, path := w.newEntry(w.job, w.Kind.Name)
-	output, err := w.transaction.Create(path)
+	output, err := w.create(w.job, path)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/posting"
+	"duckdb-paimon-go/index/private"
 	"duckdb-paimon-go/index/source"
 	"duckdb-paimon-go/index/verify"
 	"duckdb-paimon-go/paimon/commit"
@@ -21,7 +22,7 @@ import (
 	"duckdb-paimon-go/paimon/table"
 )
 
-// job is the index of one row range of a partition, or of one level of a bucket.
+// job is the index of one row range of a partition, of one level of a bucket, or of a private segment.
 type job struct {
 	bucket *plan.Bucket
 	level  int          // in a primary-key table
@@ -30,7 +31,8 @@ type job struct {
 	splits []plan.Split
 	starts []int64
 	// files are the result, without their _SOURCE_META.
-	files []manifest.IndexFile
+	files   []manifest.IndexFile
+	segment *private.Segment
 }
 
 // work is what a table lacks of an index.
@@ -65,7 +67,7 @@ func storedSplits(ctx context.Context, env *query.Env, t *table.Table) (byBucket
 	return byBucket, nil
 }
 
-func planWork(ctx context.Context, env *query.Env, t *table.Table, d *definition) (w *work, err error) {
+func planWork(ctx context.Context, env *query.Env, t *table.Table, d *definition, tidy bool) (w *work, err error) {
 	w = &work{definition: d, replaced: map[string]bool{}}
 	if t.Snapshot == nil {
 		return w, nil
@@ -94,7 +96,7 @@ func planWork(ctx context.Context, env *query.Env, t *table.Table, d *definition
 		if t.HasPrimaryKey() {
 			w.planLevels(splits, groups)
 		} else {
-			w.planRanges(splits, groups)
+			w.planRanges(splits, groups, tidy)
 		}
 	}
 	return w, w.checkZone(ctx, env)
@@ -163,14 +165,18 @@ func idsOf(s *plan.Split) rowset.Range {
 	return rowset.Range{Start: s.Files[0].FirstRowID, End: s.Files[0].FirstRowID + s.Files[0].Rows}
 }
 
-func (w *work) planRanges(splits []plan.Split, groups []*inventory.Group) {
-	var kept []rowset.Range
+func rangeOf(g *inventory.Group) rowset.Range {
+	return rowset.Range{Start: g.Files[0].Global.FirstRow, End: g.Files[0].Global.LastRow + 1}
+}
+
+func (w *work) planRanges(splits []plan.Split, groups []*inventory.Group, tidy bool) {
+	var kept []*inventory.Group
 	for _, g := range groups {
 		for _, f := range g.Files {
 			w.found = append(w.found, f.Name)
 		}
-		if covered := g.Files[0].Global; g.Problem == "" {
-			kept = append(kept, rowset.Range{Start: covered.FirstRow, End: covered.LastRow + 1})
+		if g.Problem == "" {
+			kept = append(kept, g)
 		} else {
 			w.replace(g)
 		}
@@ -181,15 +187,41 @@ func (w *work) planRanges(splits []plan.Split, groups []*inventory.Group) {
 			live = live.Append(ids.Start, ids.End)
 		}
 	}
-	for _, rows := range rowset.Subtract(live, posting.Normalize(kept)) {
+	open := w.rangesBeside(live, kept)
+	if tidy {
+		rowsOf := func(g *inventory.Group) int64 { return rangeOf(g).Len() }
+		small := worthMerging(kept, rowsOf, rowset.Set(open).Count(), cmp.Or(w.shardRows, w.fileRows))
+		open = w.rangesBeside(live, slices.DeleteFunc(kept, func(g *inventory.Group) bool { return slices.Contains(small, g) }))
+		for _, g := range small {
+			// Only neighbours can share a file.
+			if at := slices.Index(open, rangeOf(g)); at >= 0 {
+				open = slices.Delete(open, at, at+1)
+			} else {
+				w.replace(g)
+			}
+		}
+	}
+	for _, rows := range open {
+		w.jobs = append(w.jobs, rangeJob(splits, rows))
+	}
+}
+
+// rangesBeside returns the live rows that no group has, cut at the ends of shards.
+func (w *work) rangesBeside(live rowset.Set, groups []*inventory.Group) (ranges []rowset.Range) {
+	var covered []rowset.Range
+	for _, g := range groups {
+		covered = append(covered, rangeOf(g))
+	}
+	for _, rows := range rowset.Subtract(live, posting.Normalize(covered)) {
 		for rows.Len() > 0 {
 			shard := rows
 			if w.shardRows > 0 {
 				shard.End = rows.Start + min(rows.Len(), w.shardRows-rows.Start%w.shardRows)
 			}
-			w.jobs, rows.Start = append(w.jobs, rangeJob(splits, shard)), shard.End
+			ranges, rows.Start = append(ranges, shard), shard.End
 		}
 	}
+	return ranges
 }
 
 // rangeJob returns the job for those of rows that a bucket's splits have.

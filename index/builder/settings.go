@@ -60,7 +60,7 @@ func (r *optionReader) choice(name string, choices ...string) int {
 }
 
 // readSorted reads the options of a scalar index.
-func (s *settings) readSorted(r *optionReader, k *kind.Kind, hasPrimaryKey bool) {
+func (s *settings) readSorted(r *optionReader, k *kind.Kind, byRowIDs bool) {
 	prefix := k.Name + "-index."
 	if k.Tree {
 		s.format.Version = 1 + r.choice(prefix+"file-version", "1", "2")
@@ -71,7 +71,7 @@ func (s *settings) readSorted(r *optionReader, k *kind.Kind, hasPrimaryKey bool)
 	s.format.Level = int(r.number(r.options.Int, prefix+"compression-level", 1, math.MinInt32, math.MaxInt32, "a whole number"))
 
 	s.fileRows = math.MaxInt64
-	if !hasPrimaryKey {
+	if byRowIDs {
 		rows := int64(25_000_000)
 		for _, name := range []string{"btree-index.records-per-range", "sorted-index.records-per-range", "sorted-index.records-per-file"} {
 			rows = r.number(r.options.Int, name, rows, 1, math.MaxInt64, "a positive number")
@@ -82,15 +82,15 @@ func (s *settings) readSorted(r *optionReader, k *kind.Kind, hasPrimaryKey bool)
 }
 
 func (d *definition) parseSettings(stored, given config.Options) (s settings, err error) {
-	r, k, hasPrimaryKey := optionReader{options: config.Options{}}, d.Kind, d.table.HasPrimaryKey()
+	r, k, byRowIDs := optionReader{options: config.Options{}}, d.Kind, !d.table.HasPrimaryKey() && !d.IsPrivate
 	maps.Copy(r.options, stored)
 	maps.Copy(r.options, given)
 	if d.vectors == nil {
-		s.readSorted(&r, k, hasPrimaryKey)
-	} else if r.known = d.vectors.Options(); !hasPrimaryKey {
+		s.readSorted(&r, k, byRowIDs)
+	} else if r.known = d.vectors.Options(); byRowIDs {
 		s.shardRows = r.number(r.options.Int, "global-index.row-count-per-shard", 100_000, 1, math.MaxInt64, "a positive number")
 	}
-	if !hasPrimaryKey {
+	if byRowIDs {
 		r.known, s.externalDir = append(r.known, externalDirOption), strings.TrimSpace(r.options[externalDirOption])
 		if s.externalDir != "" && (!fileio.IsAbsolute(s.externalDir) || fileio.Climbs(s.externalDir)) {
 			r.fail(externalDirOption, "a plain, absolute path")

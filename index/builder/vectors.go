@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"duckdb-paimon-go/paimon/commit"
 	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/manifest"
@@ -19,6 +18,7 @@ import (
 
 // VectorWriter makes the files of one vector index, whose formats lie above this package. Goroutines may share it.
 type VectorWriter interface {
+	Metric() string
 	// Options names those of a request's options that it takes.
 	Options() []string
 	// Check refuses a table that cannot have the index beside what it has now.
@@ -84,7 +84,7 @@ func (b *builder) runVectors(ctx context.Context, env *query.Env, room fileio.Ro
 
 func (b *builder) writeVectors(ctx context.Context, env *query.Env, room fileio.Room, j *job) error {
 	entry, path := b.newEntry(j, "vector-"+b.Kind.Name)
-	file := &lazyFile{transaction: b.transaction, path: path}
+	file := &lazyFile{create: func() (fileio.Output, error) { return b.create(j, path) }}
 	defer file.abandon()
 	var reported int64
 	report := func(share float64) {
@@ -98,7 +98,7 @@ func (b *builder) writeVectors(ctx context.Context, env *query.Env, room fileio.
 	}
 	report(1)
 	switch entry.Rows = j.rows.Len(); {
-	case b.table.HasPrimaryKey():
+	case b.table.HasPrimaryKey() || b.IsPrivate:
 		entry.Rows = vectors
 	case vectors == 0:
 		return nil
@@ -114,17 +114,16 @@ func (b *builder) writeVectors(ctx context.Context, env *query.Env, room fileio.
 
 // lazyFile is created by its first bytes, and counts them.
 type lazyFile struct {
-	transaction *commit.Transaction
-	path        string
-	output      fileio.Output
-	size        int64
+	create func() (fileio.Output, error)
+	output fileio.Output
+	size   int64
 }
 
 func (f *lazyFile) open() error {
 	if f.output != nil {
 		return nil
 	}
-	output, err := f.transaction.Create(f.path)
+	output, err := f.create()
 	if err == nil {
 		f.output = output
 	}

@@ -124,12 +124,19 @@ func (s *Store) Verify(ctx context.Context, g *Segment) error {
 	return nil
 }
 
-// Folder returns the place of a table's private indexes, for when the table is about to go or to move. It is empty if
-// there is none, or if it may not be touched.
-func Folder(env *query.Env, tablePath string) string {
-	s := &Store{Env: env, table: &table.Table{Path: tablePath}}
-	if env.IndexDirectory == "" || s.locate() != nil {
-		return ""
+// Follow has the private indexes of the table in one directory go with it when change moves it to another, or drops it if
+// that is empty. They hold the table's values, and no call could name them afterwards.
+func Follow(env *query.Env, from, to string, change func() error) error {
+	s := &Store{Env: env, table: &table.Table{Path: from}}
+	isKnown := env.IndexDirectory != "" && from != "" && s.locate() == nil
+	if err := change(); err != nil || !isKnown {
+		return err
 	}
-	return s.folder
+	if to != "" {
+		if folder, err := folderOf(env, to); err == nil && os.RemoveAll(folder) == nil && os.Rename(s.folder, folder) == nil {
+			return nil
+		}
+	}
+	_ = os.RemoveAll(s.folder) // the change stands
+	return nil
 }

@@ -20,6 +20,7 @@ import (
 
 	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/paimon/cache"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
@@ -46,6 +47,16 @@ type Index struct {
 	inventory.Definition
 	Metric   string // of a vector index
 	Segments []*Segment
+}
+
+// Options returns those that a build of the index was given.
+func (ix *Index) Options() config.Options {
+	for _, g := range ix.Segments {
+		if len(g.Options) > 0 {
+			return g.Options
+		}
+	}
+	return nil
 }
 
 type sourceAt struct {

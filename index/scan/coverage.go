@@ -28,6 +28,8 @@ type IndexInfo struct {
 	Metric                 string // of a vector index; Coverage leaves it empty
 	Files, Bytes           int64
 	RowsCovered, RowsTotal int64
+	// Problem is the definition's.
+	Problem string
 	// Reasons say why rows are not covered, and why files of the index are not used.
 	Reasons []string
 }
@@ -98,7 +100,7 @@ type placedGroup struct {
 }
 
 func newSummary(env *query.Env, t *table.Table, d *inventory.Definition, inventories []*inventory.Inventory) *summary {
-	s := &summary{IndexInfo{Type: d.Kind.Name, Columns: d.Columns, Scalar: d.IsScalar()}, env, t, d, d.Problem, nil}
+	s := &summary{IndexInfo{Type: d.Kind.Name, Columns: d.Columns, Scalar: d.IsScalar(), Problem: d.Problem}, env, t, d, d.Problem, nil}
 	if d.IsScalar() && !t.Schema.Config.GlobalIndexes {
 		s.problem = cmp.Or(s.problem, "global-index.enabled is false")
 	}

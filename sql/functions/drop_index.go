@@ -13,7 +13,7 @@ import (
 func dropIndexFunction() Function {
 	return Function{
 		Name:        "paimon_drop_index",
-		Description: "Commits a snapshot of an Apache Paimon table without one of its indexes.",
+		Description: "Commits a snapshot of an Apache Paimon table without one of its indexes, or deletes a private one.",
 		Example:     "CALL paimon_drop_index('warehouse/shop.db/events', ['category', 'item_number'], type := 'btree')",
 		Forms:       [][]Param{byIndex},
 		Named:       indexParams,
@@ -22,7 +22,11 @@ func dropIndexFunction() Function {
 }
 
 func bindDropIndex(ctx context.Context, env *query.Env, in Input) (*Call, error) {
-	r, _, err := parseIndex(ctx, env, in)
+	private, err := isPrivate(in.Args)
+	if err != nil {
+		return nil, err
+	}
+	r, _, err := parseIndex(ctx, env, in, private)
 	if err != nil {
 		return nil, err
 	}

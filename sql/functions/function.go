@@ -27,7 +27,7 @@ func All() []Function {
 	return slices.Concat(
 		[]Function{scanFunction(), changesFunction(), searchFunction(), indexesFunction(), statsFunction(), resourcesFunction()},
 		historyFunctions(), contentsFunctions(),
-		[]Function{createIndexFunction(), dropIndexFunction(), compactFunction()}, tagFunctions(),
+		[]Function{createIndexFunction(), dropIndexFunction(), refreshIndexesFunction(), compactFunction()}, tagFunctions(),
 	)
 }
 

@@ -189,7 +189,7 @@ func FuzzTable(f *testing.F) {
 		pieces = append(pieces, piecesOf(f, name)...)
 	}
 	listings := slices.DeleteFunc(functions.All(), func(f functions.Function) bool {
-		return len(f.Forms) == 0 || len(f.Forms[0]) != 1 || f.Name == "paimon_scan" || f.Name == "paimon_compact"
+		return len(f.Forms) == 0 || len(f.Forms[0]) != 1 || f.Name == "paimon_scan" || f.Name == "paimon_compact" || f.Name == "paimon_refresh_indexes"
 	})
 	for i, p := range pieces {
 		f.Add(uint16(i), uint8(i), p.plain)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"duckdb-paimon-go/index/private"
 	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/commit"
 	"duckdb-paimon-go/paimon/config"
@@ -114,12 +115,25 @@ func (d definer) dropSchema(ctx context.Context, r DefineRequest) error {
 	}
 	d.databases[r.Database] = false
 	d.steps = append(d.steps, func(ctx context.Context, env *query.Env, rights catalog.Rights) error {
-		if r.Forced {
-			return d.catalog.DropDatabase(ctx, env, rights, r.Database)
+		if !r.Forced {
+			return dropIfEmpty(ctx, env, d.catalog, rights, r.Database)
 		}
-		return dropIfEmpty(ctx, env, d.catalog, rights, r.Database)
+		drop := func() error { return d.catalog.DropDatabase(ctx, env, rights, r.Database) }
+		for _, name := range names {
+			rest := drop
+			drop = func() error { return private.Follow(env, d.pathOf(r.Database, name), "", rest) }
+		}
+		return drop()
 	})
 	return nil
+}
+
+// pathOf is empty under a service, where a name does not tell.
+func (d definer) pathOf(database, name string) string {
+	if warehouse, ok := d.catalog.(catalog.Warehouse); ok {
+		return warehouse.Directory(database, name).Path()
+	}
+	return ""
 }
 
 // checkOwner refuses to move or delete, past a service, a directory that it has.
@@ -239,7 +253,7 @@ func (d definer) dropTable(ctx context.Context, r DefineRequest) error {
 		return err
 	}
 	drop := d.ifSame(ctx, r.TableName, t, func(ctx context.Context, env *query.Env, rights catalog.Rights) error {
-		return d.catalog.Drop(ctx, env, rights, r.Database, r.Name)
+		return private.Follow(env, cmp.Or(d.pathOf(r.Database, r.Name), t.Path()), "", func() error { return d.catalog.Drop(ctx, env, rights, r.Database, r.Name) })
 	})
 	if _, isOwn := d.names[r.TableName]; !isOwn {
 		d.drops[r.TableName] = len(d.steps)
@@ -276,7 +290,9 @@ func (d definer) renameTable(ctx context.Context, r DefineRequest) error {
 	}
 	delete(d.drops, to)
 	d.steps = append(d.steps, d.ifSame(ctx, r.TableName, t, func(ctx context.Context, env *query.Env, rights catalog.Rights) error {
-		return d.catalog.Rename(ctx, env, rights, r.Database, r.Name, r.NewName)
+		return private.Follow(env, d.pathOf(r.Database, r.Name), d.pathOf(r.Database, r.NewName), func() error {
+			return d.catalog.Rename(ctx, env, rights, r.Database, r.Name, r.NewName)
+		})
 	}))
 	d.names[r.TableName], d.names[to] = nil, t
 	return nil

@@ -53,6 +53,7 @@ func TestCases(t *testing.T) {
 				tc.checkRead(c, read)
 			}
 			tc.checkSearches(c)
+			tc.checkPrivately(c)
 		})
 	}
 }

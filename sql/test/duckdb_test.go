@@ -46,7 +46,8 @@ func open(t *testing.T) *sql.DB {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { closeWithoutLeaks(t, db) })
-	if _, err := db.ExecContext(t.Context(), "SET GLOBAL TimeZone = 'UTC'; LOAD "+quote(extension)); err != nil {
+	if _, err := db.ExecContext(t.Context(), "SET GLOBAL TimeZone = 'UTC'; LOAD "+quote(extension)+
+		"; SET GLOBAL paimon_index_directory = "+quote(t.TempDir())); err != nil {
 		t.Fatal(err)
 	}
 	return db

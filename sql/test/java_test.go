@@ -149,6 +149,7 @@ func TestJava(t *testing.T) {
 	t.Run("our tables", o.testOurTables)
 	t.Run("types and alters", o.testTypesAndAlters)
 	t.Run("hidden rows", o.testHiddenRows)
+	t.Run("private indexes", o.testPrivateIndexes)
 	t.Run("many writers", o.testManyWriters)
 	t.Run("paused writer", o.testPausedWriter)
 }

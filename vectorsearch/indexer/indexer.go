@@ -47,6 +47,9 @@ func New(ctx context.Context, env *query.Env, t *table.Table, column types.Field
 	return x, x.Format.Check()
 }
 
+// Metric implements builder.VectorWriter.
+func (x *Indexer) Metric() string { return x.Format.Metric.String() }
+
 // Memory implements builder.VectorWriter.
 func (x *Indexer) Memory(ids int64) int64 { return x.Format.Memory(ids) }
 
