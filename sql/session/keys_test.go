@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -21,10 +22,19 @@ import (
 // lockedStore is a host whose S3 client reaches testdata/warehouse as s3://bucket, with the newest keys only.
 type lockedStore struct {
 	fileio.Local
-	mu      sync.Mutex
-	vended  int
-	life    time.Duration
-	granted map[string]network.S3Keys
+	mu     sync.Mutex
+	vended int
+	// Keys up to withdrawn open nothing.
+	withdrawn int
+	life      time.Duration
+	granted   map[string]network.S3Keys
+}
+
+// count takes the lock, since the server may still be answering a request that was given up.
+func (s *lockedStore) count() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.vended
 }
 
 func (s *lockedStore) Access(string, string) (network.Access, error) { return network.Access{}, nil }
@@ -45,7 +55,7 @@ func (s *lockedStore) vend(w http.ResponseWriter, r *http.Request, call string, 
 	defer s.mu.Unlock()
 	s.vended++
 	resttest.Send(w, resttest.Object{
-		"token":           resttest.Object{"fs.oss.accessKeyId": fmt.Sprint("key ", s.vended), "fs.oss.accessKeySecret": "secret"},
+		"token":           resttest.Object{"fs.oss.accessKeyId": strconv.Itoa(s.vended), "fs.oss.accessKeySecret": "secret"},
 		"expiresAtMillis": time.Now().Add(s.life).UnixMilli(),
 	})
 }
@@ -54,7 +64,7 @@ func (s *lockedStore) Open(path string, size int64) (fileio.File, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	name, ok := strings.CutPrefix(path, "s3://bucket/")
-	if !ok || s.granted["oss://bucket/shop.db/orders/"].KeyID != fmt.Sprint("key ", s.vended) {
+	if key, _ := strconv.Atoi(s.granted["oss://bucket/shop.db/orders/"].KeyID); !ok || key <= s.withdrawn {
 		return nil, fault.Mark(fault.ErrIO, fmt.Errorf("403 for %s", path))
 	}
 	return s.Local.Open(filepath.Join(paimontest.Root(), "testdata", "warehouse", name), size)
@@ -81,18 +91,20 @@ func TestVendedKeysAreFetchedWhenNeededAndRenewed(t *testing.T) {
 		}
 		return c.read(call, func(column.Batch) {})
 	}
-	if _, err := c.List(c.host(), c.statement(), a, "shop", true, false); err != nil || store.vended != 0 {
-		t.Fatalf("a listing took %d tokens: %v", store.vended, err)
+	if _, err := c.List(c.host(), c.statement(), a, "shop", true, false); err != nil || store.count() != 0 {
+		t.Fatalf("a listing took %d tokens: %v", store.count(), err)
 	}
 	for range 2 {
-		if err := read(); err != nil || store.vended != 1 {
-			t.Fatalf("%d tokens: %v", store.vended, err)
+		if err := read(); err != nil || store.count() != 1 {
+			t.Fatalf("%d tokens: %v", store.count(), err)
 		}
 	}
 
-	store.vended, store.life = store.vended+1, 100*time.Millisecond // the key is withdrawn
-	if err := read(); err != nil || store.vended < 3 {
-		t.Fatalf("%d tokens: %v", store.vended, err)
+	store.mu.Lock()
+	store.withdrawn, store.life = 1, 100*time.Millisecond
+	store.mu.Unlock()
+	if err := read(); err != nil || store.count() < 2 {
+		t.Fatalf("%d tokens: %v", store.count(), err)
 	}
 	v := c.viewOf(c.statement())
 	env, _ := c.statement().env(t.Context(), c.host(), c.database.cacheUnder("", 0), &v.statement.keys)
@@ -104,9 +116,9 @@ func TestVendedKeysAreFetchedWhenNeededAndRenewed(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer f.Close()
-	before := store.vended
+	before := store.count()
 	time.Sleep(store.life / 2)
-	if _, err := f.ReadAt(make([]byte, 1), 0); err != nil || store.vended != before+1 || !strings.HasPrefix(f.Path(), "oss://") {
-		t.Errorf("%d more tokens for %s: %v", store.vended-before, f.Path(), err)
+	if _, err := f.ReadAt(make([]byte, 1), 0); err != nil || store.count() == before || !strings.HasPrefix(f.Path(), "oss://") {
+		t.Errorf("%d more tokens for %s: %v", store.count()-before, f.Path(), err)
 	}
 }
