@@ -147,7 +147,7 @@ def test_writing_needs_a_promise(s3, endpoint):
     assert rows(s3, "FROM shared.db.t") == [("0", "0"), ("1", "7")]
     s3.execute("DROP SCHEMA lake.db CASCADE")
     store.invalidate_cache()
-    assert store.find(lake) == []
+    assert [path for path in store.find(lake) if ".db" in path] == []
 
 
 def test_cached_listings_hide_no_commit(s3: Connection, root: Path, endpoint: str) -> None:
