@@ -8,6 +8,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+TESTS = "extension/python/tests/notebook"
 
 
 def install_line() -> str:
@@ -30,7 +31,10 @@ def main() -> None:
             install_line(),
             "jupyter lab --version",
             "pip install --no-deps -r scripts/notebook-requirements.txt",
-            "python -m pytest extension/python/tests/notebook",
+            f"python -m pytest {TESTS}/test_notebook.py",
+            # Only now, since they bring packages that the notebook must do without.
+            "pip install -r scripts/paimon-requirements.txt",
+            f"python -m pytest {TESTS} --ignore {TESTS}/test_notebook.py",
         ):
             print(command, flush=True)
             if status := subprocess.run(command, shell=True, cwd=ROOT, env=env).returncode:

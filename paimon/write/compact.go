@@ -82,7 +82,10 @@ func checkChangelog(t *table.Table, c *contents) error {
 func (w *work) compact(ctx context.Context, at place) error {
 	files, top := w.before.files(at), w.table.Schema.Config.TopLevel()
 	if w.table.HasPrimaryKey() {
-		if !slices.ContainsFunc(files, func(f *plan.File) bool { return f.Level != top || f.Deletion != nil || f.DeleteRows > 0 }) {
+		needsRewrite := func(f *plan.File) bool {
+			return f.Level != top || f.Deletion != nil || f.DeleteRows > 0 || f.Source != manifest.SourceCompaction && hasVectorIndex(w.table)
+		}
+		if !slices.ContainsFunc(files, needsRewrite) {
 			return nil
 		}
 		_, err := w.compactKeys(ctx, at, files, top)

@@ -11,6 +11,7 @@ import (
 	"duckdb-paimon-go/paimon/merge/sortkey"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -80,10 +81,17 @@ func (s *Statement) reveal(ctx context.Context, at place, prelude *work) error {
 	}
 	for _, e := range entries {
 		raised := *e
-		raised.File.Level = level
+		if raised.File.Level = level; hasVectorIndex(s.table) {
+			raised.File.Source = manifest.SourceCompaction
+		}
 		s.add(&raised)
 	}
 	return nil
+}
+
+// hasVectorIndex reports whether all visible files must count as a compaction's: Java indexes and searches no others.
+func hasVectorIndex(t *table.Table) bool {
+	return len(t.Schema.Config.Options.List("pk-vector.index.columns")) > 0
 }
 
 // freeLevel compacts a bucket's lowest levels unless 0 and 1 are empty, and returns its files then.

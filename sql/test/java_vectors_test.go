@@ -4,6 +4,7 @@ package test
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -52,7 +53,9 @@ func (o oracle) testVectorIndexes(t *testing.T) {
 
 func (o oracle) testPrimaryKeyVectors(t *testing.T) {
 	for _, indexType := range vectorTypes {
-		j := o.create(t, "id INT, v VECTOR<FLOAT, 16> primary key id options bucket=2 deletion-vectors.enabled=true")
+		warehouse := t.TempDir()
+		j := javaTable{connect(t), o, filepath.Join(warehouse, "db.db"), ""}
+		j.java("create id INT, v VECTOR<FLOAT, 16> primary key id options bucket=2 deletion-vectors.enabled=true")
 		j.java(writeVectors(0, 3000), "compact", "delete where id % 11 = 0",
 			"alter set pk-vector.index.columns=v fields.v.pk-vector.distance.metric=cosine fields.v.pk-vector.index.type="+indexType)
 		if files := j.build(javaIndex{kind: indexType, columns: "v"}); files < 2 {
@@ -64,5 +67,10 @@ func (o oracle) testPrimaryKeyVectors(t *testing.T) {
 		if files := j.build(javaIndex{kind: indexType, columns: "v"}); files != 0 {
 			t.Errorf("Java left %d levels uncovered", files)
 		}
+
+		j.rows("ATTACH %s AS lake (TYPE paimon)", quote(warehouse))
+		j.rows(`INSERT INTO lake.db."table" SELECT i, %s FROM range(3190, 3500) t(i)`, javaVector)
+		j.build(javaIndex{kind: indexType, columns: "v"})
+		j.javaFinds("cosine", "refine_factor=10", 3195, 3400)
 	}
 }

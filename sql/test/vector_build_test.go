@@ -129,32 +129,32 @@ func TestVectorIndexOfAPrimaryKeyTable(t *testing.T) {
 	l := newVectorLake(t)
 	l.rows("CREATE TABLE lake.db.t (id INT PRIMARY KEY, v FLOAT[16]) WITH ('bucket' = '2', 'deletion-vectors.enabled' = 'true')")
 	l.append("t", 0, 2000)
-	l.rows("INSERT INTO lake.db.t VALUES (5, ['nan'::FLOAT] || (embed(5)::FLOAT[])[2:]); CALL paimon_compact('lake.db.t')")
 	const build = "SELECT files, rows FROM paimon_create_index('lake.db.t', 'v', type := 'ivf-rq'%s)"
 	l.expectFailure("'pk-vector.index.columns' = 'v' and 'fields.v.pk-vector.index.type' = 'ivf-rq'", build, "")
 	l.rows(`ALTER TABLE lake.db.t SET ('pk-vector.index.columns' = 'v', 'fields.v.pk-vector.index.type' = 'ivf-rq',
 		'fields.v.pk-vector.index.options' = '{"rq.bits": 8, "ivf-rq.nlist": "3"}')`)
 	l.expectFailure("define the index's metric as 'inner_product', not 'l2'", build, ", metric := 'l2'")
+	// The compaction is for the files from before the definition.
+	l.rows("CALL paimon_compact('lake.db.t'); INSERT INTO lake.db.t VALUES (5, ['nan'::FLOAT] || (embed(5)::FLOAT[])[2:])")
 	l.expectFailure("the vector of the row with id = 5 has NaN as element 1", build, "")
 
+	// The level of the row that was bad is left without vectors, and has an empty file.
 	l.rows("DELETE FROM lake.db.t WHERE id < 100")
-	l.expectText("2 1710", build, "")
+	l.expectText("3 1710", build, "")
 	l.expectText("0 0", build, "")
 	l.expectNearest("t", "ivf-rq", "inner_product")
 	l.expectText("03000000 08000000", "SELECT DISTINCT hex(content[17:20]), hex(content[29:32]) FROM read_blob(%s) WHERE content[1:4] = 'QRVI'",
 		quote(filepath.Join(l.dir, "db.db/t/index/*")))
-	l.expectText("2 1710", "SELECT files, rows FROM paimon_drop_index('lake.db.t', 'v', type := 'ivf-rq')")
 
-	// A level without vectors has an empty file.
-	l.rows("UPDATE lake.db.t SET v = NULL; CALL paimon_compact('lake.db.t')")
-	l.expectText("2 0", build, "")
-	l.expectText("0 0", build, "")
-	l.expectText("0", "SELECT count(*) FROM paimon_vector_search('lake.db.t', 'v', embed(1))")
+	l.append("t", 1900, 2100)
+	l.expectText("2 180", build, "")
+	l.expectNearest("t", "ivf-rq", "inner_product")
+	l.expectText("5 1890", "SELECT files, rows FROM paimon_drop_index('lake.db.t', 'v', type := 'ivf-rq')")
 }
 
 func TestVectorIndexesThatJavaBuiltAreContinued(t *testing.T) {
 	c, table := connect(t), quote(paimontest.CopyTable(t, "ivf-sq-inner-product-partitions"))
-	c.rows("CALL paimon_create_index(%s, 'embedding', type := 'ivf-sq')", table)
+	c.expectText("1 300", "SELECT files, rows FROM paimon_create_index(%s, 'embedding', type := 'ivf-sq')", table)
 	c.expectText("inner_product 1", "SELECT metric, (rows_covered = rows_total)::INT FROM paimon_indexes(%s) WHERE type = 'ivf-sq'", table)
 }
 

@@ -180,6 +180,7 @@ func TestEachRequestOfACommitFails(t *testing.T) {
 		{"evolution-blob-and-vector-files", "paimon_create_index", "id", "btree", scan(is("id", 7))},
 		{"btree-float-keys", "paimon_create_index", "id", "bitmap", scan(is("id", 7))},
 		{"btree-file-versions", "paimon_drop_index", "k", "btree", scan(is("k", 500))},
+		{"ivf-sq-inner-product-partitions", "paimon_create_index", "embedding", "ivf-sq", search(9)},
 	} {
 		for j, place := range places {
 			if !*long && (i+j)%2 == 0 {
