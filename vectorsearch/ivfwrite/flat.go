@@ -23,6 +23,7 @@ func (c flat) layout() layout { return layout{rowBytes: 4 * c.Dimension} }
 
 func (c flat) encode(_ *scratch.Space, _ int, m members, first, end int, data []byte) {
 	for i := first; i < end; i++ {
+		m.Prefetch(i + 2)
 		copy(data[i*4*c.Dimension:], arrow.GetBytes(m.At(i)))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"duckdb-paimon-go/vectorsearch/kmeans"
 	"duckdb-paimon-go/vectorsearch/metric"
 	"duckdb-paimon-go/vectorsearch/scratch"
+	"duckdb-paimon-go/vectorsearch/simd"
 )
 
 // codes is how many centroids a chunk has.
@@ -63,6 +64,7 @@ func (c *product) train(ctx context.Context, s *sample) error {
 		defer space.Free()
 		points := &kmeans.Points{Values: scratch.Make[float32](space, count*c.width), Dimension: c.width, Stride: c.width, Count: count}
 		for i, id := range s.ids[:count] {
+			simd.Prefetch(s.points.At(min(i+16, count-1))[chunk*c.width:][:1])
 			subtract(points.At(i), s.points.At(i)[chunk*c.width:], c.base(int(c.labels[id]) - 1)[chunk*c.width:])
 		}
 		trained, err := kmeans.Train(ctx, c.env, space, points, kmeans.Options{

@@ -76,12 +76,15 @@ func (c *scalar) encode(space *scratch.Space, list int, m members, first, end in
 			scales[i] = scale
 		}
 	}
+	rowCodes := scratch.Make[byte](space, c.Dimension)
 	for ; first < end; first += simd.BlockRows {
 		width := min(simd.BlockRows, end-first)
 		for row := range width {
-			codes := data[first*c.Dimension+row:]
-			for i, v := range m.At(first + row)[:len(origin)] {
-				codes[i*width] = byte(min(max(int32((v-origin[i])*scales[i]+0.5), 0), 255))
+			m.Prefetch(first + row + 2)
+			simd.ToBytes(m.At(first+row), origin, scales, rowCodes)
+			block := data[first*c.Dimension+row:]
+			for i, code := range rowCodes {
+				block[i*width] = code
 			}
 		}
 	}

@@ -31,6 +31,13 @@ func (p *Points) start(i int) int {
 // At returns the i-th point.
 func (p *Points) At(i int) []float32 { return p.Values[p.start(i):][:p.Dimension] }
 
+// Prefetch starts to bring the front of the i-th point, if there is one, into the processor's cache.
+func (p *Points) Prefetch(i int) {
+	if p.Rows != nil && i < p.Count { // the processor foresees the others
+		simd.Prefetch(p.At(i)[:min(p.Dimension, 128)])
+	}
+}
+
 // Slice returns the points from first up to end, or up to the last.
 func (p *Points) Slice(first, end int) *Points {
 	part := *p
@@ -132,7 +139,9 @@ func (c *Centroids) score(points *Points, first, end int, scores []float32) {
 		for row := first; row < end; row += simd.TileRows {
 			var starts [simd.TileRows]int
 			for i := range starts {
-				starts[i] = points.start(min(row+i, end-1))
+				if starts[i] = points.start(min(row+i, end-1)); panel == 0 {
+					points.Prefetch(row + i + simd.TileRows)
+				}
 			}
 			simd.ScoreTile(points.Values, starts, c.Dimension, panels, scores[(row-first)*width+panel*simd.PanelColumns:], width)
 		}

@@ -63,6 +63,7 @@ func Train(ctx context.Context, env *query.Env, space *scratch.Space, points *Po
 	t.Values = scratch.Make[float32](space, t.Count*t.Dimension)
 	err := inTasks(ctx, env, points.Count, taskFloats/points.Dimension+1, func(first, end int) {
 		for i := first; i < end; i++ {
+			points.Prefetch(i + 4)
 			simd.SquaredRows(t.origin, points.At(i), t.radii[i:i+1])
 			t.radii[i], t.labels[i] = t.radii[i]/2, -1
 		}
@@ -81,18 +82,12 @@ func Train(ctx context.Context, env *query.Env, space *scratch.Space, points *Po
 func mean(points *Points) []float32 {
 	sums, mean := make([]float64, points.Dimension), make([]float32, points.Dimension)
 	for i := range points.Count {
-		add(sums, points.At(i), 1)
+		simd.Accumulate(sums, points.At(i), 1)
 	}
 	for i, sum := range sums {
 		mean[i] = float32(sum / float64(points.Count))
 	}
 	return mean
-}
-
-func add(sums []float64, point []float32, sign float64) {
-	for i, v := range point[:len(sums)] {
-		sums[i] += sign * float64(v)
-	}
 }
 
 func inTasks(ctx context.Context, env *query.Env, n, step int, work func(first, end int)) error {
@@ -173,7 +168,7 @@ func (t *training) move(ctx context.Context, env *query.Env, first, end int) (in
 		changed := make([]bool, high-low)
 		shift := func(i, cluster, sign int32) {
 			if n := int(cluster); n >= low && n < high {
-				add(t.sums[n*t.Dimension:][:t.Dimension], t.points.At(int(i)), float64(sign))
+				simd.Accumulate(t.sums[n*t.Dimension:][:t.Dimension], t.points.At(int(i)), float64(sign))
 				t.counts[n], changed[n-low] = t.counts[n]+sign, true
 			}
 		}

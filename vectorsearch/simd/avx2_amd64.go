@@ -46,3 +46,9 @@ func widenAVX2(minima []float32, maxima []float32, values []float32)
 
 //go:noescape
 func weighAVX2(values []float32, addend float32, weights []float32)
+
+//go:noescape
+func accumulateAVX2(sums []float64, values []float32, factor float64)
+
+//go:noescape
+func toBytesAVX2(values []float32, origin []float32, scales []float32, out []byte)

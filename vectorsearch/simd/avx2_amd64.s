@@ -1124,3 +1124,57 @@ test:
 	JL   step
 	VZEROUPPER
 	RET
+
+// func accumulateAVX2(sums []float64, values []float32, factor float64)
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·accumulateAVX2(SB), NOSPLIT, $0-56
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         values_base+24(FP), CX
+	MOVSD        factor+48(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         values_len+32(FP), BX
+	XORQ         DX, DX
+	JMP          test
+
+step:
+	VCVTPS2PD   (CX)(DX*4), Y1
+	VFMADD213PD (AX)(DX*8), Y0, Y1
+	VMOVUPD     Y1, (AX)(DX*8)
+	VCVTPS2PD   16(CX)(DX*4), Y1
+	VFMADD213PD 32(AX)(DX*8), Y0, Y1
+	VMOVUPD     Y1, 32(AX)(DX*8)
+	ADDQ        $0x08, DX
+
+test:
+	CMPQ DX, BX
+	JL   step
+	VZEROUPPER
+	RET
+
+// func toBytesAVX2(values []float32, origin []float32, scales []float32, out []byte)
+// Requires: AVX, AVX2
+TEXT ·toBytesAVX2(SB), NOSPLIT, $0-96
+	MOVQ values_base+0(FP), AX
+	MOVQ origin_base+24(FP), CX
+	MOVQ scales_base+48(FP), DX
+	MOVQ out_base+72(FP), BX
+	MOVQ values_len+8(FP), DI
+	XORQ SI, SI
+	JMP  test
+
+step:
+	VMOVUPS      (AX)(SI*4), Y0
+	VSUBPS       (CX)(SI*4), Y0, Y0
+	VMULPS       (DX)(SI*4), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (BX)(SI*1)
+	ADDQ         $0x08, SI
+
+test:
+	CMPQ SI, DI
+	JL   step
+	VZEROUPPER
+	RET

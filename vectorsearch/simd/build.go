@@ -54,6 +54,20 @@ func Widen(minima, maxima, values []float32) {
 	widen(minima[whole:], maxima[whole:], values[whole:])
 }
 
+// Accumulate adds values, times a factor, to sums.
+func Accumulate(sums []float64, values []float32, factor float64) {
+	whole := len(values) &^ 7
+	active.accumulate(sums[:whole], values[:whole], factor)
+	accumulate(sums[whole:], values[whole:], factor)
+}
+
+// ToBytes sets out[i] to the byte nearest to (values[i] - origin[i]) * scales[i], which must fit in an int32.
+func ToBytes(values, origin, scales []float32, out []byte) {
+	whole := len(values) &^ 7
+	active.toBytes(values[:whole], origin[:whole], scales[:whole], out[:whole])
+	toBytes(values[whole:], origin[whole:], scales[whole:], out[whole:])
+}
+
 // Butterflies applies the Walsh-Hadamard transform to each eight components of a block of floats. The i-th to go in is
 // component from[i] of in, times scales[i]. The two blocks must not overlap.
 func Butterflies(in []float32, from []int32, scales, out []float32) {
@@ -131,6 +145,18 @@ func weigh(values []float32, addend float32, weights []float32) {
 func widen(minima, maxima, values []float32) {
 	for i, v := range values {
 		minima[i], maxima[i] = min(minima[i], v), max(maxima[i], v)
+	}
+}
+
+func accumulate(sums []float64, values []float32, factor float64) {
+	for i, v := range values {
+		sums[i] += factor * float64(v)
+	}
+}
+
+func toBytes(values, origin, scales []float32, out []byte) {
+	for i, v := range values {
+		out[i] = byte(min(max(int32(math.RoundToEven(float64((v-origin[i])*scales[i]))), 0), math.MaxUint8))
 	}
 }
 

@@ -68,6 +68,22 @@ func TestSumOfLesserAndWiden(t *testing.T) {
 	}
 }
 
+func TestAccumulateAndToBytes(t *testing.T) {
+	for n := range 30 {
+		values, origin, scales := floats(n), floats(n), slices.Repeat([]float32{150}, n)
+		for _, k := range []kernels{portable, {accumulate: Accumulate, toBytes: ToBytes}} {
+			sums, out := slices.Repeat([]float64{3}, n), codes(n)
+			k.accumulate(sums, values, -1)
+			k.toBytes(values, origin, scales, out)
+			for i, v := range values {
+				if sums[i] != 3-float64(v) || math.Abs(float64(out[i])-float64(min(max((v-origin[i])*150, 0), 255))) > 0.5 {
+					t.Fatalf("%v left a sum of %v, and from %v is byte %d", v, sums[i], origin[i], out[i])
+				}
+			}
+		}
+	}
+}
+
 func TestWeigh(t *testing.T) {
 	values, weights := floats(2*PanelColumns), floats(2*PanelColumns)
 	for _, k := range []kernels{portable, active} {

@@ -5,7 +5,8 @@ var portable = kernels{
 	squaredColumns: squaredColumns, dotColumns: dotColumns,
 	dotCodes: dotCodes, squaredCodes: squaredCodes,
 	scoreTile: scoreTile, least: least, sumOfLesser: sumOfLesser,
-	weigh: weigh, widen: widen, butterflies: butterflies, quantize: quantize,
+	weigh: weigh, widen: widen, accumulate: accumulate, toBytes: toBytes,
+	butterflies: butterflies, quantize: quantize,
 }
 
 // lanes are the partial sums of a vector register. Adding in its order gives its bits, provided that each product is

@@ -21,6 +21,8 @@ type kernels struct {
 	sumOfLesser func(values []float32, addend float32, limits []float32) float32
 	widen       func(minima, maxima, values []float32)
 	weigh       func(values []float32, addend float32, weights []float32)
+	accumulate  func(sums []float64, values []float32, factor float64)
+	toBytes     func(values, origin, scales []float32, out []byte)
 	butterflies func(in []float32, from []int32, scales, out []float32)
 	quantize    func(block, centre []float32, scales *[BlockRows]float32, grid *[3]float32, levels []byte, sums *[5][BlockRows]float32)
 }

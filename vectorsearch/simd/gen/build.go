@@ -23,6 +23,16 @@ func broadcast(from Mem) VecVirtual {
 	return v
 }
 
+// storeBytes rounds and clamps eight floats, which it overwrites.
+func storeBytes(v VecVirtual, to Mem) {
+	packed := XMM()
+	VCVTPS2DQ(v, v)
+	VEXTRACTI128(U8(1), v, packed)
+	VPACKSSDW(packed, v.AsX(), packed)
+	VPACKUSWB(packed, packed, packed)
+	VMOVQ(packed, to)
+}
+
 // scoreKernel keeps six rows by sixteen columns in twelve registers, which is enough to hide the latency of FMA.
 func scoreKernel() {
 	begin("scoreTileAVX2", "func(values []float32, starts [6]int, dimension int, panels, out []float32, stride int)")
@@ -183,17 +193,13 @@ func quantizeKernel() {
 	LEAQ(Mem{Base: levels, Index: part, Scale: 1}, out)
 	XORQ(at, at)
 	Label("component")
-	r, c, u, level, upper := load(Mem{Base: in}), broadcast(Mem{Base: centre, Index: at, Scale: 4}), YMM(), YMM(), XMM()
+	r, c, u, level := load(Mem{Base: in}), broadcast(Mem{Base: centre, Index: at, Scale: 4}), YMM(), YMM()
 	VMULPS(scale, r, u)
 	VROUNDPS(U8(9), u, u)
 	VMAXPS(lowest, u, u)
 	VMINPS(highest, u, u)
 	VSUBPS(lowest, u, level)
-	VCVTPS2DQ(level, level)
-	VEXTRACTI128(U8(1), level, upper)
-	VPACKSSDW(upper, level.AsX(), upper)
-	VPACKUSWB(upper, upper, upper)
-	VMOVQ(upper, Mem{Base: out})
+	storeBytes(level, Mem{Base: out})
 	VADDPS(half, u, u)
 	for i, pair := range [][2]VecVirtual{{r, r}, {r, u}, {u, u}, {c, r}, {c, u}} {
 		VFMADD231PS(pair[0], pair[1], sums[i])
@@ -263,6 +269,33 @@ func weighKernel() {
 		VADDPS(Mem{Base: values, Index: at, Scale: 4}, addend, v)
 		VMULPS(Mem{Base: weights, Index: at, Scale: 4}, v, v)
 		VMOVUPS(v, Mem{Base: values, Index: at, Scale: 4})
+	})
+	end()
+}
+
+func accumulateKernel() {
+	begin("accumulateAVX2", "func(sums []float64, values []float32, factor float64)")
+	sums, values, factor := base("sums"), base("values"), YMM()
+	VBROADCASTSD(Load(Param("factor"), XMM()), factor)
+	eachVector(func(at GPVirtual) {
+		for half := range 2 {
+			v, sum := YMM(), Mem{Base: sums, Index: at, Scale: 8, Disp: half * vectorBytes}
+			VCVTPS2PD(Mem{Base: values, Index: at, Scale: 4, Disp: half * vectorBytes / 2}, v)
+			VFMADD213PD(sum, factor, v)
+			VMOVUPD(v, sum)
+		}
+	})
+	end()
+}
+
+func toBytesKernel() {
+	begin("toBytesAVX2", "func(values, origin, scales []float32, out []byte)")
+	values, origin, scales, out := base("values"), base("origin"), base("scales"), base("out")
+	eachVector(func(at GPVirtual) {
+		v := load(Mem{Base: values, Index: at, Scale: 4})
+		VSUBPS(Mem{Base: origin, Index: at, Scale: 4}, v, v)
+		VMULPS(Mem{Base: scales, Index: at, Scale: 4}, v, v)
+		storeBytes(v, Mem{Base: out, Index: at, Scale: 1})
 	})
 	end()
 }

@@ -58,6 +58,8 @@ func main() {
 	sumOfLesserKernel()
 	widenKernel()
 	weighKernel()
+	accumulateKernel()
+	toBytesKernel()
 	Generate()
 }
 
