@@ -37,12 +37,12 @@ def main() -> int:
     for name in args.names or MEASUREMENTS:
         try:
             for figure in MEASUREMENTS[name](bench):
-                print(f"{name:9}{figure.what:38} {VERDICTS[figure.met]:7}{figure.text}", flush=True)
+                print(f"{name:14}{figure.what:38} {VERDICTS[figure.met]:7}{figure.text}", flush=True)
                 verdicts.append(figure.met)
         except CannotMakeError as error:
             sys.exit(str(error))
         except Exception:  # the other measurements are still worth having
-            print(f"{name:9}FAILED\n{traceback.format_exc()}", flush=True)
+            print(f"{name:14}FAILED\n{traceback.format_exc()}", flush=True)
             verdicts.append(False)
     print(f"{verdicts.count(True)} of {len(verdicts) - verdicts.count(None)} goals met")
     return int(False in verdicts)

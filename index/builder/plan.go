@@ -14,12 +14,16 @@ import (
 	"duckdb-paimon-go/index/source"
 	"duckdb-paimon-go/index/verify"
 	"duckdb-paimon-go/paimon/commit"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/table"
 )
+
+// mostShards bounds the plan of one build, however many rows a manifest claims.
+const mostShards = 1 << 20
 
 // job is the index of one row range of a partition, or of one level of a bucket.
 type job struct {
@@ -93,8 +97,8 @@ func planWork(ctx context.Context, env *query.Env, t *table.Table, d *definition
 		}
 		if t.HasPrimaryKey() {
 			w.planLevels(splits, groups)
-		} else {
-			w.planRanges(splits, groups)
+		} else if err := w.planRanges(splits, groups); err != nil {
+			return nil, err
 		}
 	}
 	return w, w.checkZone(ctx, env)
@@ -163,7 +167,7 @@ func idsOf(s *plan.Split) rowset.Range {
 	return rowset.Range{Start: s.Files[0].FirstRowID, End: s.Files[0].FirstRowID + s.Files[0].Rows}
 }
 
-func (w *work) planRanges(splits []plan.Split, groups []*inventory.Group) {
+func (w *work) planRanges(splits []plan.Split, groups []*inventory.Group) error {
 	var kept []rowset.Range
 	for _, g := range groups {
 		for _, f := range g.Files {
@@ -182,6 +186,9 @@ func (w *work) planRanges(splits []plan.Split, groups []*inventory.Group) {
 		}
 	}
 	for _, rows := range rowset.Subtract(live, posting.Normalize(kept)) {
+		if w.shardRows > 0 && rows.Len()/w.shardRows > int64(mostShards-len(w.jobs)) {
+			return fault.Invalid("%s would have more than %d files; raise the option '%s'", w.Name(), mostShards, shardOption)
+		}
 		for rows.Len() > 0 {
 			shard := rows
 			if w.shardRows > 0 {
@@ -190,6 +197,7 @@ func (w *work) planRanges(splits []plan.Split, groups []*inventory.Group) {
 			w.jobs, rows.Start = append(w.jobs, rangeJob(splits, shard)), shard.End
 		}
 	}
+	return nil
 }
 
 // rangeJob returns the job for those of rows that a bucket's splits have.

@@ -25,7 +25,10 @@ type settings struct {
 	externalDir string
 }
 
-const externalDirOption = "global-index.external-path"
+const (
+	externalDirOption = "global-index.external-path"
+	shardOption       = "global-index.row-count-per-shard"
+)
 
 // optionReader remembers which options were asked for, and the first that was wrong.
 type optionReader struct {
@@ -88,7 +91,7 @@ func (d *definition) parseSettings(stored, given config.Options) (s settings, er
 	if d.vectors == nil {
 		s.readSorted(&r, k, hasPrimaryKey)
 	} else if r.known = d.vectors.Options(); !hasPrimaryKey {
-		s.shardRows = r.number(r.options.Int, "global-index.row-count-per-shard", 100_000, 1, math.MaxInt64, "a positive number")
+		s.shardRows = r.number(r.options.Int, shardOption, 100_000, 1, math.MaxInt64, "a positive number")
 	}
 	if !hasPrimaryKey {
 		r.known, s.externalDir = append(r.known, externalDirOption), strings.TrimSpace(r.options[externalDirOption])

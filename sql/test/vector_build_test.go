@@ -200,6 +200,8 @@ func TestVectorIndexRefusals(t *testing.T) {
 	} {
 		l.expectFailure(want, "CALL paimon_create_index('lake.db.t', %s)", arguments)
 	}
+	l.rows("INSERT INTO lake.db.t (id) FROM range(1100000)")
+	l.expectFailure("would have more than", "CALL paimon_create_index('lake.db.t', 'v', type := 'ivf-sq', options := MAP {'global-index.row-count-per-shard': '1'})")
 	l.rows("CREATE TABLE lake.db.plain AS SELECT embed(1) AS v")
 	l.expectFailure("'row-tracking.enabled' = 'true'", "CALL paimon_create_index('lake.db.plain', 'v', type := 'ivf-sq')")
 }
