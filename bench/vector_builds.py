@@ -19,7 +19,6 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-
 from sessions import THREADS, connect
 from tables import Tables, quoted
 
