@@ -18,8 +18,11 @@ SELECT files_read, rows_read, bytes_read, indexes, notes FROM paimon_scan_stats(
 UPDATE lake.shop.orders SET status = 'returned' WHERE customer_id = 1042;
 SELECT snapshot_id, commit_kind, delta_record_count FROM paimon_snapshots('lake.shop.orders');
 
--- The five products in stock that are nearest to a vector, through an ivf-flat index that Java Paimon built.
+-- The five products in stock that are nearest to a vector, through a private index, which any table can have.
+CREATE TABLE lake.shop.products AS FROM 'testdata/demo-products/expected/latest.parquet';
+SET paimon_index_directory = 'build/demo/indexes';
+CALL paimon_create_index('lake.shop.products', 'embedding', type := 'ivf-flat', scope := 'private');
 SELECT product_id, name, brand, price, _distance
-FROM paimon_vector_search('testdata/demo-products/table', 'embedding', [0.8, 0, 0, 0, 0, 0, 0, 0], 5)
+FROM paimon_vector_search('lake.shop.products', 'embedding', [0.8, 0, 0, 0, 0, 0, 0, 0], 5)
 WHERE in_stock;
 SELECT files_read, rows_read, bytes_read, indexes, notes FROM paimon_scan_stats();

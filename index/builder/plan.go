@@ -15,12 +15,16 @@ import (
 	"duckdb-paimon-go/index/source"
 	"duckdb-paimon-go/index/verify"
 	"duckdb-paimon-go/paimon/commit"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/table"
 )
+
+// mostShards bounds the plan of one build, however many rows a manifest claims.
+const mostShards = 1 << 20
 
 // job is the index of one row range of a partition, of one level of a bucket, or of a private segment.
 type job struct {
@@ -95,8 +99,8 @@ func planWork(ctx context.Context, env *query.Env, t *table.Table, d *definition
 		}
 		if t.HasPrimaryKey() {
 			w.planLevels(splits, groups)
-		} else {
-			w.planRanges(splits, groups, tidy)
+		} else if err := w.planRanges(splits, groups, tidy); err != nil {
+			return nil, err
 		}
 	}
 	return w, w.checkZone(ctx, env)
@@ -169,7 +173,7 @@ func rangeOf(g *inventory.Group) rowset.Range {
 	return rowset.Range{Start: g.Files[0].Global.FirstRow, End: g.Files[0].Global.LastRow + 1}
 }
 
-func (w *work) planRanges(splits []plan.Split, groups []*inventory.Group, tidy bool) {
+func (w *work) planRanges(splits []plan.Split, groups []*inventory.Group, tidy bool) error {
 	var kept []*inventory.Group
 	for _, g := range groups {
 		for _, f := range g.Files {
@@ -186,6 +190,9 @@ func (w *work) planRanges(splits []plan.Split, groups []*inventory.Group, tidy b
 		if ids := idsOf(&splits[i]); ids.Start != manifest.Unknown {
 			live = live.Append(ids.Start, ids.End)
 		}
+	}
+	if w.shardRows > 0 && live.Count()/w.shardRows > int64(mostShards-len(w.jobs)) {
+		return fault.Invalid("%s would have more than %d files; raise the option '%s'", w.Name(), mostShards, shardOption)
 	}
 	open := w.rangesBeside(live, kept)
 	if tidy {
@@ -204,6 +211,7 @@ func (w *work) planRanges(splits []plan.Split, groups []*inventory.Group, tidy b
 	for _, rows := range open {
 		w.jobs = append(w.jobs, rangeJob(splits, rows))
 	}
+	return nil
 }
 
 // rangesBeside returns the live rows that no group has, cut at the ends of shards.

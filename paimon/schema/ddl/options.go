@@ -130,7 +130,7 @@ func (d *draft) renameInOptions(from, to string) {
 	d.options, d.primaryKeys = options, renamed(d.primaryKeys)
 }
 
-// dropFromOptions removes what says how a dropped column was stored, as Java does.
+// dropFromOptions removes what says how a dropped column was stored, as Java does, and the metric that an index build set.
 func (d *draft) dropFromOptions(f types.Field) {
 	for _, key := range []string{"vector-field", "blob-field", "blob-descriptor-field", "blob.stored-descriptor-fields", "blob-view-field"} {
 		names := d.options.List(key)
@@ -144,7 +144,7 @@ func (d *draft) dropFromOptions(f types.Field) {
 	}
 	delete(d.options, "field."+f.Name+".vector-dim")
 	for key := range d.options {
-		if strings.HasPrefix(key, "fields."+f.Name+".map.") {
+		if strings.HasPrefix(key, "fields."+f.Name+".map.") || key == "fields."+f.Name+".metric" {
 			delete(d.options, key)
 		}
 	}
