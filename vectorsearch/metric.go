@@ -6,12 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
 
-	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/config"
@@ -35,7 +33,7 @@ func ChooseMetric(ctx context.Context, env *query.Env, t *table.Table, o Options
 	if found || err != nil {
 		return m, err
 	}
-	_, indexes, err := privateIndexes(ctx, env, t, o.Column)
+	_, indexes, err := indexed(t, o.Column).Private(ctx, env)
 	if len(indexes) == 0 {
 		return m, err
 	}
@@ -70,7 +68,7 @@ func recordedMetric(ctx context.Context, env *query.Env, t *table.Table, field t
 	if failure != nil && (buckets == nil || !isLost(failure)) {
 		return 0, false, failure
 	}
-	for ix, err := range indexFiles(ctx, env, t, buckets, field) {
+	for ix, err := range indexed(t, field).Files(ctx, env, buckets) {
 		if err != nil {
 			return 0, false, err
 		}
@@ -103,27 +101,6 @@ func recordedMetric(ctx context.Context, env *query.Env, t *table.Table, field t
 // isLost tells a file that is damaged or gone from one that could be read at another try.
 func isLost(err error) bool {
 	return errors.Is(err, fault.ErrCorrupt) || errors.Is(err, fault.ErrUnsupported) || errors.Is(err, fs.ErrNotExist)
-}
-
-// indexFiles yields the vector index files over a column in some buckets, or an error.
-func indexFiles(ctx context.Context, env *query.Env, t *table.Table, buckets []*plan.Bucket, field types.Field) iter.Seq2[*plan.Index, error] {
-	return func(yield func(*plan.Index, error) bool) {
-		var err error
-		for i := 0; err == nil && i < len(buckets); i++ {
-			var indexes []*inventory.Index
-			indexes, err = indexesOf(ctx, env, t, buckets[i], field)
-			for _, ix := range indexes {
-				for _, g := range ix.Groups {
-					if !yield(g.Files[0].Index, nil) {
-						return
-					}
-				}
-			}
-		}
-		if err != nil {
-			yield(nil, err)
-		}
-	}
 }
 
 // headerMetric reads an index file's metric and nothing else, so that damage further on does not hide it.

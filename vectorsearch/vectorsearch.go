@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"duckdb-paimon-go/index/cover"
 	"duckdb-paimon-go/index/scan"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
@@ -161,7 +162,7 @@ func (s *Searcher) search(ctx context.Context, vector []float32, k int, narrow f
 		if !ok {
 			return hits, err
 		}
-		s.skipIndex(failure.Segment, fault.Blame(failure.Segment.Path, failure.Err))
+		cover.Skip(s.env, failure.Segment.Name, fault.Blame(failure.Segment.Entry.Path, failure.Err))
 		s.kernel.CompareAndSwap(kernel, kernel.Without(failure.Segment))
 	}
 }

@@ -9,37 +9,15 @@ import (
 	"fmt"
 	"slices"
 
+	"duckdb-paimon-go/index/cover"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/vectorsearch/ann"
 )
 
-// File is rows that are numbered together: a data file, the files of a row-id range, or files that merge.
-type File struct {
-	Name string
-	Rows int64
-	// Live are the rows that a search may return: neither deleted nor filtered out.
-	Live rowset.Set
-}
-
-// Segment is an index file over some of a bucket's rows.
+// Segment is an index file over some rows, opened.
 type Segment struct {
-	Name string // for messages
-	Path string
-	Size int64
-	// Index is nil if the rows are to be searched exactly, though they count as indexed.
+	*cover.Segment
 	Index ann.Index
-	// Ordinals is how many rows the segment numbers, whether or not they have a vector.
-	Ordinals int64
-	// Sources ascend by ordinal and do not overlap. One that names no file of the bucket is inactive.
-	Sources []Source
-}
-
-// Source says that the ordinals from Ordinal on stand for these Positions of a file, which had so many Rows.
-type Source struct {
-	Name      string
-	Rows      int64
-	Positions rowset.Range
-	Ordinal   int64
 }
 
 // SegmentError says that a segment cannot be trusted.
@@ -55,13 +33,10 @@ func (s *Segment) errorf(format string, args ...any) *SegmentError {
 	return &SegmentError{s, fmt.Errorf(format, args...)}
 }
 
-// Rows are some rows of a file. Files are numbered in the order in which they were added, which also breaks ties.
-type Rows struct {
-	File int32
-	Rows rowset.Set
-}
+// Rows are some rows of a file, which is a data file, the files of a row-id range, or files that merge.
+type Rows = cover.Rows
 
-// Kernel knows which segment, if any, serves each live row. Once its buckets are added, goroutines may share it.
+// Kernel knows which segment, if any, serves each live row. Goroutines may share it.
 type Kernel struct {
 	names     []string // by file
 	live      int64
@@ -73,45 +48,30 @@ type Kernel struct {
 type bound struct {
 	*Segment
 	mask    *ann.Mask
-	files   []int32 // by source; inactive or a file's number
 	covered []Rows
 }
 
-const inactive = -1
-
-// Add adds a bucket, and returns the errors of the segments that it left out. Their rows are searched exactly. So are
-// those under no segment, unless onlyIndexed is set. Where segments overlap, the first serves.
-func (k *Kernel) Add(files []File, segments []*Segment, onlyIndexed bool) (rejected []*SegmentError) {
-	b := binder{first: int32(len(k.names)), files: files, numbers: make(map[string]int, len(files))}
-	for i, f := range files {
-		if _, twice := b.numbers[f.Name]; twice {
-			b.duplicate = f.Name
-		}
-		b.numbers[f.Name] = i
-		b.rest = append(b.rest, f.Live)
-		k.names = append(k.names, f.Name)
-	}
+// New returns a kernel over the live rows of files, whose order breaks ties. Where segments overlap, the first serves.
+// The rows under none are searched exactly.
+func New(names []string, live []rowset.Set, segments []*Segment) *Kernel {
+	k, rest := &Kernel{names: names}, slices.Clone(live)
 	for _, s := range segments {
-		if s.Index == nil {
-			continue
-		}
-		if err := b.check(s); err != nil {
-			rejected = append(rejected, err)
-		} else if bound := b.bind(s); bound.mask.Allowed > 0 {
-			k.segments = append(k.segments, bound)
-			k.live += bound.mask.Allowed
-		}
+		k.add(s, s.Take(rest))
 	}
-	if onlyIndexed && b.duplicate == "" {
-		b.dropUnindexed(segments)
-	}
-	for i, rows := range b.rest {
+	for i, rows := range rest {
 		if len(rows) > 0 {
-			k.uncovered = append(k.uncovered, Rows{b.first + int32(i), rows})
+			k.uncovered = append(k.uncovered, Rows{File: int32(i), Rows: rows})
 			k.live += rows.Count()
 		}
 	}
-	return rejected
+	return k
+}
+
+func (k *Kernel) add(s *Segment, covered []Rows) {
+	if len(covered) > 0 {
+		b := &bound{s, ann.NewMask(s.Ordinals, s.OrdinalsOf(covered)), covered}
+		k.segments, k.live = append(k.segments, b), k.live+b.mask.Allowed
+	}
 }
 
 // Without returns a kernel that searches a segment's rows exactly.

@@ -8,9 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"duckdb-paimon-go/index/cover"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/paimontest"
+	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/vectorsearch/ann"
@@ -72,28 +75,27 @@ func (f fakeIndex) Search(_ context.Context, _ *query.Env, _ fileio.File, r ann.
 	return append(hits, nearest.Hits()...), f.err
 }
 
-// segmentOf returns a segment over files of three rows each.
+// segmentOf returns a segment over files of three rows each. The file "gone" has left the snapshot.
 func segmentOf(index ann.Index, names ...string) *Segment {
-	s := &Segment{Name: "fake(v)", Path: "segment", Index: index}
+	s := &cover.Segment{Name: "fake(v)", Entry: &plan.Index{IndexFile: &manifest.IndexFile{}, Path: "segment"}}
 	for _, name := range names {
-		s.Sources = append(s.Sources, Source{name, 3, rowset.Range{End: 3}, s.Ordinals})
+		if name != "gone" {
+			s.Sources = append(s.Sources, cover.Source{File: int32(name[0] - 'a'), Positions: rowset.Range{End: 3}, Ordinal: s.Ordinals})
+		}
 		s.Ordinals += 3
 	}
-	return s
+	return &Segment{s, index}
 }
 
 // setUp returns a kernel over the files a, b and so on. Row 1 of a is deleted.
-func setUp(t *testing.T, vectors [][]float32, onlyIndexed bool, segments ...*Segment) (*Kernel, *fakeReader) {
-	var files []File
+func setUp(vectors [][]float32, segments ...*Segment) (*Kernel, *fakeReader) {
+	var names []string
+	var live []rowset.Set
 	for i, v := range vectors {
-		files = append(files, File{string(rune('a' + i)), int64(len(v)), rowset.Span(0, int64(len(v)))})
+		names, live = append(names, string(rune('a'+i))), append(live, rowset.Span(0, int64(len(v))))
 	}
-	files[0].Live = rowset.Subtract(files[0].Live, rowset.Of(1))
-	k := &Kernel{}
-	if rejected := k.Add(files, segments, onlyIndexed); rejected != nil {
-		t.Fatal(rejected)
-	}
-	return k, &fakeReader{files: vectors}
+	live[0] = rowset.Subtract(live[0], rowset.Of(1))
+	return New(names, live, segments), &fakeReader{files: vectors}
 }
 
 func spell(hits []topk.Hit, err error) string {
@@ -119,29 +121,25 @@ func want(t *testing.T, k *Kernel, reader *fakeReader, r Request, hits, read str
 
 func TestIndexedAndExactHitsMerge(t *testing.T) {
 	vectors := [][]float32{{3, 0, 1}, {null, 2, 1}, {null, -1, 9}}
-	// The file "gone" left the snapshot, and its rows would be nearest.
+	// The rows that are gone would be nearest.
 	segment := segmentOf(fakeIndex{distances: []float32{9, 0, 1, 0, 0, 0, null, 4, 1}}, "a", "gone", "b")
-	k, reader := setUp(t, vectors, false, segment)
+	k, reader := setUp(vectors, segment)
 	want(t, k, reader, request(4), "a2=1 b2=1 c1=1 b1=4", "[{2 [{0 3}]}]")
 	const everything = "{0 [{0 1} {2 3}]} {1 [{0 3}]} {2 [{0 3}]}"
 	want(t, k.Without(segment), reader, request(4), "a2=1 b2=1 c1=1 b1=4", "["+everything+"]")
 	want(t, k, reader, request(math.MaxInt), "a2=1 b2=1 c1=1 b1=4 a0=9 c2=81", "[{2 [{0 3}]} "+everything+"]")
-
-	k, reader = setUp(t, vectors, true, segment)
-	want(t, k, reader, request(4), "a2=1 b2=1 b1=4 a0=9", "[]")
-	k, reader = setUp(t, vectors, true, segmentOf(nil, "b"))
-	want(t, k, reader, request(4), "b2=1 b1=4", "[{1 [{0 3}]}]")
 }
 
 func TestOverlappingAndPartialSegments(t *testing.T) {
-	part := &Segment{Index: fakeIndex{distances: []float32{0, 16, 25}}, Ordinals: 3, Sources: []Source{{"a", 6, rowset.Range{Start: 3, End: 5}, 1}}}
-	overlap := &Segment{Index: fakeIndex{distances: []float32{25, 36}}, Ordinals: 2, Sources: []Source{{"a", 6, rowset.Range{Start: 4, End: 6}, 0}}}
-	k, reader := setUp(t, [][]float32{{7, 0, 3, 4, 5, 6}}, false, part, overlap)
+	part, overlap := segmentOf(fakeIndex{distances: []float32{0, 16, 25}}, "a"), segmentOf(fakeIndex{distances: []float32{25, 36}}, "a")
+	part.Sources[0] = cover.Source{Positions: rowset.Range{Start: 3, End: 5}, Ordinal: 1}
+	overlap.Sources[0] = cover.Source{Positions: rowset.Range{Start: 4, End: 6}}
+	k, reader := setUp([][]float32{{7, 0, 3, 4, 5, 6}}, part, overlap)
 	want(t, k, reader, request(5), "a2=9 a3=16 a4=25 a5=36 a0=49", "[{0 [{0 1} {2 3}]}]")
 }
 
 func TestEstimatesAreReRankedAndNeverReported(t *testing.T) {
-	k, reader := setUp(t, [][]float32{{3, 0, 1}, {5, 2, 4}}, false, segmentOf(fakeIndex{distances: []float32{-9, 0, 7, -8, 6, 8}, estimates: true}, "a", "b"))
+	k, reader := setUp([][]float32{{3, 0, 1}, {5, 2, 4}}, segmentOf(fakeIndex{distances: []float32{-9, 0, 7, -8, 6, 8}, estimates: true}, "a", "b"))
 	r := request(1)
 	want(t, k, reader, r, "a2=1", "[{0 [{0 1} {2 3}]} {1 [{0 3}]}]")
 	r.Refine = 3
@@ -151,12 +149,12 @@ func TestEstimatesAreReRankedAndNeverReported(t *testing.T) {
 func TestFewPassingRowsAreSearchedExactly(t *testing.T) {
 	segment := segmentOf(fakeIndex{err: errors.New("used")}, "a")
 	segment.Ordinals = 1000
-	k, reader := setUp(t, [][]float32{{3, 0, 1}}, false, segment)
+	k, reader := setUp([][]float32{{3, 0, 1}}, segment)
 	want(t, k, reader, request(1), "a2=1", "[{0 [{0 1} {2 3}]}]")
 }
 
 func TestNaNRanksLast(t *testing.T) {
-	k, reader := setUp(t, [][]float32{{float32(math.NaN()), 0, float32(math.Inf(-1)), 5}}, false)
+	k, reader := setUp([][]float32{{float32(math.NaN()), 0, float32(math.Inf(-1)), 5}})
 	want(t, k, reader, request(3), "a3=25 a2=+Inf a0=NaN", "[{0 [{0 1} {2 4}]}]")
 }
 
@@ -171,29 +169,10 @@ func TestBadHitsBlameTheSegment(t *testing.T) {
 		"torn":                      {err: fault.Corrupt("segment", "torn")},
 	} {
 		segment := segmentOf(index, "a", "gone", "b")
-		k, reader := setUp(t, [][]float32{{3, 0, 1}, {null, 2, 1}}, false, segment)
+		k, reader := setUp([][]float32{{3, 0, 1}, {null, 2, 1}}, segment)
 		_, err := k.Search(t.Context(), paimontest.Env(t), reader, request(1))
 		if failure, ok := errors.AsType[*SegmentError](err); !ok || failure.Segment != segment || !strings.Contains(err.Error(), reason) {
 			t.Errorf("got %v, want %q", err, reason)
-		}
-	}
-}
-
-func TestMismatchedSourcesAreRejected(t *testing.T) {
-	a := File{"a", 3, rowset.Span(0, 3)}
-	for reason, c := range map[string]struct {
-		files   []File
-		sources []string
-	}{
-		"the bucket lists a twice":          {[]File{a, a}, []string{"a"}},
-		"lists a twice among its sources":   {[]File{a}, []string{"a", "a"}},
-		"over 3 rows of a, which has 4":     {[]File{{"a", 4, a.Live}}, []string{"a"}},
-		"lists gone twice among its source": {[]File{a}, []string{"gone", "a", "gone"}},
-	} {
-		k := &Kernel{}
-		rejected := k.Add(c.files, []*Segment{segmentOf(fakeIndex{}, c.sources...)}, true)
-		if len(rejected) != 1 || !strings.Contains(rejected[0].Error(), reason) || len(k.uncovered) != len(c.files) {
-			t.Errorf("got %v and %v to search exactly, want %q", rejected, k.uncovered, reason)
 		}
 	}
 }
@@ -203,21 +182,21 @@ func TestMalformedVectorsFailOnlyIfTheyQualify(t *testing.T) {
 		longer: `the query vector has 1 elements, but column "v" holds a vector of 2 elements, in row 2 of a`,
 		holed:  `column "v" holds a vector with a NULL element, in row 2 of a`,
 	} {
-		k, reader := setUp(t, [][]float32{{1, value}}, false)
+		k, reader := setUp([][]float32{{1, value}})
 		want(t, k, reader, request(1), "a0=1", "[{0 [{0 1}]}]")
-		k, reader = setUp(t, [][]float32{{1, value, value}}, false)
+		k, reader = setUp([][]float32{{1, value, value}})
 		want(t, k, reader, request(1), text, "[{0 [{0 1} {2 3}]}]")
 	}
 }
 
 func TestCandidates(t *testing.T) {
-	k, reader := setUp(t, [][]float32{{9, 0, 2, null, 1e30}, {null, 2.0000002, 1, 2.1, longer, null, float32(math.NaN())}}, false)
+	k, reader := setUp([][]float32{{9, 0, 2, null, 1e30}, {null, 2.0000002, 1, 2.1, longer, null, float32(math.NaN())}})
 	const l2 = "a2=4 a3=NaN a4=+Inf b0=NaN b1=4.000001 b2=1 b4=NaN b6=NaN"
 	if got := spell(k.Candidates(t.Context(), reader, request(2).Query, 2)); got != l2 {
 		t.Errorf("got %s, want %s", got, l2)
 	}
 	// A zero vector is kept, and does not count towards k.
-	k, reader = setUp(t, [][]float32{{0, 0, -3}}, false)
+	k, reader = setUp([][]float32{{0, 0, -3}})
 	if got := spell(k.Candidates(t.Context(), reader, metric.Cosine.From([]float32{1}), 1)); got != "a0=1 a2=2" {
 		t.Errorf("got %s", got)
 	}

@@ -104,19 +104,19 @@ func (s *search) probe(ctx context.Context, env *query.Env) ([]Rows, error) {
 	var most int
 	var bytes int64
 	for _, b := range s.segments {
-		most, bytes = max(most, s.candidates(b.Index.Info())), bytes+b.Size
+		most, bytes = max(most, s.candidates(b.Index.Info())), bytes+b.Entry.Size
 	}
 	estimated := topk.New(most)
 	share := *env
 	share.Threads = max(env.Threads/len(s.segments), 1)
 	err := env.Parallel(ctx, len(s.segments), func(ctx context.Context, i int) error {
 		b := s.segments[i]
-		f := fileio.Lazy(env.FS, b.Path, b.Size)
+		f := fileio.Lazy(env.FS, b.Entry.Path, b.Entry.Size)
 		defer f.Close()
 		info := b.Index.Info()
 		hits, err := b.Index.Search(ctx, &share, f, ann.Request{
 			Query: s.Query, K: int(min(int64(s.candidates(info)), b.mask.Allowed)), Mask: b.mask,
-			NProbe: s.NProbe, LSearch: s.LSearch, Budget: int64(float64(s.Budget) * float64(b.Size) / float64(max(bytes, 1))),
+			NProbe: s.NProbe, LSearch: s.LSearch, Budget: int64(float64(s.Budget) * float64(b.Entry.Size) / float64(max(bytes, 1))),
 		})
 		if fault.Fatal(err) {
 			return err
@@ -164,7 +164,7 @@ func (s *search) checkGap(file int32, gap Gap, indexed bool) error {
 	switch {
 	case indexed:
 		b := s.segments[slices.IndexFunc(s.segments, func(b *bound) bool { return b.covers(file, gap.Row) })]
-		return b.errorf("%s holds a vector for row %d of %s, which has none like it", b.Path, gap.Row, name)
+		return b.errorf("%s holds a vector for row %d of %s, which has none like it", b.Entry.Path, gap.Row, name)
 	case gap.Length == Null:
 		return nil
 	case gap.Length == len(s.Query.Vector):

@@ -24,13 +24,22 @@ import (
 // fetchRows is the size of a fetched batch. It is small because winners tend to be wide.
 const fetchRows = 2048
 
-// Fetch streams fields of the hits' rows, in the hits' order. It does not read the vectors again if the hits have them.
+// Fetch streams fields of the hits' rows, in the hits' order.
+func (s *Splits) Fetch(ctx context.Context, hits []topk.Hit, fields []types.Field) (column.Stream, error) {
+	return s.fetch(ctx, hits, fields, func(types.Field) bool { return false })
+}
+
+// Fetch is Splits.Fetch, but does not read the vectors again if the hits have them.
 func (v *Vectors) Fetch(ctx context.Context, hits []topk.Hit, fields []types.Field) (column.Stream, error) {
 	atHand := !slices.ContainsFunc(hits, func(hit topk.Hit) bool { return len(hit.Vector) == 0 })
-	out := &fetched{mem: v.Env.Mem, fields: fields, hits: hits, sources: make([]int, len(fields))}
+	return v.fetch(ctx, hits, fields, func(field types.Field) bool { return atHand && field.ID == v.field.ID })
+}
+
+func (s *Splits) fetch(ctx context.Context, hits []topk.Hit, fields []types.Field, isInHits func(types.Field) bool) (column.Stream, error) {
+	out := &fetched{mem: s.Env.Mem, fields: fields, hits: hits, sources: make([]int, len(fields))}
 	var wanted []types.Field
 	for i, field := range fields {
-		if atHand && field.ID == v.field.ID {
+		if isInHits(field) {
 			out.sources[i] = fromHits
 		} else {
 			out.sources[i], wanted = len(wanted), append(wanted, field)
@@ -39,7 +48,7 @@ func (v *Vectors) Fetch(ctx context.Context, hits []topk.Hit, fields []types.Fie
 	if len(wanted) == 0 {
 		return out, nil
 	}
-	kept, rest, err := v.popularPieces(ctx, hits, wanted)
+	kept, rest, err := s.popularPieces(ctx, hits, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +56,7 @@ func (v *Vectors) Fetch(ctx context.Context, hits []topk.Hit, fields []types.Fie
 	if err != nil {
 		return nil, err
 	}
-	read, err := v.readPieces(ctx, wanted, rows, func(column.Batch) error { return nil })
+	read, err := s.readPieces(ctx, wanted, rows, func(column.Batch) error { return nil })
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +77,7 @@ func (v *Vectors) Fetch(ctx context.Context, hits []topk.Hit, fields []types.Fie
 		if out.refs[i] = ref; !found {
 			out.Close()
 			return nil, fault.Mark(fault.ErrInternal,
-				fmt.Errorf("row %d of %s was found by a search but not read", hit.Row, v.List[hit.File].Files[0].Path))
+				fmt.Errorf("row %d of %s was found by a search but not read", hit.Row, s.List[hit.File].Files[0].Path))
 		}
 	}
 	return out, nil

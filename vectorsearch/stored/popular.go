@@ -44,21 +44,21 @@ type popular struct {
 var errNoRoom = errors.New("no room")
 
 // popularPieces returns the kept pieces around hits, and the hits that lie elsewhere. The pieces are only lent.
-func (v *Vectors) popularPieces(ctx context.Context, hits []topk.Hit, fields []types.Field) (found pieces, rest []topk.Hit, _ error) {
-	key, p := fmt.Sprint(fields), &v.popular
+func (s *Splits) popularPieces(ctx context.Context, hits []topk.Hit, fields []types.Field) (found pieces, rest []topk.Hit, _ error) {
+	key, p := fmt.Sprint(fields), &s.popular
 	var last stretch
 	var kept pieces
 	for _, hit := range slices.SortedFunc(slices.Values(hits), topk.CompareRows) {
-		if s := (stretch{key, hit.File, hit.Row / stretchRows}); s != last {
+		if at := (stretch{key, hit.File, hit.Row / stretchRows}); at != last {
 			var fetches int
-			if kept, fetches = p.note(s); fetches == popularAfter {
+			if kept, fetches = p.note(at); fetches == popularAfter {
 				var err error
 				// Rows that nobody asked for must not fail the query.
-				if kept, err = v.keep(ctx, s, fields); err != nil && fault.Fatal(err) {
+				if kept, err = s.keep(ctx, at, fields); err != nil && fault.Fatal(err) {
 					return nil, nil, err
 				}
 			}
-			last, found = s, append(found, kept...)
+			last, found = at, append(found, kept...)
 		}
 		if kept == nil {
 			rest = append(rest, hit)
@@ -67,24 +67,24 @@ func (v *Vectors) popularPieces(ctx context.Context, hits []topk.Hit, fields []t
 	return found, rest, nil
 }
 
-func (p *popular) note(s stretch) (kept pieces, fetches int) {
+func (p *popular) note(at stretch) (kept pieces, fetches int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.fetches == nil {
 		p.fetches, p.kept = map[stretch]int{}, map[stretch]pieces{}
 	}
-	p.fetches[s]++
-	return p.kept[s], p.fetches[s]
+	p.fetches[at]++
+	return p.kept[at], p.fetches[at]
 }
 
 // keep reads a stretch whole. What it reads in vain counts too, so that it soon stops trying.
-func (v *Vectors) keep(ctx context.Context, s stretch, fields []types.Field) (pieces, error) {
-	p, room := &v.popular, v.Env.Cache.Capacity()/popularShare
+func (s *Splits) keep(ctx context.Context, at stretch, fields []types.Field) (pieces, error) {
+	p, room := &s.popular, s.Env.Cache.Capacity()/popularShare
 	if p.bytes.Load() >= room {
 		return nil, errNoRoom
 	}
-	rows := rowset.Span(s.number*stretchRows, min((s.number+1)*stretchRows, Rows(&v.List[s.file])))
-	kept, err := v.readPieces(ctx, fields, []bucket.Rows{{File: s.file, Rows: rows}}, func(batch column.Batch) error {
+	rows := rowset.Span(at.number*stretchRows, min((at.number+1)*stretchRows, Rows(&s.List[at.file])))
+	kept, err := s.readPieces(ctx, fields, []bucket.Rows{{File: at.file, Rows: rows}}, func(batch column.Batch) error {
 		bytes := 8 * batch.Rows // for the positions
 		for _, c := range batch.Columns {
 			bytes += column.FlatSize(c)
@@ -96,14 +96,14 @@ func (v *Vectors) keep(ctx context.Context, s stretch, fields []types.Field) (pi
 	})
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.kept[s] = kept
+	p.kept[at] = kept
 	return kept, err
 }
 
 // Close frees what Fetch has kept. Its streams stay valid.
-func (v *Vectors) Close() {
-	for _, kept := range v.popular.kept {
+func (s *Splits) Close() {
+	for _, kept := range s.popular.kept {
 		kept.release()
 	}
-	clear(v.popular.kept)
+	clear(s.popular.kept)
 }

@@ -10,6 +10,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
@@ -24,6 +26,8 @@ import (
 type Splits struct {
 	Env  *query.Env
 	List []plan.Split
+
+	popular popular
 }
 
 // Rows returns the number of positions in a split, or where files merge, the most that there can be.
@@ -54,14 +58,7 @@ func (s *Splits) each(ctx context.Context, fields []types.Field, filter *predica
 		if err != nil {
 			return err
 		}
-		defer stream.Close()
-		for err == nil {
-			err = s.next(ctx, stream, files[units[i].Split], visit)
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		return err
+		return s.drain(ctx, stream, files[units[i].Split], visit)
 	})
 }
 
@@ -88,4 +85,30 @@ func (s *Splits) next(ctx context.Context, stream column.Stream, file int32, vis
 	positions := column.Flatten(s.Env.Mem, batch.Columns[last])
 	defer positions.Release()
 	return visit(file, column.Batch{Rows: batch.Rows, Columns: batch.Columns[:last]}, column.Raw[int64](positions.Data()))
+}
+
+// InOrder visits one column of some rows of a split, in order. The values and their positions are only lent.
+func (s *Splits) InOrder(ctx context.Context, field types.Field, rows bucket.Rows, visit func(values arrow.Array, positions []int64) error) error {
+	split := narrow(s.List[rows.File], rows.Rows)
+	stream, err := newReader(s.Env, []types.Field{field}, nil).Open(ctx, read.Unit{Split: &split, Parts: 1})
+	if err != nil {
+		return err
+	}
+	return s.drain(ctx, stream, rows.File, func(_ int32, batch column.Batch, positions []int64) error {
+		flat := column.Flatten(s.Env.Mem, batch.Columns[0])
+		defer flat.Release()
+		return visit(flat, positions)
+	})
+}
+
+// drain visits all batches of a stream from newReader, and closes it.
+func (s *Splits) drain(ctx context.Context, stream column.Stream, file int32, visit visitor) (err error) {
+	defer stream.Close()
+	for err == nil {
+		err = s.next(ctx, stream, file, visit)
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }

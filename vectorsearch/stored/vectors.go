@@ -27,7 +27,6 @@ type Vectors struct {
 	budget     int64
 	serial     int64
 	blockBytes int64
-	popular    popular
 }
 
 var serials atomic.Int64

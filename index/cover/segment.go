@@ -1,0 +1,84 @@
+package cover
+
+import (
+	"sort"
+
+	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/rowset"
+)
+
+// Segment is an index file over some rows.
+type Segment struct {
+	Name      string // of its index, for messages
+	Entry     *plan.Index
+	IsPrivate bool
+	// Ordinals is how many rows the segment numbers, whether or not they have a value.
+	Ordinals int64
+	// Sources ascend by ordinal and do not overlap. The ordinals between them are of files that are not in the plan.
+	Sources []Source
+
+	problem error
+}
+
+// Source says that the ordinals from Ordinal on stand for these Positions of a file.
+type Source struct {
+	File      int32
+	Positions rowset.Range
+	Ordinal   int64
+}
+
+// Locate returns the row that an ordinal stands for, if it is one of the plan's.
+func (s *Segment) Locate(ordinal int64) (file int32, position int64, found bool) {
+	n := sort.Search(len(s.Sources), func(n int) bool { return s.Sources[n].Ordinal > ordinal }) - 1
+	if n < 0 || ordinal-s.Sources[n].Ordinal >= s.Sources[n].Positions.Len() {
+		return 0, 0, false
+	}
+	from := s.Sources[n]
+	return from.File, from.Positions.Start + ordinal - from.Ordinal, true
+}
+
+// Rows are some rows of a file.
+type Rows struct {
+	File int32
+	Rows rowset.Set
+}
+
+// Take removes from each file's rest the rows that the segment holds, and returns them in the order of their ordinals.
+func (s *Segment) Take(rest []rowset.Set) (taken []Rows) {
+	for _, from := range s.Sources {
+		if rows := rest[from.File].Clip(from.Positions.Start, from.Positions.End); len(rows) > 0 {
+			rest[from.File] = rowset.Subtract(rest[from.File], rowset.Set{from.Positions})
+			taken = append(taken, Rows{from.File, rows})
+		}
+	}
+	return taken
+}
+
+// OrdinalsOf returns the ordinals of some of the rows that Take gave, which are in the same order.
+func (s *Segment) OrdinalsOf(taken []Rows) rowset.Set {
+	ranges := 0
+	for _, t := range taken {
+		ranges += len(t.Rows)
+	}
+	ordinals, sources := make(rowset.Set, 0, ranges), s.Sources
+	for _, t := range taken {
+		for sources[0].File != t.File {
+			sources = sources[1:]
+		}
+		shift := sources[0].Ordinal - sources[0].Positions.Start
+		for _, r := range t.Rows {
+			ordinals = ordinals.Append(r.Start+shift, r.End+shift)
+		}
+	}
+	return ordinals
+}
+
+// Narrow returns what keep leaves of each file's rows.
+func Narrow(all []Rows, keep func(file int32, rows rowset.Set) rowset.Set) (kept []Rows) {
+	for _, r := range all {
+		if rows := keep(r.File, r.Rows); len(rows) > 0 {
+			kept = append(kept, Rows{r.File, rows})
+		}
+	}
+	return kept
+}
