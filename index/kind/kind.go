@@ -25,6 +25,7 @@ const (
 	Scalar
 	// Vector indexes have their readers in package vectorsearch.
 	Vector
+	// Text indexes have theirs in the packages below index/fulltext.
 	Text
 )
 
@@ -38,7 +39,7 @@ type Kind struct {
 	Family Family
 	// ColumnsOption lists the columns of a primary-key table that have such an index.
 	ColumnsOption string
-	// HasWriter says that package vectorsearch/ivfwrite makes this kind of vector index.
+	// HasWriter says that package vectorsearch/ivfwrite or index/fulltext/ftwrite makes this kind of index.
 	HasWriter bool
 
 	// The rest is of scalar indexes.
@@ -77,7 +78,7 @@ var All = []*Kind{
 	{Name: "ivf-pq", Family: Vector, ColumnsOption: VectorColumns, HasWriter: true},
 	{Name: "ivf-rq", Family: Vector, ColumnsOption: VectorColumns, HasWriter: true},
 	{Name: "diskann", Family: Vector, ColumnsOption: VectorColumns},
-	{Name: "full-text", Family: Text, ColumnsOption: "pk-full-text.index.columns"},
+	{Name: "full-text", Family: Text, ColumnsOption: "pk-full-text.index.columns", HasWriter: true},
 	{Name: "fm", Family: Text, ColumnsOption: "pk-fm.index.columns"},
 }
 
@@ -90,7 +91,7 @@ func Of(name string) *Kind {
 }
 
 // IsRead reports whether queries use indexes of this kind.
-func (k *Kind) IsRead() bool { return k.Family == Scalar || k.Family == Vector }
+func (k *Kind) IsRead() bool { return k.IsBuilt() || k.Family == Vector }
 
 // IsBuilt reports whether we can make indexes of this kind.
 func (k *Kind) IsBuilt() bool { return k.NewWriter != nil || k.HasWriter }
