@@ -56,9 +56,9 @@ format: $(GOLANGCI) $(LINTERS)/installed
 	$(LINTERS)/bin/ruff format
 
 clean:
-	rm -rf build
+	rm -rf build $(LEXICON_DIR)/*.gz
 
-include make/extension.mk make/sanitizers.mk make/tools.mk
+include make/extension.mk make/lexicon.mk make/sanitizers.mk make/tools.mk
 
 .PHONY: all demo shell test test-go test-python test-s3 test-java test-notebook fuzz bench bench-go dist lint format clean
 .DELETE_ON_ERROR:
