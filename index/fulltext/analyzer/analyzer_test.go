@@ -197,9 +197,12 @@ var everyTokenizer = []string{"default", "whitespace", "raw", "ngram", "jieba"}
 func TestKnownWordsAllocateNothing(t *testing.T) {
 	for _, name := range everyTokenizer {
 		tokenizer, text := mustBuild(t, "tokenizer="+name).Tokenizer(), []byte(sample)
-		each := func() { tokenizer.Each(text, func([]byte, uint32) {}) }
+		each := func() {
+			count := 0
+			tokenizer.Each(text, func([]byte, uint32) { count++ })
+		}
 		each()
-		if n := testing.AllocsPerRun(3, each); n > 1 {
+		if n := testing.AllocsPerRun(3, each); n > 0 {
 			t.Errorf("%s: %v allocations for a text", name, n)
 		}
 	}

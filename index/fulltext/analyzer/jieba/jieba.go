@@ -44,13 +44,15 @@ type Segmenter struct {
 	rest      []byte // the text that is yet to be visited
 	position  int    // the characters before it
 	withParts bool
-	visit     func(word []byte, position int)
 }
+
+// A visitor is passed along, not stored, so that the closures of callers stay on their stacks.
+type visitor = func(word []byte, position int)
 
 // Each visits the words of text, which must be UTF-8, each with the number of characters before it. With parts, which
 // is jieba's search mode, the dictionary's words of two and then three characters within a longer word come before it.
 func (s *Segmenter) Each(text []byte, withParts bool, visit func(word []byte, position int)) {
-	s.rest, s.position, s.withParts, s.visit = text, 0, withParts, visit
+	s.rest, s.position, s.withParts = text, 0, withParts
 	for len(s.rest) > 0 {
 		s.run = s.run[:0]
 		r, size := utf8.DecodeRune(s.rest)
@@ -60,14 +62,14 @@ func (s *Segmenter) Each(text []byte, withParts bool, visit func(word []byte, po
 		}
 		switch {
 		case len(s.run) > 0:
-			s.cutRun()
+			s.cutRun(visit)
 		case bytes.HasPrefix(s.rest, []byte("\r\n")):
-			s.advance(2, 2)
+			s.advance(2, 2, visit)
 		default:
-			s.advance(size, 1)
+			s.advance(size, 1, visit)
 		}
 	}
-	s.rest, s.visit = nil, nil
+	s.rest = nil
 }
 
 func inRun(r rune) bool {
@@ -84,7 +86,7 @@ func isAlphanumeric(r rune) bool { return isDigit(r) || r|0x20 >= 'a' && r|0x20 
 
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-func (s *Segmenter) cutRun() {
+func (s *Segmenter) cutRun(visit visitor) {
 	n := len(s.run)
 	s.scores, s.lengths = resize(s.scores, n+1), resize(s.lengths, n)
 	s.scores[n] = 0
@@ -95,20 +97,20 @@ func (s *Segmenter) cutRun() {
 	for i := 0; i < n; {
 		next := i + int(s.lengths[i])
 		if next > i+1 {
-			s.cutSingles(s.run[singles:i])
-			s.take(s.run[i:next])
+			s.cutSingles(s.run[singles:i], visit)
+			s.take(s.run[i:next], visit)
 			singles = next
 		}
 		i = next
 	}
-	s.cutSingles(s.run[singles:])
+	s.cutSingles(s.run[singles:], visit)
 }
 
 // cutSingles finds unknown words among single characters. If they spell a known word, they were likelier apart.
-func (s *Segmenter) cutSingles(text []rune) {
+func (s *Segmenter) cutSingles(text []rune, visit visitor) {
 	if len(text) < 2 || s.Model.dictionary.has(text) {
 		for i := range text {
-			s.take(text[i : i+1])
+			s.take(text[i:i+1], visit)
 		}
 		return
 	}
@@ -116,28 +118,28 @@ func (s *Segmenter) cutSingles(text []rune) {
 		han := isHan(text[0])
 		n := span(text, func(r rune) bool { return isHan(r) == han })
 		if han {
-			s.cutHan(text[:n])
+			s.cutHan(text[:n], visit)
 		} else {
-			s.cutOther(text[:n])
+			s.cutOther(text[:n], visit)
 		}
 		text = text[n:]
 	}
 }
 
-func (s *Segmenter) cutHan(text []rune) {
+func (s *Segmenter) cutHan(text []rune, visit visitor) {
 	s.path = resize(s.path, len(text))
 	s.Model.hmm.label(text, s.path)
 	start := 0
 	for i, state := range s.path {
 		if state == end || state == single {
-			s.take(text[start : i+1])
+			s.take(text[start:i+1], visit)
 			start = i + 1
 		}
 	}
 }
 
 // cutOther takes words such as "v1.25%", in which any character may stand for the dot, and what lies between them.
-func (s *Segmenter) cutOther(text []rune) {
+func (s *Segmenter) cutOther(text []rune, visit visitor) {
 	for len(text) > 0 {
 		n := span(text, isAlphanumeric)
 		if n == 0 {
@@ -150,7 +152,7 @@ func (s *Segmenter) cutOther(text []rune) {
 				n++
 			}
 		}
-		s.take(text[:n])
+		s.take(text[:n], visit)
 		text = text[n:]
 	}
 }
@@ -165,20 +167,20 @@ func span(text []rune, pass func(rune) bool) int {
 }
 
 // take visits word, with which the rest of the text starts.
-func (s *Segmenter) take(word []rune) {
+func (s *Segmenter) take(word []rune, visit visitor) {
 	for n := 2; s.withParts && n <= 3 && n < len(word); n++ {
 		for i, at := 0, 0; i+n <= len(word); i++ {
 			if part := word[i : i+n]; s.Model.dictionary.has(part) {
-				s.visit(s.rest[at:at+encodedSize(part)], s.position+i)
+				visit(s.rest[at:at+encodedSize(part)], s.position+i)
 			}
 			at += utf8.RuneLen(word[i])
 		}
 	}
-	s.advance(encodedSize(word), len(word))
+	s.advance(encodedSize(word), len(word), visit)
 }
 
-func (s *Segmenter) advance(size, characters int) {
-	s.visit(s.rest[:size], s.position)
+func (s *Segmenter) advance(size, characters int, visit visitor) {
+	visit(s.rest[:size], s.position)
 	s.rest, s.position = s.rest[size:], s.position+characters
 }
 
