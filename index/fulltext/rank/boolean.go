@@ -89,18 +89,18 @@ func (n *boolean) mark(need float64) {
 	}
 }
 
-func (n *boolean) score(docs []uint32, out []match) []match {
+func (n *boolean) score(list *docList, out []match) []match {
 	f := n.run.borrow()
 	defer n.run.giveBack()
 	if len(n.must) > 0 {
-		docs = n.require(f, docs)
+		list = n.require(f, list)
 	}
-	if len(docs) == 0 || !n.run.spend(len(docs)) {
+	if len(list.docs) == 0 || !n.run.spend(len(list.docs)) {
 		return out
 	}
-	sums := f.resetSums(len(docs))
+	sums := f.resetSums(len(list.docs))
 	for _, c := range n.should {
-		for _, m := range f.ask(c, docs) {
+		for _, m := range f.ask(c, list) {
 			if sums[m.at] == none {
 				sums[m.at] = 0
 			}
@@ -113,7 +113,7 @@ func (n *boolean) score(docs []uint32, out []match) []match {
 		}
 	}
 	for _, c := range n.mustNot {
-		for _, m := range f.ask(c, docs) {
+		for _, m := range f.ask(c, list) {
 			sums[m.at] = none
 		}
 	}
@@ -131,25 +131,16 @@ func (n *boolean) score(docs []uint32, out []match) []match {
 }
 
 // require returns the docs that match every must clause, and leaves their places and sums in f.live.
-func (n *boolean) require(f *frame, docs []uint32) []uint32 {
-	f.live = n.must[0].score(docs, f.live[:0])
+func (n *boolean) require(f *frame, list *docList) *docList {
+	f.live = n.must[0].score(list, f.live[:0])
 	for _, c := range n.must[1:] {
-		found := f.ask(c, f.narrow(docs, f.live))
+		found := f.ask(c, f.narrow(list, f.live))
 		for i, m := range found {
 			f.live[i] = match{f.live[m.at].at, f.live[m.at].score + m.score}
 		}
 		f.live = f.live[:len(found)]
 	}
-	return f.narrow(docs, f.live)
-}
-
-// ask returns those of docs that a child matches, until the next call.
-func (f *frame) ask(c child, docs []uint32) []match {
-	if c.bound == none || len(docs) == 0 {
-		return nil
-	}
-	f.found = c.score(docs, f.found[:0])
-	return f.found
+	return f.narrow(list, f.live)
 }
 
 // demoted multiplies a node's score by a factor of at most 1 where another matches too.
@@ -166,13 +157,13 @@ func (n *demoted) enter() float32 {
 	return n.node.enter()
 }
 
-func (n *demoted) score(docs []uint32, out []match) []match {
+func (n *demoted) score(list *docList, out []match) []match {
 	before := len(out)
-	out = n.node.score(docs, out)
+	out = n.node.score(list, out)
 	own := out[before:]
 	f := n.run.borrow()
 	defer n.run.giveBack()
-	for _, m := range f.ask(child{n.negative, n.negativeBound}, f.narrow(docs, own)) {
+	for _, m := range f.ask(child{n.negative, n.negativeBound}, f.narrow(list, own)) {
 		own[m.at].score *= n.factor
 	}
 	return out

@@ -87,21 +87,22 @@ func barFor(need float64, weight float32) bar {
 	return bar{float32(share), float32(share / (1 - share) * (1 - 1e-6))}
 }
 
-func (c *cursor) clears(posting int, b bar) bool {
-	return float32(c.Frequency(posting)) >= b.odds*c.run.saturation[c.run.norms[c.Docs[posting]]]
+func (b bar) passes(frequency uint32, saturation float32) bool {
+	return float32(frequency) >= b.odds*saturation
 }
 
-// above appends the places in the window whose shares clear a bar, and skips the blocks that have none.
+// above appends the documents in the window whose shares clear a bar, and skips the blocks that have none.
 func (c *cursor) above(b bar, out []uint32) []uint32 {
 	n := len(out)
 	out = slices.Grow(out, c.cost())[:n+c.cost()]
+	postings, norms, saturation := c.Postings, c.run.norms, &c.run.saturation
 	for from, to := c.from, 0; from < c.to; from = to {
 		block := from / tantivy.BlockSize
 		if to = min((block+1)*tantivy.BlockSize, c.to); b.share > 0 && c.blockShare(block) < b.share {
 			continue
 		}
-		for i := from; i < to; i++ {
-			if out[n] = uint32(i); c.clears(i, b) {
+		for i, doc := range postings.Docs[from:to] {
+			if out[n] = doc; b.passes(postings.Frequency(from+i), saturation[norms[doc]]) {
 				n++
 			}
 		}
@@ -110,23 +111,24 @@ func (c *cursor) above(b bar, out []uint32) []uint32 {
 	return out[:n]
 }
 
-// intersect returns those of docs that hold the term, in the run's scratch space. Its time follows the shorter list.
-func (c *cursor) intersect(docs []uint32) []pair {
+// intersect returns the documents of a list that hold the term, in the run's scratch space. Its time follows the shorter.
+func (c *cursor) intersect(list *docList) []pair {
+	docs, own := list.docs, c.Docs[:c.to]
 	most := min(len(docs), c.cost())
-	if !c.run.spend(4 * most) {
+	if most == 0 || !c.run.spend(4*most) {
 		return nil
 	}
 	c.run.pairs = slices.Grow(c.run.pairs[:0], most+1)
 	pairs, n := c.run.pairs[:most+1], 0
-	switch own := c.Docs[:c.to]; {
-	case c.IsDense() && len(docs) < 4*c.cost():
+	switch {
+	case c.IsDense() && len(docs) <= c.cost():
 		for at, doc := range docs {
 			posting, found := c.Find(doc)
 			if pairs[n] = (pair{uint32(at), uint32(posting)}); found {
 				n++
 			}
 		}
-	case len(docs) < c.cost():
+	case 8*len(docs) < c.cost():
 		for at, posting := 0, c.from; at < len(docs); at++ {
 			if posting = gallop(own, posting, docs[at]); posting < len(own) && own[posting] == docs[at] {
 				pairs[n] = pair{uint32(at), uint32(posting)}
@@ -134,9 +136,10 @@ func (c *cursor) intersect(docs []uint32) []pair {
 			}
 		}
 	default:
-		for at, posting := 0, c.from; posting < len(own); posting++ {
-			if at = gallop(docs, at, own[posting]); at < len(docs) && docs[at] == own[posting] {
-				pairs[n] = pair{uint32(at), uint32(posting)}
+		slots := list.index()
+		for posting := c.from; posting < len(own); posting++ {
+			at := min(int(slots[own[posting]%maxWindow]), len(docs)-1)
+			if pairs[n] = (pair{uint32(at), uint32(posting)}); docs[at] == own[posting] {
 				n++
 			}
 		}

@@ -48,44 +48,42 @@ func (n *phrase) cost() int { return n.terms[0].cost() }
 
 // mark leaves the positions to score.
 func (n *phrase) mark(need float64) {
-	f := n.run.borrow()
-	defer n.run.giveBack()
+	r := n.run
+	f := r.borrow()
+	defer r.giveBack()
 	limit := barFor(need, n.weight)
 	for i, t := range n.terms {
 		var b bar
 		if t.limits {
 			b = limit
 		}
+		kept := f.list.docs[:0]
 		if i == 0 {
-			f.docs = t.above(b, f.docs[:0])
-			for j, posting := range f.docs {
-				f.docs[j] = t.Docs[posting]
-			}
-			continue
-		}
-		kept := f.docs[:0]
-		for _, p := range t.intersect(f.docs) {
-			if t.clears(int(p.posting), b) {
-				kept = append(kept, t.Docs[p.posting])
+			kept = t.above(b, kept)
+		} else {
+			for _, p := range t.intersect(&f.list) {
+				if doc := t.Docs[p.posting]; b.passes(t.Frequency(int(p.posting)), r.saturation[r.norms[doc]]) {
+					kept = append(kept, doc)
+				}
 			}
 		}
-		f.docs = kept
+		f.list.set(kept)
 	}
-	for _, doc := range f.docs {
-		n.run.markDoc(doc)
+	for _, doc := range f.list.docs {
+		r.markDoc(doc)
 	}
 }
 
-func (n *phrase) score(docs []uint32, out []match) []match {
+func (n *phrase) score(list *docList, out []match) []match {
 	r := n.run
 	for _, t := range n.terms {
 		t.posting = t.from
 	}
-	for _, p := range n.terms[0].intersect(docs) {
+	for _, p := range n.terms[0].intersect(list) {
 		if r.err != nil {
 			break
 		}
-		if doc := docs[p.at]; n.moveTo(doc, int(p.posting)) {
+		if doc := list.docs[p.at]; n.moveTo(doc, int(p.posting)) {
 			if count := n.count(); count > 0 {
 				out = append(out, match{p.at, n.weight * r.saturation.share(count, r.norms[doc])})
 			}

@@ -27,8 +27,8 @@ type node interface {
 	cost() int
 	// mark marks each document that matches with a score of need or more, and maybe others.
 	mark(need float64)
-	// score appends to out those of docs that match. Both ascend.
-	score(docs []uint32, out []match) []match
+	// score appends to out the documents of the list that match, in order.
+	score(list *docList, out []match) []match
 }
 
 // match is a document, by its place in a list.
@@ -56,12 +56,6 @@ type run struct {
 	matcher matcher
 }
 
-type frame struct {
-	docs        []uint32
-	sums        []float32
-	live, found []match
-}
-
 var runs = sync.Pool{New: func() any { return new(run) }}
 
 func newRun(ctx context.Context, stats *Statistics) *run {
@@ -74,33 +68,6 @@ func newRun(ctx context.Context, stats *Statistics) *run {
 func (r *run) release() {
 	r.ctx, r.norms = nil, nil
 	runs.Put(r)
-}
-
-func (r *run) borrow() *frame {
-	if r.depth++; r.depth > len(r.frames) {
-		r.frames = append(r.frames, &frame{})
-	}
-	return r.frames[r.depth-1]
-}
-
-func (r *run) giveBack() { r.depth-- }
-
-// narrow returns the docs that have matched.
-func (f *frame) narrow(docs []uint32, matches []match) []uint32 {
-	f.docs = f.docs[:0]
-	for _, m := range matches {
-		f.docs = append(f.docs, docs[m.at])
-	}
-	return f.docs
-}
-
-// resetSums returns n sums that are none.
-func (f *frame) resetSums(n int) []float32 {
-	f.sums = slices.Grow(f.sums[:0], n)[:n]
-	for i := range f.sums {
-		f.sums[i] = none
-	}
-	return f.sums
 }
 
 // spend counts steps of a few nanoseconds, and reports whether to go on. If not, whatever the nodes return is dropped.
@@ -135,20 +102,20 @@ func (r *run) search(segment *tantivy.Segment, root node, mask tantivy.Mask, bes
 		}
 		clear(r.marks[:])
 		root.mark(float64(best.floor))
-		f.docs = f.docs[:0]
+		docs := f.list.docs[:0]
 		for i := first; i <= last; i++ {
 			word := r.marks[i%uint32(len(r.marks))]
 			if mask != nil {
 				word &= mask[i]
 			}
 			for ; word != 0; word &= word - 1 {
-				f.docs = append(f.docs, i*64+uint32(bits.TrailingZeros64(word)))
+				docs = append(docs, i*64+uint32(bits.TrailingZeros64(word)))
 			}
 		}
-		f.found = root.score(f.docs, f.found[:0])
+		f.found = root.score(f.list.set(docs), f.found[:0])
 		for _, m := range f.found {
 			if m.score >= best.floor {
-				best.offer(Hit{segment.Row(f.docs[m.at]), m.score})
+				best.offer(Hit{segment.Row(docs[m.at]), m.score})
 			}
 		}
 	}

@@ -18,16 +18,15 @@ func (t *term) enter() float32 {
 func (t *term) mark(need float64) {
 	f := t.run.borrow()
 	defer t.run.giveBack()
-	f.docs = t.above(barFor(need, t.weight), f.docs[:0])
-	for _, posting := range f.docs {
-		t.run.markDoc(t.Docs[posting])
+	for _, doc := range f.list.set(t.above(barFor(need, t.weight), f.list.docs[:0])).docs {
+		t.run.markDoc(doc)
 	}
 }
 
-func (t *term) score(docs []uint32, out []match) []match {
+func (t *term) score(list *docList, out []match) []match {
 	r, postings := t.run, t.Postings
-	for _, p := range t.intersect(docs) {
-		share := r.saturation.share(postings.Frequency(int(p.posting)), r.norms[docs[p.at]])
+	for _, p := range t.intersect(list) {
+		share := r.saturation.share(postings.Frequency(int(p.posting)), r.norms[list.docs[p.at]])
 		out = append(out, match{p.at, t.weight * share})
 	}
 	return out
@@ -68,14 +67,14 @@ func (n *anyTerm) mark(need float64) {
 	}
 }
 
-func (n *anyTerm) score(docs []uint32, out []match) []match {
-	var held [maxWindow / 64]uint64 // by place in docs
+func (n *anyTerm) score(list *docList, out []match) []match {
+	var held [maxWindow / 64]uint64 // by place in the list
 	for i := range n.terms {
-		for _, p := range n.terms[i].intersect(docs) {
+		for _, p := range n.terms[i].intersect(list) {
 			held[p.at/64] |= 1 << (p.at % 64)
 		}
 	}
-	for i, word := range held[:(len(docs)+63)/64] {
+	for i, word := range held[:(len(list.docs)+63)/64] {
 		for ; word != 0; word &= word - 1 {
 			out = append(out, match{uint32(i*64 + bits.TrailingZeros64(word)), n.value})
 		}
