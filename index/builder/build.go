@@ -1,14 +1,15 @@
 // Package builder creates and drops a table's indexes, in Paimon's own format.
 //
 // A build plans jobs, one for each row range or level that lacks a usable index. Each job reads its keys, sorts them and
-// writes files, or hands its rows to a VectorWriter. All jobs are then committed as one snapshot, after a check that the
-// data files which they read are still those of their rows; if not, the build starts again.
+// writes files, or hands its rows to a VectorWriter or to package ftwrite. All jobs are then committed as one snapshot, after
+// a check that the data files which they read are still those of their rows; if not, the build starts again.
 package builder
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -160,11 +161,17 @@ func (d *definition) tableOptions(ctx context.Context, env *query.Env, t *table.
 		return nil, nil
 	}
 	option, mode := "scalar-index.search-mode", t.Schema.Config.ScalarSearchMode
-	if d.vectors != nil {
+	var options config.Options
+	if d.text != nil {
+		option, mode, options = "full-text-index.search-mode", t.Schema.Config.TextSearchMode, d.textOptions(t)
+	} else if d.vectors != nil {
 		option, mode = "vector-index.search-mode", t.Schema.Config.VectorSearchMode
-		if changes, err = d.vectorOptions(ctx, env, t); err != nil {
+		if options, err = d.vectorOptions(ctx, env, t); err != nil {
 			return nil, err
 		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		changes = append(changes, ddl.Change{Action: ddl.SetOption, Key: name, Text: options[name]})
 	}
 	if mode == "" && t.Schema.Config.SearchMode == "" {
 		changes = append(changes, ddl.Change{Action: ddl.SetOption, Key: option, Text: "full"})
@@ -173,8 +180,11 @@ func (d *definition) tableOptions(ctx context.Context, env *query.Env, t *table.
 }
 
 func (b *builder) runJobs(ctx context.Context, env *query.Env, host Host, jobs []*job) error {
-	if b.vectors != nil {
+	switch {
+	case b.vectors != nil:
 		return b.runVectors(ctx, env, host.room("vectors"), jobs)
+	case b.text != nil:
+		return b.runAll(ctx, env, host.room("words"), jobs)
 	}
 	return b.runAll(ctx, env, host.room("keys"), jobs)
 }

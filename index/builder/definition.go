@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"duckdb-paimon-go/index/fulltext/analyzer"
 	"duckdb-paimon-go/index/inventory"
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/kind"
@@ -24,7 +25,9 @@ type definition struct {
 	// columns are the key's as they are read, and keyTypes those of its values.
 	columns  []types.Field
 	keyTypes []*types.Type
-	vectors  VectorWriter // nil for a scalar index
+	// A vector index has vectors, and a full-text index has text.
+	vectors VectorWriter
+	text    *analyzer.Analyzer
 }
 
 func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *definition, err error) {
@@ -33,7 +36,7 @@ func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *
 	switch {
 	case !d.Kind.IsBuilt() || isVector && r.Vectors == nil:
 		return nil, fault.Unsupported("an index of type '%s' cannot be built; the types are btree, bitmap and multivalue, "+
-			"and for vectors ivf-flat, ivf-sq, ivf-rq and ivf-pq", r.Type)
+			"for text full-text, and for vectors ivf-flat, ivf-sq, ivf-rq and ivf-pq", r.Type)
 	case len(r.Columns) > 1 && !d.Kind.Tree:
 		return nil, fault.Invalid("a %s index has one column; only a btree may have several", r.Type)
 	}
@@ -46,8 +49,10 @@ func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *
 		if d.vectors, err = r.Vectors(ctx, env, t, d.columns[0], r.Options); err != nil {
 			return nil, err
 		}
-	} else if d.Codec, err = key.NewCodec(d.keyTypes...); err != nil {
-		return nil, fault.Unsupported("%s cannot be built: %w; keys are booleans, numbers, dates, times, timestamps and strings", d.Name(), err)
+	} else if d.IsScalar() {
+		if d.Codec, err = key.NewCodec(d.keyTypes...); err != nil {
+			return nil, fault.Unsupported("%s cannot be built: %w; keys are booleans, numbers, dates, times, timestamps and strings", d.Name(), err)
+		}
 	}
 	options := t.Schema.Config.Options
 	switch {
@@ -65,6 +70,9 @@ func define(ctx context.Context, env *query.Env, t *table.Table, r Request) (d *
 		return nil, err
 	}
 	d.settings, err = d.parseSettings(options, r.Options)
+	if err == nil && d.Kind.Family == kind.Text {
+		d.text, err = d.chooseAnalyzer(ctx, env, r.Options.FullText())
+	}
 	if _, given := r.Options[externalDirOption]; err == nil && !given && d.externalDir != "" {
 		// The table's writers chose it, and the files would be written with the caller's rights.
 		_, err = env.External.Confine(t.Path, fileio.Join(d.externalDir, "index"))
@@ -81,7 +89,9 @@ func (d *definition) addColumn(name string) error {
 	switch isArray := field.Type.Kind == types.Array; {
 	case slices.Contains(d.Fields, field.ID):
 		return fault.Invalid("the column %s is named twice", name)
-	case d.Kind.Family == kind.Vector:
+	case d.Kind.Family == kind.Text && !field.Type.Kind.IsString():
+		return fault.Unsupported("a full-text index needs a STRING column, but %s is %v", name, field.Type)
+	case !d.IsScalar():
 	case d.Kind.OfElements && !isArray:
 		return fault.Unsupported("a multivalue index needs an ARRAY column, but %s is %v", name, field.Type)
 	case !d.Kind.OfElements && isArray:
@@ -112,6 +122,9 @@ func (d *definition) checkDeclared(ctx context.Context, env *query.Env) error {
 	advice := fmt.Sprintf("'%s' = '%s'", option, strings.Join(append(d.table.Schema.Config.Options.List(option), d.Columns[0]), ","))
 	if d.vectors != nil {
 		advice = fmt.Sprintf("'%s' = '%s' and 'fields.%[2]s.pk-vector.index.type' = '%s'", option, d.Columns[0], d.Kind.Name)
+	}
+	if d.Kind.Family == kind.Text {
+		advice = fmt.Sprintf("'%s' = '%s'", option, d.Columns[0]) // it takes one column
 	}
 	if !d.table.HasDeletionVectors() {
 		advice += ", which needs 'deletion-vectors.enabled' = 'true'"

@@ -52,6 +52,9 @@ func (b *builder) runAll(ctx context.Context, env *query.Env, room fileio.Room, 
 }
 
 func (b *builder) run(ctx context.Context, env *query.Env, room fileio.Room, j *job) error {
+	if b.text != nil {
+		return b.writeText(ctx, env, room, j)
+	}
 	sorter := extsort.New(env, room)
 	defer sorter.Close()
 	if err := b.readKeys(ctx, env, j, sorter); err != nil {
@@ -77,20 +80,29 @@ func (b *builder) readKeys(ctx context.Context, env *query.Env, j *job, sorter *
 		defer chunk.Free()
 		// Each thread takes its units in order, so its rows ascend.
 		for i := int(taken.Add(1)) - 1; i < len(units); i = int(taken.Add(1)) - 1 {
-			n, err := b.readUnit(ctx, reader, units[i], starts[units[i].Split], chunk)
+			start := starts[units[i].Split]
+			n, err := b.readUnit(ctx, reader, units[i], func(batch column.Batch) error { return b.addBatch(batch, start, chunk) })
 			if rows.Add(n); err != nil {
 				return err
 			}
 		}
 		return chunk.Flush()
 	})
-	if err == nil && rows.Load() != j.rows.Len() {
-		return fault.Corrupt(j.bucket.Dir, "its files gave %d rows to index, but its manifests list %d", rows.Load(), j.rows.Len())
+	if err != nil {
+		return err
 	}
-	return err
+	return j.checkRows(rows.Load(), j.rows.Len())
 }
 
-func (b *builder) readUnit(ctx context.Context, reader *read.Reader, u read.Unit, start int64, chunk *extsort.Chunk) (rows int64, err error) {
+func (j *job) checkRows(found, listed int64) error {
+	if found != listed {
+		return fault.Corrupt(j.bucket.Dir, "its files gave %d rows to index, but its manifests list %d", found, listed)
+	}
+	return nil
+}
+
+// readUnit hands each batch over to add.
+func (b *builder) readUnit(ctx context.Context, reader *read.Reader, u read.Unit, add func(column.Batch) error) (rows int64, err error) {
 	stream, err := reader.Open(ctx, u)
 	if err != nil {
 		return 0, err
@@ -102,7 +114,7 @@ func (b *builder) readUnit(ctx context.Context, reader *read.Reader, u read.Unit
 			return rows, nil
 		}
 		if err == nil {
-			err = b.addBatch(batch, start, chunk)
+			err = add(batch)
 		}
 		if err != nil {
 			return 0, err

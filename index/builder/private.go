@@ -18,7 +18,7 @@ import (
 // The rows at which a private segment is full. A query asks each segment, and a refresh rebuilds whole ones.
 const (
 	segmentKeys    = 25_000_000
-	segmentVectors = 4_000_000
+	segmentVectors = 4_000_000 // or texts
 )
 
 // privateWork is what a private index lacks, and what it can do without.
@@ -46,6 +46,9 @@ func createPrivate(ctx context.Context, env *query.Env, host Host, r Request) (R
 	}
 	if w.definition, err = define(ctx, env, t, r); err != nil {
 		return Result{}, err
+	}
+	if w.text != nil {
+		r.Options = prefixed(w.text.Config()) // whatever the table's become
 	}
 	if err := w.findIndex(); err != nil {
 		return Result{}, err
@@ -94,10 +97,10 @@ func (w *privateWork) findIndex() error {
 }
 
 func (w *privateWork) target() int64 {
-	if w.vectors != nil {
-		return segmentVectors
+	if w.IsScalar() {
+		return segmentKeys
 	}
-	return segmentKeys
+	return segmentVectors
 }
 
 // plan keeps the segments that are whole. To tidy up, it also gives up those that are small, or mostly of files that are

@@ -19,7 +19,7 @@ type settings struct {
 	format btree.Options // a bitmap uses only the sst.Options
 	// fileRows is the number of rows after which the next file begins, where an index may have several.
 	fileRows int64
-	// shardRows, unless 0, divides the row ids among the files of a vector index.
+	// shardRows, unless 0, divides the row ids among the files of a vector or full-text index.
 	shardRows int64
 	// externalDir, unless empty, is where the files go, as the option spells it.
 	externalDir string
@@ -88,9 +88,15 @@ func (d *definition) parseSettings(stored, given config.Options) (s settings, er
 	r, k, byRowIDs := optionReader{options: config.Options{}}, d.Kind, !d.table.HasPrimaryKey() && !d.IsPrivate
 	maps.Copy(r.options, stored)
 	maps.Copy(r.options, given)
-	if d.vectors == nil {
+	switch k.Family {
+	case kind.Vector:
+		r.known = d.vectors.Options()
+	case kind.Text:
+		r.known = textOptionNames()
+	default:
 		s.readSorted(&r, k, byRowIDs)
-	} else if r.known = d.vectors.Options(); byRowIDs {
+	}
+	if byRowIDs && !d.IsScalar() {
 		s.shardRows = r.number(r.options.Int, shardOption, 100_000, 1, math.MaxInt64, "a positive number")
 	}
 	if byRowIDs {

@@ -3,7 +3,6 @@ package builder
 import (
 	"context"
 	"io"
-	"maps"
 	"slices"
 
 	"duckdb-paimon-go/paimon/config"
@@ -11,7 +10,6 @@ import (
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
-	"duckdb-paimon-go/paimon/schema/ddl"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -57,15 +55,11 @@ func withDeletions(splits []plan.Split, whole *plan.Bucket) []plan.Split {
 	return splits
 }
 
-func (d *definition) vectorOptions(ctx context.Context, env *query.Env, latest *table.Table) (changes []ddl.Change, err error) {
+func (d *definition) vectorOptions(ctx context.Context, env *query.Env, latest *table.Table) (config.Options, error) {
 	if at := types.IndexOfName(latest.Schema.Fields, d.Columns[0]); at < 0 || latest.Schema.Fields[at].ID != d.Fields[0] {
 		return nil, errChanged // the options name the column
 	}
-	options := d.vectors.TableOptions(latest)
-	for _, name := range slices.Sorted(maps.Keys(options)) {
-		changes = append(changes, ddl.Change{Action: ddl.SetOption, Key: name, Text: options[name]})
-	}
-	return changes, d.vectors.Check(ctx, env, latest)
+	return d.vectors.TableOptions(latest), d.vectors.Check(ctx, env, latest)
 }
 
 // runVectors runs as many jobs side by side as have all the memory that they can use, so that their files do not depend on
@@ -106,8 +100,13 @@ func (b *builder) writeVectors(ctx context.Context, env *query.Env, room fileio.
 	if err := file.open(); err != nil { // a level without vectors has an empty file
 		return err
 	}
+	return b.addFile(j, entry, file, []byte("{}"))
+}
+
+// addFile finishes the one file of a job.
+func (b *builder) addFile(j *job, entry manifest.IndexFile, file *lazyFile, meta []byte) error {
 	entry.Size = file.size
-	entry.Global = &manifest.GlobalIndex{FirstRow: j.rows.Start, LastRow: j.rows.End - 1, Fields: b.Fields, Meta: []byte("{}")}
+	entry.Global = &manifest.GlobalIndex{FirstRow: j.rows.Start, LastRow: j.rows.End - 1, Fields: b.Fields, Meta: meta}
 	j.files = append(j.files, entry)
 	return file.output.Finish()
 }

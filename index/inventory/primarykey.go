@@ -90,11 +90,12 @@ func (l Loader) ofPrimaryKey(ctx context.Context, b *plan.Bucket) (*Inventory, e
 		g := &Group{}
 		ix.AddFile(g, entry)
 		ix.Groups = append(ix.Groups, g)
-		level, schemaID := files.cover(g, entry, !ix.IsScalar())
+		countsAll := ix.IsScalar() || ix.Kind.Family == kind.Text
+		level, schemaID := files.cover(g, entry, countsAll)
 		if ix.Problem != "" {
 			continue
 		}
-		if g.Problem == "" && ix.IsScalar() {
+		if g.Problem == "" && countsAll {
 			field := l.table.Schema.Fields[types.IndexOf(l.table.Schema.Fields, ix.Fields[0])]
 			if g.Problem, err = source.Retyped(ctx, l.env, l.table, field, schemaID); err != nil {
 				return nil, err
@@ -116,8 +117,8 @@ func (l Loader) ofPrimaryKey(ctx context.Context, b *plan.Bucket) (*Inventory, e
 }
 
 // cover matches a payload's list of files with the live sources of its level. It serves those that are still there.
-// It returns the level, and the newest schema among them. A vector segment counts only the rows that have a vector.
-func (l layout) cover(g *Group, entry *plan.Index, isVector bool) (level int, schemaID int64) {
+// It returns the level, and the newest schema among them. Only a vector segment may count fewer rows than they have.
+func (l layout) cover(g *Group, entry *plan.Index, countsAll bool) (level int, schemaID int64) {
 	meta, err := source.Decode(entry.Global.SourceMeta)
 	if err != nil {
 		g.reject("the manifest entry of %s is corrupt: %v", entry.Name, err)
@@ -146,7 +147,7 @@ func (l layout) cover(g *Group, entry *plan.Index, isVector bool) (level int, sc
 	switch {
 	case len(g.Segments) == 0:
 		g.reject("none of the data files that %s lists is still at level %d", entry.Name, meta.Level)
-	case entry.Global.FirstRow != 0 || entry.Global.LastRow != g.IDs-1 || !isVector && entry.Rows != g.IDs:
+	case entry.Global.FirstRow != 0 || entry.Global.LastRow != g.IDs-1 || countsAll && entry.Rows != g.IDs:
 		g.reject("the row count of %s is not that of the data files it lists", entry.Name)
 	}
 	return meta.Level, schemaID

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"duckdb-paimon-go/index/inventory"
-	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/private"
 	"duckdb-paimon-go/index/probe"
@@ -78,7 +77,8 @@ func (f *filtering) loadFor(ctx context.Context, buckets []*plan.Bucket, filter 
 		}
 	}
 	return f.load(ctx, buckets, func(d *inventory.Definition) bool {
-		return d.Kind.Family != kind.Vector && slices.ContainsFunc(d.Columns, func(name string) bool { return slices.Contains(names, name) })
+		servesSearch := d.Kind.IsRead() && !d.IsScalar()
+		return !servesSearch && slices.ContainsFunc(d.Columns, func(name string) bool { return slices.Contains(names, name) })
 	})
 }
 

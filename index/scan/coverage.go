@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"duckdb-paimon-go/index/fulltext/analyzer"
+	"duckdb-paimon-go/index/fulltext/tantivy"
 	"duckdb-paimon-go/index/inventory"
+	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/index/posting"
 	"duckdb-paimon-go/index/verify"
 	"duckdb-paimon-go/paimon/deletion"
@@ -34,8 +37,8 @@ type IndexInfo struct {
 	Reasons []string
 }
 
-// Coverage describes the table's scalar and vector indexes, by type and columns. It opens every index file, so that a
-// missing one shows, and checks the footer and index block of scalar ones.
+// Coverage describes the table's indexes, by type and columns. It opens every index file, so that a
+// missing one shows, and checks the footer and index block of scalar ones and the checksums and analyzer of full-text ones.
 func Coverage(ctx context.Context, env *query.Env, t *table.Table) ([]IndexInfo, error) {
 	if !t.HasPrimaryKey() && !t.EvolvesData() {
 		return nil, nil
@@ -183,6 +186,15 @@ func (s *summary) open(ctx context.Context, file inventory.File) error {
 		data := file.Lazy(s.env)
 		_, err := s.definition.Open(ctx, s.env, file, data)
 		if err := cmp.Or(err, data.Close()); err != nil {
+			return err
+		}
+	}
+	if s.definition.Kind.Family == kind.Text {
+		text, err := tantivy.Open(ctx, s.env, file.Path, file.Size)
+		if err == nil {
+			_, err = analyzer.New(text.Config())
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -131,6 +131,7 @@ type Config struct {
 	SearchMode       Word `key:"global-index.search-mode" read:"ignore" call:"set"`
 	ScalarSearchMode Word `key:"scalar-index.search-mode" read:"ignore" call:"set"`
 	VectorSearchMode Word `key:"vector-index.search-mode" read:"ignore" call:"set"`
+	TextSearchMode   Word `key:"full-text-index.search-mode" read:"ignore" call:"set"`
 
 	// These show that commits take a lock or go through a service.
 	_                       Word   `key:"metastore" default:"filesystem" read:"ignore" commit:"filesystem"`

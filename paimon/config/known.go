@@ -38,6 +38,7 @@ var known = sync.OnceValue(func() map[string]knownOption {
 // openFamilies start keys that Paimon hands on to a library or a plug-in, or that have a name in the middle.
 var openFamilies = []string{
 	columnPrefix, "parquet.", "orc.", "file-index.", "commit.callback.", "tag.callback.", "metadata.iceberg.", "blob-descriptor.",
+	FullTextPrefix,
 }
 
 // IsImmutable reports whether Java refuses to change an option once the table has a snapshot.

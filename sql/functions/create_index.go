@@ -29,7 +29,7 @@ var (
 func createIndexFunction() Function {
 	return Function{
 		Name:        "paimon_create_index",
-		Description: "Builds a btree, bitmap, multivalue or vector index over the rows of an Apache Paimon table that it does not cover, in the table or privately.",
+		Description: "Builds a btree, bitmap, multivalue, vector or full-text index over the rows of an Apache Paimon table that it does not cover, in the table or privately.",
 		Example:     "CALL paimon_create_index('warehouse/shop.db/events', ['category', 'item_number'], type := 'btree')",
 		Forms:       [][]Param{byIndex},
 		Named:       append([]Param{{"metric", sqlText}}, indexParams...),
@@ -105,7 +105,7 @@ func checkIndex(ctx context.Context, env *query.Env, in Input, private bool) (bu
 		}
 		r.Columns[i] = field.Name
 	}
-	if in.Args.has("metric") && kind.Of(r.Type).Family == kind.Scalar {
+	if in.Args.has("metric") && kind.Of(r.Type).Family != kind.Vector && kind.Of(r.Type).IsBuilt() {
 		return r, fault.Invalid("a %s index has no metric; for a vector index add type := 'ivf-sq'", r.Type)
 	}
 	r.Vectors = vectorWriter(r.Type, optional(in.Args, "metric", ""))

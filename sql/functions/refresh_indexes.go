@@ -3,6 +3,7 @@ package functions
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"duckdb-paimon-go/index/builder"
@@ -124,6 +125,9 @@ func (r *refreshed) refresh(ctx context.Context, env *query.Env, host builder.Ho
 	if r.problem == "" {
 		r.Tidy, r.Vectors = true, vectorWriter(r.Type, r.metric)
 		r.Result, err = builder.Create(ctx, env, host, r.Request)
+	}
+	if errors.Is(err, builder.ErrAnalyzer) {
+		r.problem, err = err.Error(), nil
 	}
 	return err
 }

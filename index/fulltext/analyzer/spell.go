@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// Options is the inverse of FromOptions. It names the tokenizer, and the other settings that are not the default.
+// Options is the inverse of FromOptions. It leaves out what is the default.
 func (c Config) Options() map[string]string {
 	defaults := Default()
-	usual, options := defaults.options(), map[string]string{"tokenizer": c.Tokenizer}
+	usual, options := defaults.options(), map[string]string{}
 	for name, field := range c.options() {
 		if value := spell(field); value != spell(usual[name]) && name != "jieba.ordinal-position-mode" {
 			options[name] = value

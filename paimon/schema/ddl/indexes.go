@@ -103,6 +103,10 @@ func (v *validation) checkKeyIndexes() {
 			v.need(keyIndexOn(c, f.Name) == index.option, "column %q can have only one primary-key index", f.Name)
 		}
 	}
+	for _, name := range c.Options.List("pk-full-text.index.columns") {
+		_, err := c.Options.FullTextOf(name)
+		v.need(err == nil, "%v", err)
+	}
 	for _, name := range c.Options.List("pk-vector.index.columns") {
 		column := c.Column(name)
 		v.need(strings.TrimSpace(column.VectorIndexType) != "", "option 'pk-vector.index.columns' needs 'fields.%s.pk-vector.index.type'", name)
