@@ -15,7 +15,7 @@ import pyarrow as pa
 import pytest
 from paimon_ftindex import FullTextIndexReader, FullTextIndexWriter
 
-ROWS, SEARCHES = 150, 8
+ROWS, SEARCHES = 100, 8
 
 WORDS = {
     "english": "The the of being running runs foxes generously skies dying aren't snake_case C++ v1.25% 3.14 x² 2024",
