@@ -83,7 +83,7 @@ func (w *work) compact(ctx context.Context, at place) error {
 	files, top := w.before.files(at), w.table.Schema.Config.TopLevel()
 	if w.table.HasPrimaryKey() {
 		needsRewrite := func(f *plan.File) bool {
-			return f.Level != top || f.Deletion != nil || f.DeleteRows > 0 || f.Source != manifest.SourceCompaction && hasVectorIndex(w.table)
+			return f.Level != top || f.Deletion != nil || f.DeleteRows > 0 || f.Source != manifest.SourceCompaction && hasSearchIndex(w.table)
 		}
 		if !slices.ContainsFunc(files, needsRewrite) {
 			return nil

@@ -81,7 +81,7 @@ func (s *Statement) reveal(ctx context.Context, at place, prelude *work) error {
 	}
 	for _, e := range entries {
 		raised := *e
-		if raised.File.Level = level; hasVectorIndex(s.table) {
+		if raised.File.Level = level; hasSearchIndex(s.table) {
 			raised.File.Source = manifest.SourceCompaction
 		}
 		s.add(&raised)
@@ -89,9 +89,10 @@ func (s *Statement) reveal(ctx context.Context, at place, prelude *work) error {
 	return nil
 }
 
-// hasVectorIndex reports whether all visible files must count as a compaction's: Java indexes and searches no others.
-func hasVectorIndex(t *table.Table) bool {
-	return len(t.Schema.Config.Options.List("pk-vector.index.columns")) > 0
+// hasSearchIndex reports whether all visible files must count as a compaction's: Java indexes and searches no others.
+func hasSearchIndex(t *table.Table) bool {
+	options := t.Schema.Config.Options
+	return len(options.List("pk-vector.index.columns")) > 0 || len(options.List("pk-full-text.index.columns")) > 0
 }
 
 // freeLevel compacts a bucket's lowest levels unless 0 and 1 are empty, and returns its files then.

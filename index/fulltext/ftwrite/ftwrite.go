@@ -23,8 +23,6 @@ const (
 	leastSegment, mostSegment = 64 << 10, 256 << 20
 	// mostHeld keeps the addresses within a segment to 32 bits, whatever its last document adds.
 	mostHeld = 2 << 30
-	// longestTerm is Tantivy's limit. Longer tokens are dropped.
-	longestTerm = math.MaxUint16 - 5
 	// checkEvery is the documents and tokens between two checkpoints.
 	checkEvery = 1 << 14
 )
@@ -112,7 +110,7 @@ func (p *Part) Add(ctx context.Context, row int64, text []byte) (err error) {
 		p.open = newInverter(p.writer.mem, row, p.writer.analyzer.Config().HasPositions())
 	}
 	p.tokenizer.Each(text, func(term []byte, position uint32) {
-		if err == nil && len(term) <= longestTerm {
+		if err == nil {
 			p.open.addToken(term, position)
 			err = p.step(ctx)
 		}

@@ -182,11 +182,3 @@ func normOf(length uint32) byte {
 	shift := bits.Len32(rest) - 4
 	return byte(min(exactNorms+uint32(shift)*8+rest>>shift, 255))
 }
-
-func lengthOf(norm byte) uint32 {
-	if norm < exactNorms+8 {
-		return uint32(norm)
-	}
-	rest := uint32(norm - exactNorms)
-	return exactNorms + (8+rest%8)<<(rest/8-1)
-}

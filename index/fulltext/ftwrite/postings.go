@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+
+	"duckdb-paimon-go/index/fulltext/tantivy"
 )
 
 // A term's postings, in .idx, and its positions, in .pos (Tantivy 0.26):
@@ -12,7 +14,7 @@ import (
 //	skip       u32 last document, u8 width of gaps + 64, u8 width of frequencies, [u32 their sum], u8 norm, u8 frequency
 //	positions  vint blocks, a width for each, the blocks of 128 gaps, vint gaps
 const (
-	blockSize = 128
+	blockSize = tantivy.BlockSize
 	// gapsLessOne marks the width of a block of document gaps.
 	gapsLessOne = 64
 )
@@ -34,7 +36,7 @@ func saturationsOf(v *inverter) *[256]float32 {
 	var table [256]float32
 	average := float32(v.tokens) / float32(len(v.norms.items))
 	for norm := range table {
-		table[norm] = k1 * (1 - b + b*float32(lengthOf(byte(norm)))/average)
+		table[norm] = k1 * (1 - b + b*float32(tantivy.Length(byte(norm)))/average)
 	}
 	return &table
 }
@@ -132,7 +134,7 @@ func (w *postingsWriter) bestPair() (norm byte, frequency uint32) {
 func (w *postingsWriter) boundingPair() (norm byte, frequency uint32) {
 	length, per := uint64(math.MaxUint32), uint64(1)
 	for i, doc := range w.docs {
-		l, f := uint64(lengthOf(w.norms.items[doc])), w.frequencies[i]
+		l, f := uint64(tantivy.Length(w.norms.items[doc])), w.frequencies[i]
 		if frequency = max(frequency, f); l*per < length*uint64(f) {
 			length, per = l, uint64(f)
 		}
