@@ -37,7 +37,7 @@ Arguments ConstantArguments(ClientContext &context, const Signature &signature, 
 // DuckDB binds a call with any argument that is not a constant as a function over a subquery, whose columns are all
 // the arguments, the named ones under their names.
 Arguments LateralArguments(ClientContext &context, const Signature &signature, TableFunctionBindInput &input,
-                           optional_idx &lateral_input) {
+                           vector<idx_t> &lateral_inputs) {
 	auto &expressions = (*input.input_plan)->expressions;
 	auto &names = input.input_table_names;
 	auto positional = MinValue<idx_t>(signature.forms.front().size(), names.size());
@@ -55,14 +55,14 @@ Arguments LateralArguments(ClientContext &context, const Signature &signature, T
 		if (expressions[i]->HasParameter()) {
 			throw ParameterNotResolvedException();
 		}
-		if (parameter->name == signature.lateral) {
-			lateral_input = i;
+		if (std::count(signature.lateral.begin(), signature.lateral.end(), parameter->name)) {
+			lateral_inputs.push_back(i);
 		} else if (expressions[i]->IsScalar() && !expressions[i]->HasSubquery()) {
 			AddArgument(context, arguments, *parameter,
 			            ExpressionExecutor::EvaluateScalar(context, *expressions[i], true));
 		} else {
 			throw BinderException("%s of %s must be a constant; only %s may be a column or a subquery", parameter->name,
-			                      signature.name, signature.lateral);
+			                      signature.name, StringUtil::Join(vector<string>(signature.lateral.begin(), signature.lateral.end()), " and "));
 		}
 	}
 	return arguments;
@@ -198,7 +198,7 @@ unique_ptr<FunctionData> BindCall(ClientContext &context, TableFunctionBindInput
 	auto &signature = input.info->Cast<FunctionInfo>().signature;
 	auto data = make_uniq<CallData>();
 	auto lateral = input.input_plan && *input.input_plan;
-	auto arguments = lateral ? LateralArguments(context, signature, input, data->lateral_input)
+	auto arguments = lateral ? LateralArguments(context, signature, input, data->lateral_inputs)
 	                         : ConstantArguments(context, signature, input);
 	CatalogEntryRetriever retriever(context);
 	auto table = FindAttachedTable(input.binder ? input.binder->EntryRetriever() : retriever, arguments);

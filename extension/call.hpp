@@ -76,7 +76,7 @@ struct CallData : FunctionData {
 	virtual_column_map_t VirtualColumns() const;
 	// Whether the call answers once for each row of an input.
 	bool HasInput() const {
-		return lateral_input.IsValid() || only_input.IsValid() || !except_inputs.empty();
+		return !lateral_inputs.empty() || only_input.IsValid() || !except_inputs.empty();
 	}
 
 	unique_ptr<FunctionData> Copy() const override;
@@ -87,8 +87,8 @@ struct CallData : FunctionData {
 	}
 
 	shared_ptr<const BoundCall> call;
-	// In a lateral call, the input column that holds the varying argument.
-	optional_idx lateral_input;
+	// In a lateral call, the input columns that hold the varying arguments.
+	vector<idx_t> lateral_inputs;
 	// The input columns with the rows that a search may return, and those that it may not. See search/row_set_plan.hpp.
 	optional_idx only_input;
 	vector<idx_t> except_inputs;

@@ -1,7 +1,11 @@
 #include "signature.hpp"
 
+#include "text_query.hpp"
+
 namespace duckdb::paimon {
 namespace {
+
+constexpr auto TEXT_QUERY = "TEXT QUERY";
 
 LogicalType TypeNamed(const string &name) {
 	if (name == "FLOAT[]") {
@@ -13,7 +17,7 @@ LogicalType TypeNamed(const string &name) {
 	if (name == "MAP(VARCHAR, VARCHAR)") {
 		return LogicalType::MAP(LogicalType::VARCHAR, LogicalType::VARCHAR);
 	}
-	return name == "ANY" ? LogicalType::ANY : LogicalType(TransformStringToLogicalTypeId(name));
+	return name == "ANY" || name == TEXT_QUERY ? LogicalType::ANY : LogicalType(TransformStringToLogicalTypeId(name));
 }
 
 } // namespace
@@ -27,7 +31,7 @@ LogicalType Parameter::Declared() const {
 Value Parameter::Convert(ClientContext &context, const Value &argument) const {
 	auto wanted = TypeNamed(type);
 	if (wanted.id() == LogicalTypeId::ANY) {
-		return argument;
+		return type == TEXT_QUERY ? ToTextQuery(name, argument) : argument;
 	}
 	string problem;
 	auto converted = wanted.id() == LogicalTypeId::TIMESTAMP_TZ ? argument.DefaultTryCastAs(wanted, &problem)

@@ -20,7 +20,7 @@ struct Signature {
 	std::vector<Parameters> forms;
 	Parameters named;
 	bool filters;
-	string lateral;
+	std::vector<string> lateral;
 
 	static const std::vector<Signature> &All();
 	optional_ptr<const Parameter> FindNamed(const Identifier &parameter) const;

@@ -99,15 +99,14 @@ void Scan(ClientContext &, TableFunctionInput &input, DataChunk &output) {
 	input.async_result = SourceResultType::HAVE_MORE_OUTPUT;
 }
 
-// Encodes (argument ([only]) (except ...)).
+// Encodes ((argument ...) ([only]) (except ...)).
 string EncodeInput(ClientContext &context, const CallData &data, DataChunk &input, idx_t row) {
-	Value argument;
-	if (data.lateral_input.IsValid()) {
-		auto column = data.lateral_input.GetIndex();
-		argument = data.call->signature.forms.back()[column].Convert(context, input.GetValue(column, row));
-	}
 	Wire wire;
-	wire.Open().Add(argument).Open();
+	wire.Open().Open();
+	for (auto column : data.lateral_inputs) {
+		wire.Add(data.call->signature.forms.back()[column].Convert(context, input.GetValue(column, row)));
+	}
+	wire.Close().Open();
 	if (data.only_input.IsValid()) {
 		wire.Add(input.GetValue(data.only_input.GetIndex(), row));
 	}

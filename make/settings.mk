@@ -35,7 +35,7 @@ SIGN = $(PYTHON) scripts/repository.py --key '$(KEY)' --duckdb $(DUCKDB_VERSION)
 PIE = CGO_ENABLED=1 GOFLAGS='$(shell $(GO) env GOFLAGS) -buildmode=pie'
 GO_TEST = $(PIE) $(GO) test -vet=off -timeout 20m
 
-GO_FOLDERS := bridge index paimon sql vectorsearch
+GO_FOLDERS := bridge index paimon sql textsearch vectorsearch
 GO_SOURCES := go.mod go.sum $(sort $(shell find $(GO_FOLDERS) -path '*/testdata' -prune -o -path sql/test -prune -o \
 	-type f -regex '.*\.\(go\|s\|c\|h\)' ! -name '*_test.go' -print))
 CXX_SOURCES := $(sort $(wildcard extension/*.[ch]pp extension/*/*.[ch]pp bridge/*.[ch]))

@@ -38,7 +38,7 @@ TableFunction ScanFunction() {
 }
 
 shared_ptr<BoundCall> Read(ClientContext &context, const TableName &table, const Arguments &selector) {
-	static const Signature unnamed{"", "", "", {}, {}, true, ""};
+	static const Signature unnamed{"", "", "", {}, {}, true, {}};
 	return make_shared_ptr<BoundCall>(context, unnamed, selector, false, table);
 }
 

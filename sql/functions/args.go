@@ -6,13 +6,14 @@ import (
 
 // The SQL types of parameters.
 const (
-	sqlText    = "VARCHAR"
-	sqlInteger = "BIGINT"
-	sqlBoolean = "BOOLEAN"
-	sqlInstant = "TIMESTAMPTZ" // a time without a zone is taken for UTC
-	sqlVector  = "FLOAT[]"
-	sqlOptions = "MAP(VARCHAR, VARCHAR)"
-	sqlAny     = "ANY"
+	sqlText      = "VARCHAR"
+	sqlInteger   = "BIGINT"
+	sqlBoolean   = "BOOLEAN"
+	sqlInstant   = "TIMESTAMPTZ" // a time without a zone is taken for UTC
+	sqlVector    = "FLOAT[]"
+	sqlOptions   = "MAP(VARCHAR, VARCHAR)"
+	sqlTextQuery = "TEXT QUERY" // words as a string, or Paimon's query language as a list of one JSON text
+	sqlAny       = "ANY"
 )
 
 // Args are a call's arguments by parameter name, in the forms of expr.Constant.

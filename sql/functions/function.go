@@ -25,7 +25,8 @@ import (
 // All returns the functions.
 func All() []Function {
 	return slices.Concat(
-		[]Function{scanFunction(), changesFunction(), searchFunction(), indexesFunction(), statsFunction(), resourcesFunction()},
+		[]Function{scanFunction(), changesFunction(), searchFunction(), textSearchFunction(), hybridSearchFunction()},
+		[]Function{indexesFunction(), statsFunction(), resourcesFunction()},
 		historyFunctions(), contentsFunctions(),
 		[]Function{createIndexFunction(), dropIndexFunction(), refreshIndexesFunction(), compactFunction()}, tagFunctions(),
 	)
@@ -39,8 +40,8 @@ type Function struct {
 	Named []Param
 	// Filters asks for the query's conditions, join keys and ORDER BY ... LIMIT as hints.
 	Filters bool
-	// Lateral names the parameter that may be a column of another table, if any.
-	Lateral string
+	// Lateral names the parameters that may be columns of another table, in their order.
+	Lateral []string
 	Bind    func(ctx context.Context, env *query.Env, in Input) (*Call, error)
 }
 
@@ -56,7 +57,7 @@ type Input struct {
 	Pin func(catalog.Table) catalog.Table
 	// Owner, unless nil, returns the attached table that lies in a directory, or nil.
 	Owner func(catalog.Directory) (*Attached, error)
-	// Lateral says that the argument that Function.Lateral names is missing from Args, and comes with each row.
+	// Lateral says that the arguments that Function.Lateral names are missing from Args, and come with each row.
 	Lateral bool
 	Settings
 	// History is the scans of the connection's last query that had any.
@@ -155,7 +156,7 @@ type Source struct {
 	// Units is the number of parts of the result, in its order.
 	Units int
 	Open  func(ctx context.Context, unit int) (column.Stream, error)
-	// OpenFor answers a search for one row of its input: a lateral argument, and the rows that pass its WHERE.
+	// OpenFor answers a search for one row of its input: the lateral arguments, and the rows that pass its WHERE.
 	OpenFor func(ctx context.Context, input any) (column.Stream, error)
 	// Close, if there is one, follows that of the last stream.
 	Close func()

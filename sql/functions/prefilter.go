@@ -54,8 +54,8 @@ func listRows(env *query.Env, rows *stored.Eligible, request Request) *Source {
 
 var errSearchInput = errors.New("the shell sent a malformed input to a search")
 
-// searchInput decodes what Source.OpenFor is given: (argument ([only]) (except ...)). A set of no rows may be NULL.
-func searchInput(input any) (argument any, subset stored.Subset, _ error) {
+// searchInput decodes what Source.OpenFor is given: ((argument ...) ([only]) (except ...)). A set of no rows may be NULL.
+func searchInput(input any) (arguments []any, subset stored.Subset, _ error) {
 	items, _ := input.([]any)
 	if len(items) != 3 {
 		return nil, subset, errSearchInput
@@ -76,5 +76,6 @@ func searchInput(input any) (argument any, subset stored.Subset, _ error) {
 		}
 		subset.Except = rowset.Union(subset.Except, rows)
 	}
-	return items[0], subset, nil
+	arguments, _ = items[0].([]any)
+	return arguments, subset, nil
 }

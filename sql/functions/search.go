@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
-	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
@@ -19,10 +16,11 @@ import (
 
 const defaultK = 10
 
-// The columns that a search computes. Their ids lie below those of the system fields.
 var (
-	distanceField = types.Field{ID: -101, Name: "_distance", Type: types.Of(types.Float)}
-	scoreField    = types.Field{ID: -102, Name: "__paimon_search_score", Type: types.Of(types.Float)}
+	vectorParams = []Param{{"nprobe", sqlInteger}, {"l_search", sqlInteger}, {"refine_factor", sqlInteger}, {"metric", sqlText}}
+	// searchParams are those of every kind of search.
+	searchParams = slices.Concat(
+		[]Param{{"k", sqlInteger}, {"use_index", sqlBoolean}, {"prefilter", sqlBoolean}, {"search_mode", sqlText}}, snapshotParams, shardParams)
 )
 
 func searchFunction() Function {
@@ -32,12 +30,9 @@ func searchFunction() Function {
 		Description: "Returns the k rows of an Apache Paimon table that are nearest to a vector, nearest first, with their _distance.",
 		Example:     "FROM paimon_vector_search('warehouse/shop.db/products', 'embedding', [0.1, 0.2], 10) WHERE in_stock",
 		Forms:       [][]Param{required, append(slices.Clone(required), Param{"k", sqlInteger})},
-		Named: slices.Concat([]Param{
-			{"k", sqlInteger}, {"nprobe", sqlInteger}, {"l_search", sqlInteger}, {"refine_factor", sqlInteger},
-			{"use_index", sqlBoolean}, {"metric", sqlText}, {"prefilter", sqlBoolean}, {"search_mode", sqlText},
-		}, snapshotParams, shardParams),
-		Lateral: "query",
-		Bind:    bindSearch,
+		Named:       slices.Concat(vectorParams, searchParams),
+		Lateral:     []string{"query"},
+		Bind:        bindSearch,
 	}
 }
 
@@ -54,36 +49,45 @@ func bindSearch(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	if err := s.parseOptions(in); err != nil {
 		return nil, err
 	}
-	name, err := in.Args.text("column")
+	t, err := openTable(ctx, env, in)
 	if err != nil {
 		return nil, err
 	}
-	if s.table, err = openTable(ctx, env, in); err != nil {
-		return nil, err
-	}
-	if s.options.Column, err = findColumn(s.table, name); err != nil {
-		return nil, err
-	}
-	if err = vectorsearch.CheckColumn(s.options.Column); err == nil && !in.Lateral {
-		s.vector, err = queryVector(s.options.Column, in.Args["query"])
-	}
+	metric, err := s.bind(ctx, env, t, in, "column", "query")
 	if err != nil {
 		return nil, err
 	}
-	facts := append(tableFacts(s.table), Fact{"Search", fmt.Sprintf("%d nearest by %s", s.k, s.options.Column.Name)})
-	// Damage is left for the run to report, which also has the cache forget the table.
-	if chosen, err := vectorsearch.ChooseMetric(ctx, env, s.table, s.options); err == nil {
-		s.options.Metric = chosen.String()
-		facts = append(facts, Fact{"Metric", s.options.Metric})
-	} else if fault.Fatal(err) {
-		return nil, err
-	}
+	facts := slices.Concat(tableFacts(t), []Fact{{"Search", fmt.Sprintf("%d nearest by %s", s.k, s.options.Column.Name)}}, metric)
 	columns := withVirtual(visible(append(slices.Clone(s.table.Schema.Fields), distanceField)...), rowFields(s.table)...)
 	return &Call{
 		Columns:       searchColumns(withVirtual(columns, scoreField), in, isComputed),
 		EstimatedRows: min(int64(s.k), estimatedRows(s.table)), Table: s.table,
 		Facts: facts, Start: s.start,
 	}, nil
+}
+
+// bind takes the column and the query from the arguments of these names, and returns what EXPLAIN says of the metric.
+func (s *searchCall) bind(ctx context.Context, env *query.Env, t *table.Table, in Input, columnParam, queryParam string) ([]Fact, error) {
+	name, err := in.Args.text(columnParam)
+	if err != nil {
+		return nil, err
+	}
+	s.table = t
+	if s.options.Column, err = findColumn(t, name); err != nil {
+		return nil, err
+	}
+	if err = vectorsearch.CheckColumn(s.options.Column); err == nil && !in.Lateral {
+		s.vector, err = queryVector(s.options.Column, in.Args[queryParam])
+	}
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := vectorsearch.ChooseMetric(ctx, env, t, s.options)
+	if err != nil {
+		return nil, fault.IfFatal(err) // damage is left for the run to report, which also has the cache forget the table
+	}
+	s.options.Metric = chosen.String()
+	return []Fact{{"Metric", s.options.Metric}}, nil
 }
 
 func (s *searchCall) parseOptions(in Input) (err error) {
@@ -141,78 +145,27 @@ func (s *searchCall) start(ctx context.Context, env *query.Env, request Request)
 	if err != nil {
 		return nil, err
 	}
-	fetch := func(ctx context.Context, hits []vectorsearch.Hit) (column.Stream, error) {
-		rows, err := searcher.Fetch(ctx, hits, slices.DeleteFunc(slices.Clone(request.Fields), isComputed))
-		if err != nil {
-			return nil, err
-		}
-		return &hitStream{rows, env, request.Fields, searcher.Metric(), hits}, nil
-	}
-	if request.PerInput {
-		return &Source{Close: searcher.Close, OpenFor: func(ctx context.Context, input any) (column.Stream, error) {
-			hits, err := s.searchFor(ctx, searcher, input)
-			if err != nil {
-				return nil, err
+	return searchSource(ctx, env, request, searcher, func(ctx context.Context, arguments []any, subset stored.Subset) (found, error) {
+		hits, err := s.search(ctx, searcher, arguments, subset)
+		return found{hits, func(field types.Field, i int) types.Value {
+			if field.ID == scoreField.ID {
+				return floatValue(searcher.Metric().Score(hits[i].Distance))
 			}
-			return fetch(ctx, hits)
-		}}, nil
-	}
-	hits, err := searcher.Search(ctx, s.vector, s.k)
-	if err != nil {
-		return nil, err
-	}
-	return single(func(ctx context.Context) (column.Stream, error) { return fetch(ctx, hits) }), nil
+			return floatValue(hits[i].Distance)
+		}}, err
+	})
 }
 
-func (s *searchCall) searchFor(ctx context.Context, searcher *vectorsearch.Searcher, input any) ([]vectorsearch.Hit, error) {
-	argument, subset, err := searchInput(input)
-	if err != nil {
-		return nil, err
-	}
+// search answers the call's query or, in a lateral call, the first of the arguments.
+func (s *searchCall) search(ctx context.Context, searcher *vectorsearch.Searcher, arguments []any, subset stored.Subset) (_ []vectorsearch.Hit, err error) {
 	vector := s.vector
-	if vector == nil {
-		if argument == nil {
+	if len(arguments) > 0 {
+		if arguments[0] == nil {
 			return nil, nil // nothing is near to NULL
 		}
-		if vector, err = queryVector(s.options.Column, argument); err != nil {
+		if vector, err = queryVector(s.options.Column, arguments[0]); err != nil {
 			return nil, err
 		}
 	}
 	return searcher.SearchAmong(ctx, vector, s.k, subset)
-}
-
-func isComputed(f types.Field) bool { return f.ID == distanceField.ID || f.ID == scoreField.ID }
-
-// hitStream puts the computed columns among the stored ones.
-type hitStream struct {
-	column.Stream
-	env    *query.Env
-	fields []types.Field
-	metric metric.Metric
-	hits   []vectorsearch.Hit // those still to come
-}
-
-func (h *hitStream) Next(ctx context.Context) (column.Batch, error) {
-	batch, err := h.Stream.Next(ctx)
-	if err != nil {
-		return batch, err
-	}
-	fetched, hits := batch.Columns, h.hits[:batch.Rows]
-	h.hits, batch.Columns = h.hits[batch.Rows:], make([]arrow.Array, len(h.fields))
-	for i, f := range h.fields {
-		if !isComputed(f) {
-			batch.Columns[i], fetched = fetched[0], fetched[1:]
-			continue
-		}
-		values := make([]types.Value, len(hits))
-		for row, hit := range hits {
-			value := hit.Distance
-			if f.ID == scoreField.ID {
-				value = h.metric.Score(value)
-			}
-			values[row] = types.FloatValue(float64(value))
-		}
-		batch.Columns[i] = column.FromValues(h.env.Mem, f.Type, values)
-	}
-	return batch, nil
 }

@@ -16,8 +16,12 @@ func main() {
 		for i, form := range f.Forms {
 			forms[i] = "Parameters" + params(form)
 		}
-		fmt.Printf("{%q, %q, %q, {%s}, %s, %t, %q},\n",
-			f.Name, f.Description, f.Example, strings.Join(forms, ", "), params(f.Named), f.Filters, f.Lateral)
+		lateral := make([]string, len(f.Lateral))
+		for i, name := range f.Lateral {
+			lateral[i] = fmt.Sprintf("string(%q)", name)
+		}
+		fmt.Printf("{%q, %q, %q, {%s}, %s, %t, {%s}},\n",
+			f.Name, f.Description, f.Example, strings.Join(forms, ", "), params(f.Named), f.Filters, strings.Join(lateral, ", "))
 	}
 }
 

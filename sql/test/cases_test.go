@@ -23,6 +23,8 @@ type testCase struct {
 	Searches  []caseSearch
 	Metric    string
 	ANN       string
+
+	TextSearches []caseTextSearch `json:"text_searches"`
 }
 
 type caseRead struct {
@@ -53,6 +55,8 @@ func TestCases(t *testing.T) {
 				tc.checkRead(c, read)
 			}
 			tc.checkSearches(c)
+			tc.checkTextSearches(c)
+			tc.checkHybridSearches(c)
 			tc.checkPrivately(c)
 		})
 	}
