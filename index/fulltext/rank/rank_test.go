@@ -65,6 +65,15 @@ func TestFrequencyAboveAByte(t *testing.T) {
 	}
 }
 
+// The library lists its segments in no order.
+func TestTieGoesToLowerRowOfLaterSegment(t *testing.T) {
+	part := whole(t, fttest.Build(t, docsOf(10, "lake", "lake"), docsOf(0, "lake", "lake")))
+	hits := must(parse(t, `{"match": {"query": "lake"}}`).Top(t.Context(), paimontest.Env(t), part, nil, 2, 0))(t)
+	if got := rowsOf(hits); !slices.Equal(got, []int64{0, 1}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestFuzzyTerms(t *testing.T) {
 	env := paimontest.Env(t)
 	x := whole(t, fttest.Build(t, docsOf(0, "bake", "cake", "fake", "hake", "make"), docsOf(5, "lake", "rake"))).Index
