@@ -28,7 +28,9 @@ func Build(t testing.TB, segments ...[]Doc) []byte {
 			t.Fatal(err)
 		}
 	}
-	a, err := analyzer.New(analyzer.Config{Tokenizer: "whitespace", NgramMin: 3, NgramMax: 3, MaxTokenLength: 40, Language: "english", WithPosition: true})
+	a, err := analyzer.New(analyzer.Config{
+		Tokenizer: "whitespace", NgramMin: 3, NgramMax: 3, MaxTokenLength: 40, Language: "english", WithPosition: true,
+	})
 	check(err)
 	w := ftwrite.New(memory.DefaultAllocator, a, fileio.Room{Memory: 1 << 30})
 	defer w.Close()

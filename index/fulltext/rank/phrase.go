@@ -131,7 +131,8 @@ func (n *phrase) count() (count uint32) {
 		default:
 			var ok bool
 			if count, ok = m.carrying(last); !ok {
-				n.run.err = fault.Invalid("a phrase of %d tokens with a slop of %d matches a row in too many ways; lower the slop", len(n.tokens), n.slop)
+				n.run.err = fault.Invalid("a phrase of %d tokens with a slop of %d matches a row in too many ways; lower the slop",
+					len(n.tokens), n.slop)
 			}
 			n.run.spend(len(m.left))
 		}
