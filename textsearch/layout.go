@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"duckdb-paimon-go/index/cover"
+	"duckdb-paimon-go/index/fulltext/choice"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
@@ -110,7 +111,7 @@ func (s *Searcher) findFiles(ctx context.Context, rows *stored.Eligible) (_ *que
 	if s.options.NoIndex {
 		return s.env, nil, rows.Live, nil
 	}
-	found, err := indexed(s.table, s.options.Column).Find(ctx, s.env, rows.Splits, rows.Live, s.options.Fast)
+	found, err := choice.Indexed(s.table, s.options.Column).Find(ctx, s.env, rows.Splits, rows.Live, s.options.Fast)
 	if err != nil {
 		return nil, nil, nil, err
 	}

@@ -42,9 +42,6 @@ type hybridCall struct {
 
 func bindHybridSearch(ctx context.Context, env *query.Env, in Input) (_ *Call, err error) {
 	h, ranker := &hybridCall{vectors: &searchCall{}}, optional(in.Args, "ranker", "rrf")
-	if h.ranker, err = hybrid.ParseRanker(ranker); err != nil {
-		return nil, err
-	}
 	if err := h.parseOptions(in); err != nil {
 		return nil, err
 	}
@@ -52,6 +49,9 @@ func bindHybridSearch(ctx context.Context, env *query.Env, in Input) (_ *Call, e
 		return nil, err
 	}
 	t := h.words.table
+	if h.ranker, err = hybrid.ParseRanker(ranker, t.HasPrimaryKey()); err != nil {
+		return nil, err
+	}
 	metric, err := h.vectors.bind(ctx, env, t, in, "vector_column", "vector")
 	if err != nil {
 		return nil, err

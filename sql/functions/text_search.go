@@ -10,6 +10,7 @@ import (
 	"duckdb-paimon-go/index/fulltext/analyzer"
 	"duckdb-paimon-go/index/fulltext/dsl"
 	"duckdb-paimon-go/index/scan"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
@@ -119,14 +120,14 @@ func takeAnalyzerOptions(args Args) (Args, map[string]string, error) {
 	options, err := args.Options("options")
 	given, others := map[string]string{}, []any{}
 	for key, value := range options {
-		name, found := strings.CutPrefix(key, textsearch.OptionPrefix)
+		name, found := strings.CutPrefix(key, config.FullTextPrefix)
 		switch {
 		case !found:
 			others = append(others, []any{key, value})
 		case slices.Contains(analyzer.OptionNames(), name):
 			given[name] = value
 		default:
-			return nil, nil, fault.Invalid("there is no option '%s'; after %s come %s", key, textsearch.OptionPrefix, strings.Join(analyzer.OptionNames(), ", "))
+			return nil, nil, fault.Invalid("there is no option '%s'; after %s come %s", key, config.FullTextPrefix, strings.Join(analyzer.OptionNames(), ", "))
 		}
 	}
 	args = maps.Clone(args)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 
 	"duckdb-paimon-go/paimon/fault"
@@ -24,22 +25,28 @@ type Route struct {
 // Ranker returns what each hit of a route adds to its row's score.
 type Ranker func(Route) func(rank int) float32
 
-// ParseRanker returns the ranker of a name, in any letter case.
-func ParseRanker(name string) (Ranker, error) {
+// ParseRanker returns the ranker of a name, in any letter case. Paimon has another rrf for tables with a primary key, in
+// which rows that tie in a route share the first of their ranks.
+func ParseRanker(name string, hasPrimaryKey bool) (Ranker, error) {
 	switch strings.ToLower(name) {
 	case "rrf":
-		return reciprocal(60), nil
+		return reciprocal(60, hasPrimaryKey), nil
 	case "mrr":
-		return reciprocal(0), nil
+		return reciprocal(0, false), nil
 	case "weighted_score":
 		return weighted, nil
 	}
 	return nil, fault.Invalid("ranker must be 'rrf', 'mrr' or 'weighted_score', not '%s'", name)
 }
 
-func reciprocal(offset int) Ranker {
+func reciprocal(offset int, tiesShare bool) Ranker {
 	return func(r Route) func(int) float32 {
-		return func(rank int) float32 { return r.Weight / float32(offset+rank+1) }
+		return func(rank int) float32 {
+			if score := r.Score(r.Hits[rank].Distance); tiesShare {
+				rank = sort.Search(rank, func(i int) bool { return r.Score(r.Hits[i].Distance) <= score })
+			}
+			return r.Weight / float32(offset+rank+1)
+		}
 	}
 }
 

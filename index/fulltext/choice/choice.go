@@ -12,13 +12,15 @@ import (
 	"duckdb-paimon-go/index/fulltext/tantivy"
 	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
 
-func indexed(t *table.Table, field types.Field) cover.Column {
+// Indexed is a column with its full-text indexes.
+func Indexed(t *table.Table, field types.Field) cover.Column {
 	return cover.Column{Table: t, Field: field.ID, Fits: func(k *kind.Kind) bool { return k.Family == kind.Text && k.IsRead() }}
 }
 
@@ -33,7 +35,7 @@ func OfIndex(ctx context.Context, env *query.Env, t *table.Table, field types.Fi
 		return nil, err
 	}
 	var files []*plan.Index
-	for file, err := range indexed(t, field).Files(ctx, env, buckets) {
+	for file, err := range Indexed(t, field).Files(ctx, env, buckets) {
 		if err != nil {
 			return nil, err
 		} else if file.Size > 0 {
@@ -67,12 +69,23 @@ func ofFile(ctx context.Context, env *query.Env, file *plan.Index) (analyzer.Con
 
 // OfPrivate returns the analyzer of the private index on a column, or nil if it has none.
 func OfPrivate(ctx context.Context, env *query.Env, t *table.Table, field types.Field) (*analyzer.Config, error) {
-	_, indexes, err := indexed(t, field).Private(ctx, env)
-	if len(indexes) == 0 || indexes[0].Options() == nil {
+	store, indexes, err := Indexed(t, field).Private(ctx, env)
+	if len(indexes) == 0 {
 		return nil, err
+	} else if options := indexes[0].Options(); options != nil {
+		c, err := analyzer.FromOptions(options.FullText())
+		return &c, err
 	}
-	c, err := analyzer.FromOptions(indexes[0].Options().FullText())
-	return &c, err
+	for _, g := range indexes[0].Segments { // their descriptions are damaged, but their files may not be
+		if f, err := store.Env.FS.Open(g.FilePath(0), fileio.UnknownSize); err == nil {
+			size := f.Size()
+			_ = f.Close() // it was not read
+			if index, err := tantivy.Open(ctx, store.Env, g.FilePath(0), size); err == nil {
+				return new(index.Config()), nil
+			}
+		}
+	}
+	return nil, query.Checkpoint(ctx)
 }
 
 // OfOptions returns the options that a table gives the analyzer of a column, without their prefix.

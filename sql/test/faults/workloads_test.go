@@ -46,6 +46,10 @@ func search(dimension int, where ...condition) call {
 	}}
 }
 
+func words(where ...condition) call {
+	return call{function: "paimon_full_text_search", where: where, args: args{"column": "body", "query": "lake river table data"}}
+}
+
 var count = call{function: "paimon_scan", counts: true}
 
 func workloads(t *testing.T) []workload {
@@ -86,6 +90,8 @@ func workloads(t *testing.T) []workload {
 		on("pk-ivf-flat-deletions", search(8)),
 		on("ivf-sq-inner-product-partitions", search(9)),
 		on("diskann-cosine", search(13)),
+		on("full-text-deletions", words(is("id", 302))),
+		on("full-text-appended", words()),
 	}
 	if !*long {
 		return all
