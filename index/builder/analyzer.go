@@ -3,8 +3,6 @@ package builder
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -16,9 +14,6 @@ import (
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
-
-// ErrAnalyzer marks a full-text index whose analyzer we lack.
-var ErrAnalyzer = errors.New("this full-text index cannot be built here")
 
 // chooseAnalyzer keeps the analyzer of an index that exists. A new one has the options of the table and the call, or
 // without the call's the analyzer that a search of the column would have used.
@@ -57,11 +52,7 @@ func (d *definition) chooseAnalyzer(ctx context.Context, env *query.Env, given m
 		return nil, fault.Invalid("%s has a primary key, so its options define the index's analyzer; set the table option '%s' = '%s'",
 			t.Path, config.FullTextColumnOption(field.Name), spell(chosen))
 	}
-	a, err := analyzer.New(chosen)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrAnalyzer, err)
-	}
-	return a, nil
+	return analyzer.New(chosen)
 }
 
 // tableAnalyzer refuses the options that would make Paimon's queries name another field than our files have.

@@ -92,6 +92,8 @@ func (d *definition) addColumn(name string) error {
 	case d.Kind.Family == kind.Text && !field.Type.Kind.IsString():
 		return fault.Unsupported("a full-text index needs a STRING column, but %s is %v", name, field.Type)
 	case !d.IsScalar():
+	case field.Type.Kind == types.Vector || isArray && !d.Kind.OfElements && field.Type.Elem.Kind == types.Float:
+		return fault.Unsupported("%s is %v, which cannot be a key; type := 'ivf-sq' indexes it for vector search", name, field.Type)
 	case d.Kind.OfElements && !isArray:
 		return fault.Unsupported("a multivalue index needs an ARRAY column, but %s is %v", name, field.Type)
 	case !d.Kind.OfElements && isArray:

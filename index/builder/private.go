@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -53,7 +54,7 @@ func createPrivate(ctx context.Context, env *query.Env, host Host, r Request) (R
 	if err := w.findIndex(); err != nil {
 		return Result{}, err
 	}
-	if err := w.plan(ctx, env, r.Tidy); err != nil {
+	if err := w.plan(ctx, env, r); err != nil {
 		return Result{}, err
 	}
 	jobs, err := w.jobs(ctx, r)
@@ -90,7 +91,8 @@ func (w *privateWork) findIndex() error {
 	}
 	for _, ix := range w.store.Indexes {
 		if ix.Problem == "" && slices.Equal(ix.Fields, w.Fields) && ix.Kind.Family == kind.Vector && w.vectors != nil {
-			return fault.Invalid("%s has a private %s index with the metric '%s'; drop that first with paimon_drop_index", w.Columns[0], ix.Kind.Name, ix.Metric)
+			return fault.Invalid("%s has a private %s index with the metric '%s'; drop that first, "+
+				"by paimon_drop_index with type := '%[2]s', scope := 'private'", w.Columns[0], ix.Kind.Name, ix.Metric)
 		}
 	}
 	return nil
@@ -104,8 +106,8 @@ func (w *privateWork) target() int64 {
 }
 
 // plan keeps the segments that are whole. To tidy up, it also gives up those that are small, or mostly of files that are
-// gone, unless they were built for another branch.
-func (w *privateWork) plan(ctx context.Context, env *query.Env, tidy bool) error {
+// gone, unless they were built for another branch that still exists.
+func (w *privateWork) plan(ctx context.Context, env *query.Env, r Request) error {
 	buckets, err := storedSplits(ctx, env, w.table)
 	if err != nil {
 		return err
@@ -119,7 +121,7 @@ func (w *privateWork) plan(ctx context.Context, env *query.Env, tidy bool) error
 	for _, s := range splits {
 		uncovered += s.Files[0].Rows
 	}
-	isOwn := func(g *private.Segment) bool { return tidy && g.Branch == w.table.Branch }
+	isOwn := r.tidies(ctx, env, w.table, w.index)
 	live, isDamaged := map[*private.Segment]int64{}, map[*private.Segment]bool{}
 	var own []*private.Segment
 	for _, m := range matches {
@@ -156,6 +158,30 @@ func (w *privateWork) plan(ctx context.Context, env *query.Env, tidy bool) error
 		}
 	}
 	return nil
+}
+
+// tidies returns a test for the segments of an index that the request may give up.
+func (r Request) tidies(ctx context.Context, env *query.Env, t *table.Table, ix *private.Index) func(*private.Segment) bool {
+	branches := map[string]bool{t.Branch: r.Tidy}
+	for _, g := range ix.Segments {
+		if _, known := branches[g.Branch]; !known && r.Tidy {
+			r.Branch = g.Branch
+			_, err := r.Open(ctx, env)
+			branches[g.Branch] = errors.Is(err, fault.ErrInvalid) || errors.Is(err, fs.ErrNotExist)
+		}
+	}
+	return func(g *private.Segment) bool { return branches[g.Branch] }
+}
+
+// DropUseless deletes the segments of a private index that its columns can no longer have, but for those of other branches.
+func DropUseless(ctx context.Context, env *query.Env, t *table.Table, r Request, ix *private.Index) (dropped bool, err error) {
+	isOwn := r.tidies(ctx, env, t, ix)
+	for _, g := range ix.Segments {
+		if isOwn(g) || g.Problem != "" {
+			dropped, err = true, cmp.Or(err, g.Remove())
+		}
+	}
+	return dropped, err
 }
 
 // worthMerging returns the small parts of an index that are to be built again as one, with so many new rows. It leaves a part
@@ -241,5 +267,11 @@ func dropPrivate(ctx context.Context, env *query.Env, t *table.Table, r Request)
 			result.Files, result.Rows, err = result.Files+int64(len(g.Files)), result.Rows+g.Rows(), errors.Join(err, g.Remove())
 		}
 	}
+	var fields []int
+	for _, name := range r.Columns {
+		ids, _ := fieldIDs(ctx, env, t, name) // one that the table never had has no build
+		fields = append(fields, ids[:min(len(ids), 1)]...)
+	}
+	store.RemoveUnfinished(r.Type, fields)
 	return result, err
 }

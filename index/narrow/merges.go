@@ -32,53 +32,67 @@ func Merges(ctx context.Context, env *query.Env, t *table.Table, store *private.
 	if len(merges) == 0 {
 		return nil
 	}
-	if filter = ofVersions(env, t, store, filter); filter == nil {
-		return nil
-	}
-	if err := ByFilter(ctx, env, t, store, files, filter); err != nil {
-		return err
+	// Each split takes the filter that leaves it the fewest rows.
+	best := make([]candidates, len(merges))
+	for _, filter := range ofVersions(env, t, store, filter) {
+		files := slices.Clone(files)
+		if err := ByFilter(ctx, env, t, store, files, filter); err != nil {
+			return err
+		}
+		for i, s := range merges {
+			found := candidates{filter: filter}
+			for _, f := range files[firsts[i]:][:len(s.Files)] {
+				found.rows, found.count, found.total = append(found.rows, f.Rows), found.count+f.Rows.Count(), found.total+f.Files[0].Rows
+			}
+			if best[i].filter == nil || found.count < best[i].count {
+				best[i] = found
+			}
+		}
 	}
 	return env.Fetch(ctx, t.Path, len(merges), func(ctx context.Context, i int) (err error) {
-		s := merges[i]
-		var candidates []rowset.Set
-		var left, total int64
-		for _, f := range files[firsts[i]:][:len(s.Files)] {
-			candidates, left, total = append(candidates, f.Rows), left+f.Rows.Count(), total+f.Files[0].Rows
-		}
-		if left > total/2 && total > smallTable || left == total {
+		s, c := merges[i], best[i]
+		if c.count > c.total/2 && c.total > smallTable || c.count == c.total {
 			return nil
 		}
 		const rowsPerKey = 64 // with fewer, finding the versions takes about as long as merging all
-		s.Versions, err = read.Versions(ctx, env, s, candidates, filter, int(max(total/rowsPerKey, freeHits)))
-		if s.Versions != nil && !slices.ContainsFunc(s.Versions, func(rows rowset.Set) bool { return len(rows) > 0 }) {
+		s.Versions, err = read.Versions(ctx, env, s, c.rows, c.filter, int(max(c.total/rowsPerKey, freeHits)))
+		if s.Versions == nil {
+			env.Stats.Note("private indexes found too many keys to merge only those, so some files were merged whole")
+		} else if !slices.ContainsFunc(s.Versions, func(rows rowset.Set) bool { return len(rows) > 0 }) {
 			s.Rows = nil
 		}
 		return err
 	})
 }
 
-// ofVersions returns a filter that some version of each passing key passes, or nil if no private index would serve it.
-func ofVersions(env *query.Env, t *table.Table, store *private.Store, filter *predicate.P) *predicate.P {
+// candidates is the rows of a merge's files that may pass a filter: so many of the total.
+type candidates struct {
+	filter       *predicate.P
+	rows         []rowset.Set
+	count, total int64
+}
+
+// ofVersions returns filters, of which each is passed by some version of each passing key, and served by a private index.
+func ofVersions(env *query.Env, t *table.Table, store *private.Store, filter *predicate.P) (filters []*predicate.P) {
 	isKey := func(field int) bool { return types.IndexOf(t.Schema.PrimaryKeys, field) >= 0 }
-	var unsound []*private.Index
+	asked := map[int]bool{}
 	for _, ix := range store.Indexes {
-		if !ix.IsScalar() || ix.Problem != "" || !slices.Contains(filter.Fields(), ix.Fields[0]) {
+		if !ix.IsScalar() || ix.Problem != "" || !slices.Contains(filter.Fields(), ix.Fields[0]) || asked[ix.Fields[0]] {
 			continue
 		}
 		first := t.Schema.Fields[types.IndexOf(t.Schema.Fields, ix.Fields[0])]
 		if merge.PicksRows(t.Schema) {
-			return filter.Only(func(field int) bool { return field >= 0 })
+			filters = append(filters, filter.Only(func(field int) bool { return field >= 0 }))
+			break
 		}
 		// Each column may come from another version, and a NULL from none. So only one can be asked, and not for NULL.
 		own := filter.Only(func(field int) bool { return field == first.ID })
 		if isKey(first.ID) || merge.PicksValues(t.Schema, first) && !own.Matches(func(int) (types.Value, bool) { return types.Value{}, true }) {
-			return predicate.And(own, filter.Only(isKey))
+			filters, asked[first.ID] = append(filters, predicate.And(own, filter.Only(isKey))), true
+			continue
 		}
-		unsound = append(unsound, ix)
-	}
-	for _, ix := range unsound {
 		env.Stats.Note("%s was passed over where files must be merged: under merge-engine=%s a row may pass though none of its versions does",
 			ix.Name(), t.MergeEngine())
 	}
-	return nil
+	return slices.DeleteFunc(filters, func(p *predicate.P) bool { return p == nil })
 }

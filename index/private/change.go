@@ -37,11 +37,15 @@ func Prepare(ctx context.Context, env *query.Env, t *table.Table) (*Store, error
 	if err := os.MkdirAll(s.folder, 0o700); err != nil {
 		return nil, asIO(err)
 	}
-	s.sweep()
+	s.sweep("", abandonedAfter)
 	return s, s.load(ctx)
 }
 
-func (s *Store) sweep() {
+// RemoveUnfinished deletes what builds of an index have left, or are still writing.
+func (s *Store) RemoveUnfinished(kind string, fields []int) { s.sweep(namePrefix(kind, fields), 0) }
+
+// sweep deletes the files of no segment that have a prefix and an age.
+func (s *Store) sweep(prefix string, age time.Duration) {
 	entries, _ := os.ReadDir(s.folder) // load says why not
 	isKept := map[string]bool{}
 	for _, e := range entries {
@@ -50,7 +54,7 @@ func (s *Store) sweep() {
 		}
 	}
 	for _, e := range entries {
-		if info, err := e.Info(); err == nil && !isKept[stemOf(e.Name())] && time.Since(info.ModTime()) > abandonedAfter {
+		if info, err := e.Info(); err == nil && !isKept[stemOf(e.Name())] && strings.HasPrefix(e.Name(), prefix) && time.Since(info.ModTime()) >= age {
 			_ = os.Remove(filepath.Join(s.folder, e.Name())) // an orphan does no harm
 		}
 	}

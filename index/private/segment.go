@@ -65,11 +65,15 @@ func (g *Segment) FilePath(i int) string { return fmt.Sprintf("%s.%d.index", g.p
 
 // newName returns TYPE.FIELDS.METRIC.UUID.
 func newName(kind string, fields []int, metric string) string {
+	return namePrefix(kind, fields) + metric + "." + uuid.NewString()
+}
+
+func namePrefix(kind string, fields []int) string {
 	ids := make([]string, len(fields))
 	for i, id := range fields {
 		ids[i] = strconv.Itoa(id)
 	}
-	return strings.Join([]string{kind, strings.Join(ids, "-"), metric, uuid.NewString()}, ".")
+	return kind + "." + strings.Join(ids, "-") + "."
 }
 
 // segmentAt returns what a name says, or nil if it is not a segment's.

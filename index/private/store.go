@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,6 +37,8 @@ type Store struct {
 	// Env is the query's, and also reads the segments' files.
 	Env     *query.Env
 	Indexes []*Index
+	// Problem, unless nil, says why the directory was passed over.
+	Problem error
 
 	table   *table.Table
 	folder  string
@@ -49,12 +52,20 @@ type Index struct {
 	Segments []*Segment
 }
 
-// Options returns those that a build of the index was given.
+// Options returns those that a build of the index was given. They do not name the column, which may since have been renamed.
 func (ix *Index) Options() config.Options {
 	for _, g := range ix.Segments {
-		if len(g.Options) > 0 {
-			return g.Options
+		if len(g.Options) == 0 {
+			continue
 		}
+		options := maps.Clone(g.Options)
+		for key, value := range g.Options {
+			if name, found := strings.CutPrefix(key, "fields."+g.Columns[0]+"."); found {
+				delete(options, key)
+				options[ix.Kind.Name+"."+name] = value
+			}
+		}
+		return options
 	}
 	return nil
 }
@@ -84,6 +95,7 @@ func Open(ctx context.Context, env *query.Env, t *table.Table) (*Store, error) {
 		if fault.Fatal(err) {
 			return nil, err
 		}
+		s.Problem = err
 		env.Stats.Note("the private indexes were passed over: %v", err)
 	}
 	return s, nil
@@ -92,11 +104,11 @@ func Open(ctx context.Context, env *query.Env, t *table.Table) (*Store, error) {
 func (s *Store) locate() (err error) {
 	root := filepath.Join(s.Env.IndexDirectory, version)
 	info, err := os.Stat(root)
-	if err != nil {
-		return fault.Mark(fault.ErrIO, err)
+	if errors.Is(err, fs.ErrNotExist) {
+		return asIO(err)
 	}
-	if _, err := s.Env.Resolve(root); err != nil {
-		return err
+	if _, refusal := s.Env.Resolve(root); refusal != nil || err != nil {
+		return cmp.Or(refusal, asIO(err))
 	}
 	// Whoever can write there decides which rows a query finds.
 	if owner, ok := info.Sys().(*syscall.Stat_t); ok && int(owner.Uid) != os.Geteuid() || info.Mode()&0o022 != 0 {

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"golang.org/x/sys/unix"
 
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
@@ -106,24 +103,8 @@ func (s *hashSpace) allocate(size int) (block []byte, release func(), err error)
 		block, s.held = s.Env.Mem.Allocate(size), s.held+int64(size)
 		clear(block)
 		return block, func() { s.Env.Mem.Free(block); s.held -= int64(size) }, nil
-	} else if int64(size) > s.Room.Disk {
-		return nil, nil, fault.Mark(fault.ErrMemory, errors.New("the keys of the dynamic buckets need more than max_temp_directory_size"))
 	}
-	file, err := s.Room.Scratch()
-	if err != nil {
-		return nil, nil, err
-	}
-	// A hole would make a full disk a signal instead of an error.
-	for zeros, left := make([]byte, small), size; left > 0 && err == nil; left -= small {
-		_, err = file.Write(zeros)
-	}
-	if err == nil {
-		block, err = unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	}
-	if _ = file.Close(); err != nil { // it has no name, and lasts as long as the mapping
-		return nil, nil, fault.Mark(fault.ErrIO, fmt.Errorf("cannot keep the keys of the dynamic buckets in temp_directory: %w", err))
-	}
-	return block, func() { _ = unix.Munmap(block) }, nil
+	return s.Room.Map(size, "the keys of the dynamic buckets")
 }
 
 // slot returns the one that has a hash, or else the one that would.

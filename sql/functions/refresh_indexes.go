@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"duckdb-paimon-go/index/builder"
 	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/index/private"
 	"duckdb-paimon-go/index/scan"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
 )
@@ -29,8 +31,8 @@ func refreshIndexesFunction() Function {
 type refreshed struct {
 	builder.Request
 	builder.Result
-	metric string
-	// problem, unless empty, says why it cannot be built.
+	private *private.Index // or nil
+	// problem, unless empty, says why it cannot be built, or not whole.
 	problem string
 }
 
@@ -70,7 +72,10 @@ func bindRefreshIndexes(_ context.Context, _ *query.Env, in Input) (*Call, error
 			for i := 0; i < len(indexes) && err == nil; i++ {
 				host := builderHost(in, request)
 				host.Progress = func(share float64) { request.Progress((float64(i) + share) / float64(len(indexes))) }
-				err = indexes[i].refresh(ctx, env, host)
+				err = indexes[i].refresh(ctx, env, host, t)
+			}
+			if err == nil && t.HasPrimaryKey() {
+				err = noteUncovered(ctx, env, base, indexes)
 			}
 			return indexes, err
 		}).Start(ctx, env, request)
@@ -102,32 +107,56 @@ func ownIndexes(ctx context.Context, env *query.Env, t *table.Table, r builder.R
 
 func appendPrivateIndexes(ctx context.Context, env *query.Env, t *table.Table, r builder.Request, indexes []refreshed) ([]refreshed, error) {
 	store, err := private.Open(ctx, env, t)
-	if err != nil {
-		return nil, err
+	if err != nil || store.Problem != nil {
+		return nil, cmp.Or(err, store.Problem)
 	}
 	for _, ix := range store.Indexes {
 		r.Type, r.Columns = ix.Kind.Name, ix.Columns
-		index := refreshed{Request: r, metric: ix.Metric, problem: ix.Problem}
-		if ix.Problem != "" {
-			// Its keys serve no column. Those of another branch may.
-			for _, g := range ix.Segments {
-				if g.Branch == t.Branch || g.Problem != "" {
-					err, index.problem = cmp.Or(err, g.Remove()), "it was dropped, since "+ix.Problem
-				}
-			}
-		}
-		indexes = append(indexes, index)
+		indexes = append(indexes, refreshed{Request: r, private: ix, problem: ix.Problem})
 	}
-	return indexes, err
+	return indexes, nil
 }
 
-func (r *refreshed) refresh(ctx context.Context, env *query.Env, host builder.Host) (err error) {
-	if r.problem == "" {
-		r.Tidy, r.Vectors = true, vectorWriter(r.Type, r.metric)
-		r.Result, err = builder.Create(ctx, env, host, r.Request)
+// refresh makes a note of what is wrong with this index alone, so that it does not keep the others out of date.
+func (r *refreshed) refresh(ctx context.Context, env *query.Env, host builder.Host, t *table.Table) (err error) {
+	r.Tidy, r.Vectors = true, vectorWriter(r.Type, "")
+	if r.private != nil {
+		r.Vectors = vectorWriter(r.Type, r.private.Metric)
+		if err := r.Check(ctx, env, t); r.problem == "" && errors.Is(err, fault.ErrUnsupported) {
+			r.problem = err.Error()
+		}
 	}
-	if errors.Is(err, builder.ErrAnalyzer) {
-		r.problem, err = err.Error(), nil
+	if r.problem == "" {
+		if r.Result, err = builder.Create(ctx, env, host, r.Request); errors.Is(err, fault.ErrInvalid) || errors.Is(err, fault.ErrUnsupported) {
+			r.problem, err = err.Error(), nil
+		}
+	} else if r.private != nil {
+		var dropped bool
+		if dropped, err = builder.DropUseless(ctx, env, t, r.Request, r.private); dropped {
+			r.problem = "it was dropped, since " + r.problem
+		}
+	}
+	return err
+}
+
+// noteUncovered tells of the rows that a primary-key table's own indexes cannot hold.
+func noteUncovered(ctx context.Context, env *query.Env, base builder.Request, indexes []refreshed) error {
+	if !slices.ContainsFunc(indexes, func(r refreshed) bool { return !r.Private }) {
+		return nil
+	}
+	t, err := base.Open(ctx, env)
+	if err != nil {
+		return err
+	}
+	infos, err := scan.Coverage(ctx, env, t)
+	for _, info := range infos {
+		at := slices.IndexFunc(indexes, func(r refreshed) bool {
+			return !r.Private && r.Type == info.Type && slices.Equal(r.Columns, info.Columns)
+		})
+		if at >= 0 && indexes[at].problem == "" && info.RowsCovered < info.RowsTotal {
+			indexes[at].problem = fmt.Sprintf("%d rows are in files that Paimon indexes only after a compaction; paimon_compact or a private index covers them",
+				info.RowsTotal-info.RowsCovered)
+		}
 	}
 	return err
 }

@@ -120,7 +120,10 @@ func TestAMergeReadsOnlyTheKeysThatSomeVersionMatches(t *testing.T) {
 		c.rows(`CREATE OR REPLACE TABLE t WITH ('primary-key' = 'id', 'bucket' = '1', 'merge-engine' = '%s') AS SELECT i AS id, i AS v FROM range(200000) t(i);
 			INSERT INTO t SELECT i, -i FROM range(1, 200000, 2) t(i)`, engine)
 		c.indexPrivately("'t'", "'v'")
+		c.indexPrivately("'t'", "'id', type := 'bitmap'") // it comes first by name, and must not stand in the way
 		c.rows("INSERT INTO t VALUES (8, 7)")
+		c.expectText(want, "SELECT id FROM t WHERE v = 7 AND id > 5")
+		c.expectText("true", "SELECT rows_read < 100000 FROM paimon_scan_stats()")
 		c.expectText(want, "SELECT id FROM t WHERE v = 7")
 		c.expectText("[btree(v)] true", "SELECT replace(indexes::VARCHAR, '''', ''), rows_read < 100000 FROM paimon_scan_stats()")
 	}
@@ -289,6 +292,41 @@ func TestRefreshMergesSmallFilesAndDropsDeadOnes(t *testing.T) {
 	c.expectText("[id] 5050 NULL [v] 0 it was dropped, since its column v was dropped",
 		"SELECT columns, rows, note FROM paimon_refresh_indexes('u', scope := 'private') ORDER BY ALL")
 	if len(c.privateFiles()) != 2 {
+		t.Errorf("there are %v", c.privateFiles())
+	}
+}
+
+func TestRefreshGoesOnPastAnIndexThatCannotBeBuilt(t *testing.T) {
+	c, dir := lake(t)
+	c.rows("USE lake.db; CREATE TABLE t AS SELECT i AS id, [i, 1]::FLOAT[2] AS v FROM range(500) t(i)")
+	c.indexPrivately("'t'", "'v', type := 'ivf-flat', options := MAP {'fields.v.nlist': '4'}")
+	c.indexPrivately("'t'", "'id'")
+	const refresh = "SELECT type, rows, regexp_extract(note, 'NaN|dropped') FROM paimon_refresh_indexes('t') ORDER BY ALL"
+	c.rows("ALTER TABLE t RENAME v TO w; INSERT INTO t VALUES (500, [1, 1])")
+	c.expectText("btree 1 NULL ivf-flat 1 NULL", refresh)
+	c.rows("INSERT INTO t VALUES (501, ['nan'::FLOAT, 1])")
+	c.expectText("btree 2 NULL ivf-flat 0 NaN", refresh)
+	c.rows("CREATE OR REPLACE TABLE t AS SELECT 1 AS id, 'text' AS v")
+	c.expectText("btree 1 NULL ivf-flat 0 dropped", refresh)
+
+	// Nothing stays of a branch that is gone, or of a build that was killed.
+	branch := dir + "/t/branch/branch-dev"
+	for _, folder := range []string{"/schema", "/snapshot"} {
+		if err := os.CopyFS(branch+folder, os.DirFS(dir+"/t"+folder)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	c.indexPrivately("'t'", "'v', branch := 'dev'")
+	c.rows("TRUNCATE t; CALL paimon_drop_index('t', 'id', scope := 'private'); CALL paimon_refresh_indexes('t')")
+	if files := c.privateFiles(); len(files) != 2 || os.RemoveAll(branch) != nil {
+		t.Fatalf("the branch has %v", files)
+	}
+	c.rows("CALL paimon_refresh_indexes('t')")
+	files := c.privateFiles()
+	if len(files) != 1 || os.WriteFile(strings.TrimSuffix(files[0], ".segment")+"x.0.index", nil, 0o600) != nil {
+		t.Fatalf("there are %v", files)
+	}
+	if c.rows("CALL paimon_drop_index('t', 'v', scope := 'private')"); len(c.privateFiles()) > 0 {
 		t.Errorf("there are %v", c.privateFiles())
 	}
 }

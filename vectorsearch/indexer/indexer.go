@@ -58,7 +58,11 @@ func (x *Indexer) Write(ctx context.Context, env *query.Env, room fileio.Room, r
 	s := source{env: env, column: x.column, dimension: x.Format.Dimension, rows: rows}
 	vectors, err := ivfwrite.Write(ctx, env, room, ivfwrite.Source{IDs: rows.IDs, Read: s.read}, x.Format, out, progress)
 	if bad, ok := errors.AsType[*ivfwrite.BadVector](err); ok {
-		return 0, fault.Invalid("%s(%s) cannot be built: the vector of %s %s", x.Format.Type, x.column.Name, s.nameRow(ctx, int64(bad.ID)), bad.Problem)
+		var advice string
+		if t := rows.Splits[0].Table; t.HasPrimaryKey() || t.Schema.Config.DeletionVectors {
+			advice = ". If that version of the row has since been deleted or replaced, paimon_compact drops it"
+		}
+		return 0, fault.Invalid("%s(%s) cannot be built: the vector of %s %s%s", x.Format.Type, x.column.Name, s.nameRow(ctx, int64(bad.ID)), bad.Problem, advice)
 	}
 	return vectors, err
 }

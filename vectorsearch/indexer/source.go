@@ -104,7 +104,8 @@ func (s *source) visitBatch(batch column.Batch, start int64, visit func(ids []ui
 		id := uint32(start + position)
 		from, to := lists.ValueOffsets(i)
 		if to-from != int64(s.dimension) {
-			return &ivfwrite.BadVector{ID: id, Problem: fmt.Sprintf("has %d elements, not %d", to-from, s.dimension)}
+			const origin = "the length of the column's first vector, unless an option 'dimension' gives another"
+			return &ivfwrite.BadVector{ID: id, Problem: fmt.Sprintf("has %d elements, not %d, which is %s", to-from, s.dimension, origin)}
 		}
 		for at := from; elements.NullN() > 0 && at < to; at++ {
 			if elements.IsNull(int(at)) {

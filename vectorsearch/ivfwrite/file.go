@@ -126,7 +126,7 @@ func (b *build) writeFile(ctx context.Context, out io.Writer, d directory, lists
 	if err := b.writeFront(out, d); err != nil {
 		return err
 	}
-	spaces := [2]*scratch.Space{scratch.New(b.env.Mem), scratch.New(b.env.Mem)}
+	spaces := [2]*scratch.Space{scratch.Within(b.env.Mem, b.room), scratch.Within(b.env.Mem, b.room)}
 	defer spaces[0].Free()
 	defer spaces[1].Free()
 	y, mostRows := b.coding.layout(), int(min(b.room.Memory/8, int64(b.env.Threads)<<22)/b.rowBytes())
@@ -162,7 +162,7 @@ func (b *build) encodeList(ctx context.Context, lists store, list int, e entry, 
 	if e.count == 0 {
 		return nil
 	}
-	space := scratch.New(b.env.Mem)
+	space := scratch.Within(b.env.Mem, b.room) // equal vectors make a list of any length
 	defer space.Free()
 	m, err := lists.load(ctx, space, list, e.count)
 	if err != nil {

@@ -193,6 +193,7 @@ func (m *meter) Free(block []byte) {
 func TestMoreVectorsThanMemory(t *testing.T) {
 	const budget = 600 << 10
 	d := draw(rand.New(rand.NewPCG(7, 8)), 40_000, 16)
+	copy(d, slices.Repeat(data{make([]float32, 16)}, 20_000)) // one list is larger than the budget
 	for _, indexType := range types {
 		o, env := Options{Type: indexType, Dimension: 16}, paimontest.Env(t)
 		m := &meter{Allocator: env.Mem}
