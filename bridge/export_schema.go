@@ -28,6 +28,7 @@ func exportColumns(columns []functions.Column, out *C.struct_ArrowSchema) {
 			child.flags |= C.PAIMON_COLUMN_PREFILTER
 		}
 		child.flags |= C.int64_t(columns[i].Role) * C.PAIMON_COLUMN_LOCATES // the bits are in the same order
+		child.flags |= C.int64_t(columns[i].Rank) * C.PAIMON_COLUMN_RANKS_ASCENDING
 	}
 }
 

@@ -114,6 +114,9 @@ typedef struct {
 #define PAIMON_COLUMN_LOCATES (INT64_C(1) << 34)
 #define PAIMON_COLUMN_LOCATES_FIRST (INT64_C(1) << 35)
 #define PAIMON_COLUMN_REWRITTEN (INT64_C(1) << 36)
+// Of a search: it returns the first k rows in this order of the column.
+#define PAIMON_COLUMN_RANKS_ASCENDING (INT64_C(1) << 37)
+#define PAIMON_COLUMN_RANKS_DESCENDING (INT64_C(1) << 38)
 
 // What a table declares of one of its columns.
 typedef struct {

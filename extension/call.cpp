@@ -77,7 +77,7 @@ Value TakeText(const char *text) {
 
 BoundCall::BoundCall(ClientContext &context, const Signature &signature, const Arguments &arguments, bool lateral,
                      optional_ptr<const TableName> table)
-    : signature(signature) {
+    : signature(signature), arguments(arguments), lateral(lateral), table(table ? optional<TableName>(*table) : optional<TableName>()) {
 	Wire request;
 	request.Open().Text(signature.name).Bool(lateral).Open();
 	for (auto &[name, value] : arguments) {
@@ -120,6 +120,13 @@ BoundCall::BoundCall(ClientContext &context, const Signature &signature, const A
 	for (int64_t i = 0; i < binding.columns.n_children; i++) {
 		columns.emplace_back(context, *binding.columns.children[i]);
 	}
+}
+
+shared_ptr<BoundCall> BoundCall::With(ClientContext &context, const Signature &other, const Arguments &further,
+                                      bool lateral) const {
+	auto all = arguments;
+	all.insert(all.end(), further.begin(), further.end()); // the core takes the last of a name
+	return make_shared_ptr<BoundCall>(context, other, all, lateral, table ? &*table : nullptr);
 }
 
 optional_idx BoundCall::PositionOf(column_t id) const {

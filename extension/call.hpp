@@ -19,6 +19,10 @@ struct BoundCall {
 	BoundCall(ClientContext &context, const Signature &signature, const Arguments &arguments, bool lateral,
 	          optional_ptr<const TableName> table);
 
+	// Binds the same table, at the same snapshot, with further arguments that take the place of any of their names.
+	shared_ptr<BoundCall> With(ClientContext &context, const Signature &signature, const Arguments &further,
+	                           bool lateral) const;
+
 	// What a table declares of a column.
 	struct Declared {
 		Value comment, default_value;
@@ -27,6 +31,9 @@ struct BoundCall {
 	};
 
 	const Signature &signature;
+	const Arguments arguments;
+	const bool lateral;
+	const optional<TableName> table;
 	weak_ptr<ConnectionState> connection;
 	Handle handle;
 	vector<ResultColumn> columns;

@@ -5,10 +5,11 @@
 #include "duckdb/main/client_config.hpp"
 #include "duckdb/optimizer/optimizer_extension.hpp"
 #include "duckdb/planner/expression/bound_columnref_expression.hpp"
-#include "duckdb/planner/expression_iterator.hpp"
 #include "duckdb/planner/filter/expression_filter.hpp"
 #include "duckdb/planner/operator/logical_projection.hpp"
 #include "duckdb/planner/operator/logical_top_n.hpp"
+#include "search/sort_key.hpp"
+#include "search/sorted_call.hpp"
 #include "settings.hpp"
 
 namespace duckdb::paimon {
@@ -18,17 +19,9 @@ namespace {
 constexpr idx_t ROWS_PER_JOIN_KEY = 1000;
 constexpr idx_t MIN_JOIN_KEYS = 2048, MAX_JOIN_KEYS = 65536;
 
-void Inline(const LogicalProjection &projection, unique_ptr<Expression> &expression) {
-	ExpressionIterator::VisitExpressionMutable<BoundColumnRefExpression>(expression, [&](auto &column, auto &owner) {
-		if (column.Binding().table_index == projection.table_index) {
-			owner = projection.expressions[column.Binding().column_index]->Copy();
-		}
-	});
-}
-
 // Follows a sort down through projections and filters. If it reaches a scan, the scan learns the key and every
 // condition on the way.
-void PushTop(LogicalTopN &sort) {
+void PushTop(ClientContext &context, LogicalTopN &sort) {
 	if (sort.limit + sort.offset < sort.limit) {
 		return;
 	}
@@ -68,7 +61,15 @@ void PushTop(LogicalTopN &sort) {
 			return;
 		}
 	}
-	data->top = Top{local[0], order.type == OrderType::DESCENDING, order.null_order == OrderByNullType::NULLS_FIRST,
+	auto descending = order.type == OrderType::DESCENDING;
+	if (ApproximatesOrderBy(context)) {
+		auto inner = Unwrap(context, *local[0], descending, sort.orders.size() == 1);
+		if (IsVectorFunction(*inner.expression)) {
+			descending = inner.descending;
+			local[0] = inner.expression->Copy();
+		}
+	}
+	data->top = Top{local[0], descending, order.null_order == OrderByNullType::NULLS_FIRST,
 	                sort.limit + sort.offset, sort.orders.size() > 1};
 	// In the order of the plan, where one condition may keep the next from failing.
 	data->exact.assign(local.rbegin(), local.rend() - 1);
@@ -76,7 +77,7 @@ void PushTop(LogicalTopN &sort) {
 
 void Visit(ClientContext &context, LogicalOperator &op) {
 	if (op.type == LogicalOperatorType::LOGICAL_TOP_N) {
-		PushTop(op.Cast<LogicalTopN>());
+		PushTop(context, op.Cast<LogicalTopN>());
 	}
 	auto data = CallData::Of(op);
 	if (data) {

@@ -78,10 +78,14 @@ bool UsesIndexes(ClientContext &context) {
 	return BooleanValue::Get(Setting(context, USE_INDEXES));
 }
 
+bool ApproximatesOrderBy(ClientContext &context) {
+	return BooleanValue::Get(Setting(context, APPROXIMATE_ORDER_BY));
+}
+
 void AddSettings(ClientContext &context, Wire &request) {
 	auto &buffers = BufferManager::GetBufferManager(context);
 	auto share_of_limit = buffers.GetMaxMemory() / 4;
-	request.Bool(UsesIndexes(context)).Bool(BooleanValue::Get(Setting(context, APPROXIMATE_ORDER_BY)));
+	request.Bool(UsesIndexes(context)).Bool(ApproximatesOrderBy(context));
 	request.Count(MinValue(CacheBytes(Setting(context, CACHE_SIZE)), share_of_limit));
 	request.Count(NumericCast<idx_t>(TaskScheduler::GetScheduler(context).NumberOfThreads()));
 	request.Count(buffers.GetMaxMemory()).Text(buffers.GetTemporaryDirectory());

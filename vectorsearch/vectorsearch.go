@@ -33,6 +33,9 @@ type Hit = topk.Hit
 // Condition is an evaluator of a whole WHERE clause.
 type Condition = stored.Condition
 
+// All is the k of a search that only Options.MaxDistance limits. It leaves room to add to it.
+const All = math.MaxInt / 8
+
 // Options say what to search and how.
 type Options struct {
 	Column types.Field
@@ -46,6 +49,10 @@ type Options struct {
 	// NProbe is the least number of lists to probe, LSearch the width of a graph search, and Refine the number of an
 	// index's hits to re-rank on stored vectors for each that is wanted. 0 is the default.
 	NProbe, LSearch, Refine int
+	// MaxDistance, unless nil, leaves out the rows that are farther. Exhaustive then asks for every one of the others,
+	// which no index can promise. Unlike NoIndex, it leaves Fast its meaning.
+	MaxDistance *float32
+	Exhaustive  bool
 	// Shard and Shards restrict the search to a part of the rows, as in plan.Options.
 	Shard, Shards int
 	// Filter prunes files and consults scalar indexes. It must hold wherever Exact does.
@@ -92,6 +99,9 @@ func New(ctx context.Context, env *query.Env, t *table.Table, o Options) (*Searc
 	indexBytes, err := s.bind(ctx, t, s.eligible.Live)
 	if err != nil {
 		return nil, err
+	}
+	if o.Exhaustive {
+		indexBytes = 0
 	}
 	// The indexes come first in the cache, but leave room for the few rows that are usually not under them.
 	s.vectors = s.splits.Vectors(o.Column, min(max(s.budget-indexBytes, s.budget/8), env.Cache.Room()/8*7))
@@ -156,7 +166,12 @@ func (s *Searcher) search(ctx context.Context, vector []float32, k int, narrow f
 		if err != nil {
 			return nil, err
 		}
-		hits, err := narrowed.Search(ctx, s.env, s.vectors, request)
+		var hits []Hit
+		if distance := s.options.MaxDistance; distance != nil {
+			hits, err = narrowed.Within(ctx, s.env, s.vectors, request, *distance, s.options.Exhaustive)
+		} else {
+			hits, err = narrowed.Search(ctx, s.env, s.vectors, request)
+		}
 		failure, ok := errors.AsType[*bucket.SegmentError](err)
 		if !ok {
 			return hits, err

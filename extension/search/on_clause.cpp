@@ -22,6 +22,7 @@
 #include "duckdb/planner/expression/bound_columnref_expression.hpp"
 #include "duckdb/planner/expression_iterator.hpp"
 #include "duckdb/planner/logical_operator.hpp"
+#include "nearest_scan.hpp"
 #include "signature.hpp"
 
 namespace duckdb::paimon {
@@ -50,6 +51,7 @@ void MarkJoin(TableRef &ref) {
 		return;
 	}
 	auto &join = ref.Cast<JoinRef>();
+	MarkApproximateJoin(join);
 	if (join.type != JoinType::INNER || join.ref_type != JoinRefType::REGULAR || !join.condition || !HasSearch(join)) {
 		return;
 	}

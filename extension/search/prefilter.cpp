@@ -2,10 +2,12 @@
 
 #include "call.hpp"
 #include "connection.hpp"
+#include "default_k.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
 #include "duckdb/planner/bound_statement.hpp"
 #include "duckdb/planner/operator/logical_projection.hpp"
 #include "duckdb/planner/planner_extension.hpp"
+#include "nearest_scan.hpp"
 #include "on_clause.hpp"
 #include "row_set.hpp"
 #include "where_clause.hpp"
@@ -86,7 +88,9 @@ void AfterBind(PlannerExtensionInput &input, BoundStatement &statement) {
 	if (!statement.plan || !ConnectionState::Exists(input.context)) {
 		return;
 	}
+	RaiseDefaultK(input.context, *statement.plan); // first, since a prefilter shares its search's call
 	Visit(input.binder, *statement.plan, {});
+	SearchSortedScans(input.binder, *statement.plan);
 	VisitOperators(*statement.plan, [](LogicalOperator &op) {
 		if (auto data = CallData::Of(op)) {
 			data->where_was_seen = true;

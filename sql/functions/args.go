@@ -8,6 +8,7 @@ import (
 const (
 	sqlText    = "VARCHAR"
 	sqlInteger = "BIGINT"
+	sqlDouble  = "DOUBLE"
 	sqlBoolean = "BOOLEAN"
 	sqlInstant = "TIMESTAMPTZ" // a time without a zone is taken for UTC
 	sqlVector  = "FLOAT[]"

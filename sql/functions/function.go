@@ -107,6 +107,7 @@ type Column struct {
 	Prefilter bool
 	// Role is set for an attached table that FROM names.
 	Role Role
+	Rank Rank
 }
 
 // Role is what a column does in a DELETE or an UPDATE.

@@ -11,6 +11,7 @@ import (
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/sql/expr"
 	"duckdb-paimon-go/vectorsearch"
+	"duckdb-paimon-go/vectorsearch/stored"
 )
 
 // Past this many rows, fetching winners one by one costs more than the scan that it would replace.
@@ -30,10 +31,23 @@ var orderings = map[string]ordering{
 	"inner_product": {"inner_product", true}, "dot_product": {"inner_product", true},
 }
 
+func orderingOf(function string) (_ ordering, known bool) {
+	order, known := orderings[strings.TrimPrefix(strings.TrimPrefix(function, "array_"), "list_")]
+	return order, known
+}
+
 // nearestRows answers ORDER BY distance LIMIT k with only the rows that can win, among which DuckDB then sorts.
 // It returns nil for any other request.
-func (s *scanCall) nearestRows(ctx context.Context, env *query.Env, request Request) (*Source, error) {
+func (s *scanCall) nearestRows(ctx context.Context, env *query.Env, request Request) (source *Source, _ error) {
 	top := request.Top
+	// An index knows nothing of NULL vectors, which would come first.
+	approximate := s.approximate && top != nil && !top.NullsFirst
+	defer func() {
+		// The optimizer may have removed the obstacle.
+		if s.obstacle != "" && (source == nil || !approximate) {
+			env.Stats.Note(noIndexNote, s.obstacle)
+		}
+	}()
 	if top == nil || top.Limit < 1 || top.Limit > maxNearestRows || s.options.Unmerged || s.options.Shards > 0 ||
 		top.Ties && top.NullsFirst {
 		return nil, nil
@@ -42,8 +56,6 @@ func (s *scanCall) nearestRows(ctx context.Context, env *query.Env, request Requ
 	if !ok {
 		return nil, nil
 	}
-	// An index knows nothing of NULL vectors, which would come first.
-	approximate := s.approximate && !top.NullsFirst
 	searcher, err := vectorsearch.New(ctx, env, s.table, vectorsearch.Options{
 		Column: field, Metric: metric, NoIndex: !approximate, NoScalarIndexes: s.options.NoIndexes, Fast: s.options.Fast,
 		Filter: request.Filter, Exact: request.Exact,
@@ -52,11 +64,12 @@ func (s *scanCall) nearestRows(ctx context.Context, env *query.Env, request Requ
 		// The plain scan decides whether the query fails. It may test the conditions in another order, so that one guards the next.
 		return nil, fault.IfFatal(err)
 	}
-	find := searcher.Candidates
+	var hits []vectorsearch.Hit
 	if approximate {
-		find = searcher.Search
+		hits, err = searcher.Winners(ctx, vector, int(top.Limit), 2*maxNearestRows, top.Ties, stored.Subset{})
+	} else {
+		hits, err = searcher.Candidates(ctx, vector, int(top.Limit))
 	}
-	hits, err := find(ctx, vector, int(top.Limit))
 	// With too few distances, rows without one belong to the answer. Only an exact search has any, and not all that tie.
 	if err != nil || len(hits) > 2*maxNearestRows || (approximate || top.Ties) && countFinite(hits) < top.Limit {
 		return nil, fault.IfFatal(err)
@@ -77,22 +90,22 @@ func countFinite(hits []vectorsearch.Hit) (n int64) {
 // Whatever it turns down, DuckDB answers, or rejects, on a plain scan.
 func (s *scanCall) distanceKey(top *Top) (metric string, field types.Field, vector []float32, ok bool) {
 	call, _ := top.Key.(expr.Call)
-	order, known := orderings[strings.TrimPrefix(strings.TrimPrefix(call.Name, "array_"), "list_")]
+	order, known := orderingOf(call.Name)
 	if !known || order.descending != top.Descending || len(call.Args) != 2 {
 		return "", field, nil, false
 	}
-	stored, other := call.Args[0], call.Args[1]
-	if _, swapped := stored.(expr.Constant); swapped {
-		stored, other = other, stored
+	vectors, other := call.Args[0], call.Args[1]
+	if _, swapped := vectors.(expr.Constant); swapped {
+		vectors, other = other, vectors
 	}
 	for {
-		cast, isCast := stored.(expr.Cast)
+		cast, isCast := vectors.(expr.Cast)
 		if !isCast || cast.Type != "FLOAT[]" && cast.Type != "DOUBLE[]" {
 			break
 		}
-		stored = cast.Arg
+		vectors = cast.Arg
 	}
-	index, isColumn := stored.(expr.Column)
+	index, isColumn := vectors.(expr.Column)
 	constant, isConstant := other.(expr.Constant)
 	if !isColumn || !isConstant {
 		return "", field, nil, false

@@ -34,6 +34,8 @@ type scanCall struct {
 	columns     []Column
 	options     scan.Options
 	approximate bool
+	// obstacle is why an ORDER BY a distance did not make the scan a search.
+	obstacle string
 }
 
 func bindScan(ctx context.Context, env *query.Env, in Input) (*Call, error) {
@@ -57,10 +59,12 @@ func bindScanWith(ctx context.Context, env *query.Env, in Input, complete func(*
 	if s.options.Unmerged {
 		s.columns = withVirtual(s.columns, types.SequenceNumber, types.RowKind, types.Level)
 	}
-	return &Call{
+	call := &Call{
 		Columns: s.columns, EstimatedRows: estimatedRows(s.table),
 		Table: s.table, Facts: tableFacts(s.table), Start: s.start,
-	}, nil
+	}
+	s.bindOrder(in, call)
+	return call, nil
 }
 
 func shardOf(args Args) (shard, shards int, err error) {

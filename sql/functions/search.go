@@ -2,7 +2,6 @@ package functions
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -35,6 +34,7 @@ func searchFunction() Function {
 		Named: slices.Concat([]Param{
 			{"k", sqlInteger}, {"nprobe", sqlInteger}, {"l_search", sqlInteger}, {"refine_factor", sqlInteger},
 			{"use_index", sqlBoolean}, {"metric", sqlText}, {"prefilter", sqlBoolean}, {"search_mode", sqlText},
+			{"max_distance", sqlDouble},
 		}, snapshotParams, shardParams),
 		Lateral: "query",
 		Bind:    bindSearch,
@@ -70,7 +70,7 @@ func bindSearch(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	facts := append(tableFacts(s.table), Fact{"Search", fmt.Sprintf("%d nearest by %s", s.k, s.options.Column.Name)})
+	facts := append(tableFacts(s.table), Fact{"Search", s.describe()})
 	// Damage is left for the run to report, which also has the cache forget the table.
 	if chosen, err := vectorsearch.ChooseMetric(ctx, env, s.table, s.options); err == nil {
 		s.options.Metric = chosen.String()
@@ -78,10 +78,17 @@ func bindSearch(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	} else if fault.Fatal(err) {
 		return nil, err
 	}
-	columns := withVirtual(visible(append(slices.Clone(s.table.Schema.Fields), distanceField)...), rowFields(s.table)...)
+	columns := withVirtual(visible(append(slices.Clone(s.table.Schema.Fields), distanceField)...), append(rowFields(s.table), scoreField)...)
+	rows := s.k
+	if s.k == vectorsearch.All {
+		rows = defaultK // a guess
+	} else {
+		rankBy(columns, distanceField, Ascending)
+		rankBy(columns, scoreField, Descending)
+	}
 	return &Call{
-		Columns:       searchColumns(withVirtual(columns, scoreField), in, isComputed),
-		EstimatedRows: min(int64(s.k), estimatedRows(s.table)), Table: s.table,
+		Columns:       searchColumns(columns, in, isComputed),
+		EstimatedRows: min(int64(rows), estimatedRows(s.table)), Table: s.table,
 		Facts: facts, Start: s.start,
 	}, nil
 }
@@ -106,8 +113,10 @@ func (s *searchCall) parseOptions(in Input) (err error) {
 	if o.Shard, o.Shards, err = shardOf(in.Args); err != nil {
 		return err
 	}
-	o.Fast, err = isFast(in.Args)
-	return err
+	if o.Fast, err = isFast(in.Args); err != nil {
+		return err
+	}
+	return s.parseRadius(in.Args)
 }
 
 func queryVector(field types.Field, argument any) ([]float32, error) {

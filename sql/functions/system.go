@@ -57,6 +57,10 @@ func bindSystemTable(ctx context.Context, env *query.Env, in Input, name string)
 
 // bindReadOptimized reads a primary-key table as its last full compaction left it, which needs no merge.
 func bindReadOptimized(ctx context.Context, env *query.Env, in Input) (*Call, error) {
+	if in.Lateral {
+		in.Lateral = false
+		env.Stats.Note(noIndexNote, "$ro is not searched")
+	}
 	call, err := bindScan(ctx, env, in)
 	if err != nil || !call.Table.HasPrimaryKey() {
 		return call, err

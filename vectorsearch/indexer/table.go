@@ -60,7 +60,7 @@ func (x *Indexer) TableOptions(t *table.Table) config.Options {
 	changes, isNamed := config.Options{}, false
 	for _, name := range append([]string{"pk-vector.distance.metric"}, metricNames...) {
 		value, isSet := t.Schema.Config.Options[prefix+name]
-		if m, err := metric.Parse(value); isSet && (err != nil || m != x.Format.Metric) {
+		if m, err := metric.Parse(value); isSet && (err != nil || m != x.Format.Metric || config.StoredValue(name, value) != value) {
 			changes[prefix+name] = x.Format.Metric.String()
 		}
 		isNamed = isNamed || isSet && slices.Contains(metricNames, name)

@@ -21,15 +21,18 @@ const (
 
 var names = [...]string{L2: "l2", InnerProduct: "inner_product", Cosine: "cosine"}
 
-// Parse reads a name as Paimon does: in any case and with - for _, but not trimmed.
+// Parse reads a name as Paimon does: in any case and with - for _, but not trimmed. It also takes dot for inner_product.
 func Parse(name string) (Metric, error) {
 	normal := strings.ReplaceAll(strings.ToLower(name), "-", "_")
+	if normal == "dot" {
+		return InnerProduct, nil
+	}
 	for m, known := range names {
 		if normal == known {
 			return Metric(m), nil
 		}
 	}
-	return 0, fault.Invalid("unknown metric '%s': use 'l2', 'cosine' or 'inner_product'", name)
+	return 0, fault.Invalid("unknown metric '%s': use 'l2', 'cosine' or 'inner_product' (also called 'dot')", name)
 }
 
 // Valid reports whether m is one of the metrics.

@@ -48,6 +48,7 @@ func Key(distance float32) uint32 {
 // Heap holds the nearest hits so far. It grows with them, not with k. Goroutines may share it.
 type Heap struct {
 	k     int
+	most  uint32        // the greatest Key that may enter
 	bound atomic.Uint32 // the bits of Bound
 
 	mu   sync.Mutex
@@ -56,12 +57,19 @@ type Heap struct {
 
 // New returns a heap for k hits, where k is positive.
 func New(k int) *Heap {
-	h := &Heap{k: k}
+	h := &Heap{k: k, most: math.MaxUint32}
 	h.bound.Store(math.Float32bits(float32(math.NaN())))
 	return h
 }
 
-// Bound returns the distance of the k-th hit, or NaN before there is one. Nothing greater can enter.
+// Within returns a heap for k hits that are no farther than a distance, which is not NaN.
+func Within(k int, distance float32) *Heap {
+	h := &Heap{k: k, most: Key(distance)}
+	h.bound.Store(math.Float32bits(distance))
+	return h
+}
+
+// Bound returns the distance of the k-th hit. Before there is one, it is that of Within, or NaN. Nothing greater can enter.
 func (h *Heap) Bound() float32 { return math.Float32frombits(h.bound.Load()) }
 
 // Offer considers rows at these distances. It calls hit, which need not set Distance, only for those that may enter.
@@ -99,6 +107,8 @@ func (h *Heap) Add(hits ...Hit) {
 func (h *Heap) push(hit Hit) {
 	at := len(h.hits)
 	switch {
+	case Key(hit.Distance) > h.most:
+		return
 	case at < h.k:
 		h.hits = append(h.hits, hit)
 		for ; at > 0 && Compare(h.hits[(at-1)/2], hit) < 0; at = (at - 1) / 2 {

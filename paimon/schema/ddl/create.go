@@ -39,7 +39,7 @@ func Create(d Definition) (*schema.Schema, error) {
 		if err := checkSetting(key, d.Options[key]); err != nil {
 			return nil, err
 		}
-		next.options[key] = d.Options[key]
+		next.options[key] = config.StoredValue(key, d.Options[key])
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Defaults)) {
 		at, err := find(next.Fields, name, nil)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/types"
@@ -12,6 +13,9 @@ import (
 // Resolve returns the change with its path as the schema spells it. A new nested type becomes a change of the one part
 // that differs, since Java casts nothing else.
 func Resolve(s *schema.Schema, c Change) (Change, error) {
+	if c.Action == SetOption {
+		c.Text = config.StoredValue(c.Key, c.Text)
+	}
 	if !c.hasPath() {
 		return c, nil
 	}
