@@ -77,7 +77,8 @@ Value TakeText(const char *text) {
 
 BoundCall::BoundCall(ClientContext &context, const Signature &signature, const Arguments &arguments, bool lateral,
                      optional_ptr<const TableName> table)
-    : signature(signature), arguments(arguments), lateral(lateral), table(table ? optional<TableName>(*table) : optional<TableName>()) {
+    : signature(signature), arguments(arguments), lateral(lateral),
+      table(table ? optional<TableName>(*table) : optional<TableName>()) {
 	Wire request;
 	request.Open().Text(signature.name).Bool(lateral).Open();
 	for (auto &[name, value] : arguments) {

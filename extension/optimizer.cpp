@@ -8,7 +8,6 @@
 #include "duckdb/planner/filter/expression_filter.hpp"
 #include "duckdb/planner/operator/logical_projection.hpp"
 #include "duckdb/planner/operator/logical_top_n.hpp"
-#include "search/sort_key.hpp"
 #include "search/sorted_call.hpp"
 #include "settings.hpp"
 
@@ -21,7 +20,7 @@ constexpr idx_t MIN_JOIN_KEYS = 2048, MAX_JOIN_KEYS = 65536;
 
 // Follows a sort down through projections and filters. If it reaches a scan, the scan learns the key and every
 // condition on the way.
-void PushTop(ClientContext &context, LogicalTopN &sort) {
+void PushTop(LogicalTopN &sort) {
 	if (sort.limit + sort.offset < sort.limit) {
 		return;
 	}
@@ -61,15 +60,7 @@ void PushTop(ClientContext &context, LogicalTopN &sort) {
 			return;
 		}
 	}
-	auto descending = order.type == OrderType::DESCENDING;
-	if (ApproximatesOrderBy(context)) {
-		auto inner = Unwrap(context, *local[0], descending, sort.orders.size() == 1);
-		if (IsVectorFunction(*inner.expression)) {
-			descending = inner.descending;
-			local[0] = inner.expression->Copy();
-		}
-	}
-	data->top = Top{local[0], descending, order.null_order == OrderByNullType::NULLS_FIRST,
+	data->top = Top{local[0], order.type == OrderType::DESCENDING, order.null_order == OrderByNullType::NULLS_FIRST,
 	                sort.limit + sort.offset, sort.orders.size() > 1};
 	// In the order of the plan, where one condition may keep the next from failing.
 	data->exact.assign(local.rbegin(), local.rend() - 1);
@@ -77,7 +68,7 @@ void PushTop(ClientContext &context, LogicalTopN &sort) {
 
 void Visit(ClientContext &context, LogicalOperator &op) {
 	if (op.type == LogicalOperatorType::LOGICAL_TOP_N) {
-		PushTop(context, op.Cast<LogicalTopN>());
+		PushTop(op.Cast<LogicalTopN>());
 	}
 	auto data = CallData::Of(op);
 	if (data) {

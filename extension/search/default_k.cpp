@@ -40,8 +40,7 @@ void RaiseDefaultK(ClientContext &context, LogicalOperator &plan) {
 	});
 	for (auto &[data, k] : wanted) {
 		auto &call = *data->call;
-		data->call = call.With(context, call.signature, {{"k", Value::BIGINT(NumericCast<int64_t>(k))}},
-		                       call.lateral);
+		data->call = call.With(context, call.signature, {{"k", Value::BIGINT(NumericCast<int64_t>(k))}}, call.lateral);
 	}
 }
 

@@ -2,11 +2,8 @@
 
 #include "call.hpp"
 #include "duckdb/planner/binder.hpp"
-#include "duckdb/planner/expression/bound_cast_expression.hpp"
-#include "duckdb/planner/expression/bound_columnref_expression.hpp"
-#include "duckdb/planner/expression/bound_comparison_expression.hpp"
+#include "duckdb/planner/expression/bound_function_expression.hpp"
 #include "duckdb/planner/expression/bound_operator_expression.hpp"
-#include "duckdb/planner/expression_iterator.hpp"
 #include "duckdb/planner/operator/logical_dummy_scan.hpp"
 #include "duckdb/planner/operator/logical_filter.hpp"
 #include "settings.hpp"
@@ -40,34 +37,6 @@ const Signature &WithInput(const Signature &scan) {
 	return scan.name.empty() ? attached : by_path;
 }
 
-bool Names(const Expression &expression, const Tables &tables) {
-	auto named = TablesIn(expression);
-	return std::any_of(named.begin(), named.end(), [&](auto &table) { return tables.count(table); });
-}
-
-bool HasVectorFunction(const Expression &expression, const Tables &scan) {
-	auto found = IsVectorFunction(expression) && Names(expression, scan);
-	ExpressionIterator::EnumerateChildren(expression,
-	                                      [&](const Expression &child) { found |= HasVectorFunction(child, scan); });
-	return found;
-}
-
-// Returns the column that an argument is, but for casts that keep its numbers.
-optional_ptr<const BoundColumnRefExpression> ColumnIn(const Expression &argument) {
-	if (argument.GetExpressionClass() == ExpressionClass::BOUND_COLUMN_REF) {
-		return argument.Cast<BoundColumnRefExpression>();
-	}
-	if (!BoundCastExpression::IsCast(argument)) {
-		return nullptr;
-	}
-	auto &cast = argument.Cast<BoundFunctionExpression>();
-	auto &type = cast.GetReturnType();
-	auto is_floats = type.id() == LogicalTypeId::LIST
-	                     ? ListType::GetChildType(type).IsFloating()
-	                     : type.id() == LogicalTypeId::ARRAY && ArrayType::GetChildType(type).IsFloating();
-	return is_floats && !BoundCastExpression::IsTryCast(cast) ? ColumnIn(BoundCastExpression::Child(cast)) : nullptr;
-}
-
 // One scan under one sort.
 class NearestScan {
 public:
@@ -86,8 +55,19 @@ public:
 	// What keeps the scan from being a search, or nothing.
 	string obstacle;
 
-	void Explain() {
-		Arguments told{{"order.obstacle", Value(obstacle)}};
+	bool IsInCTE() const {
+		return FirstCTE() != way.end();
+	}
+
+	// Gives the sort a scan of its own, which must then be found afresh.
+	bool LeaveCTE() {
+		auto reference = FirstCTE();
+		return reference != way.end() && InlineCTE(binder, *reference->op, *reference->below);
+	}
+
+	// Tells the scan its obstacle, or else this reason.
+	void Explain(const char *reason) {
+		Arguments told{{"order.obstacle", Value(obstacle.empty() ? reason : obstacle)}};
 		if (is_exact) {
 			told.emplace_back("order.exact", Value::BOOLEAN(true));
 		}
@@ -125,6 +105,11 @@ public:
 	}
 
 private:
+	vector<SortedCall::Step>::const_iterator FirstCTE() const {
+		return std::find_if(way.begin(), way.end(),
+		                    [](auto &step) { return (*step.op)->type == LogicalOperatorType::LOGICAL_CTE_REF; });
+	}
+
 	// These three return an obstacle, or nothing.
 
 	// Which of the scan's rows come first must not depend on what lies on the way, unless it is a condition.
@@ -155,7 +140,9 @@ private:
 				}
 				break;
 			case LogicalOperatorType::LOGICAL_CTE_REF:
-				found = "the table is read through a WITH; name it or a view of it in the FROM";
+				for (auto &condition : conditions) {
+					Rename(op, **step.below, condition);
+				}
 				break;
 			default:
 				found = "a step comes before it that needs all rows: " + LogicalOperatorToString(op.type);
@@ -191,7 +178,7 @@ private:
 			if (MayVary(*condition) || condition->HasSubquery() || Names(*condition, joined)) {
 				return "a condition is random, or tests each row against a subquery or a joined table";
 			}
-			if (KeepsNearest(*condition)) {
+			if (KeepsFirstRows(context, *condition, distance, own)) {
 				nulls_first = false;
 			} else if (Names(*condition, own)) {
 				first.push_back(std::move(condition));
@@ -220,28 +207,6 @@ private:
 			joined.insert(join.mark_index);
 		}
 		return true;
-	}
-
-	// Whether a condition drops only the last rows of the order, and so may as well come after the search.
-	bool KeepsNearest(const Expression &condition) const {
-		auto unwrapped = [&](const Expression &side, bool keeps_greatest) {
-			return Unwrap(context, side, keeps_greatest, true);
-		};
-		auto type = condition.GetExpressionType();
-		if (type == ExpressionType::OPERATOR_IS_NOT_NULL) {
-			auto &tested = *condition.Cast<BoundOperatorExpression>().GetChildren()[0];
-			return unwrapped(tested, false).expression->Equals(*distance.expression);
-		}
-		auto greater = type == ExpressionType::COMPARE_GREATERTHAN || type == ExpressionType::COMPARE_GREATERTHANOREQUALTO;
-		if (!greater && type != ExpressionType::COMPARE_LESSTHAN && type != ExpressionType::COMPARE_LESSTHANOREQUALTO) {
-			return false;
-		}
-		auto &comparison = condition.Cast<BoundFunctionExpression>();
-		auto &left = BoundComparisonExpression::Left(comparison), &right = BoundComparisonExpression::Right(comparison);
-		auto on_left = Names(left, own);
-		auto kept = unwrapped(on_left ? left : right, greater == on_left);
-		return on_left != Names(right, own) && kept.descending == distance.descending &&
-		       kept.expression->Equals(*distance.expression);
 	}
 
 	// A scalar subquery or a table after a comma must come first, if the search now takes columns from it.
@@ -277,6 +242,31 @@ private:
 	Tables joined;                             // those whose rows depend on the scan's
 };
 
+using Sorts = unordered_map<const LogicalOrder *, std::list<NearestScan>>;
+
+Sorts FindScans(Binder &binder, LogicalOperator &plan) {
+	Sorts sorts;
+	VisitSortedCalls(plan, [&](const SortedCall &sorted) {
+		auto &name = CallData::Of(sorted.get)->call->signature.name;
+		if ((name == SCAN || name.empty()) && HasVectorFunction(sorted.key, {sorted.get.table_index})) {
+			sorts[&sorted.sort].emplace_back(binder, sorted);
+		}
+	});
+	return sorts;
+}
+
+// Returns the one scan that a sort should search, if that is clear. Any other gives the query vector, as a CTE often
+// does.
+optional_ptr<NearestScan> Choose(std::list<NearestScan> &scans) {
+	for (auto in_cte : {false, true}) {
+		auto fits = [&](auto &scan) { return scan.obstacle.empty() && scan.IsInCTE() == in_cte; };
+		if (auto count = std::count_if(scans.begin(), scans.end(), fits)) {
+			return count == 1 ? &*std::find_if(scans.begin(), scans.end(), fits) : nullptr;
+		}
+	}
+	return nullptr;
+}
+
 } // namespace
 
 void MarkApproximateJoin(JoinRef &join) {
@@ -289,26 +279,23 @@ void SearchSortedScans(Binder &binder, LogicalOperator &plan) {
 	if (!ApproximatesOrderBy(binder.context)) {
 		return;
 	}
-	unordered_map<const LogicalOrder *, std::list<NearestScan>> sorts;
-	VisitSortedCalls(plan, [&](const SortedCall &sorted) {
-		auto &name = CallData::Of(sorted.get)->call->signature.name;
-		if ((name == SCAN || name.empty()) && HasVectorFunction(sorted.key, {sorted.get.table_index})) {
-			sorts[&sorted.sort].emplace_back(binder, sorted);
+	Sorts sorts;
+	for (bool changed = true; changed;) {
+		sorts = FindScans(binder, plan);
+		changed = false;
+		for (auto &[sort, scans] : sorts) {
+			auto chosen = Choose(scans);
+			changed |= chosen && chosen->LeaveCTE();
 		}
-	});
-	auto is_clear = [](auto &scan) {
-		return scan.obstacle.empty();
-	};
+	}
 	for (auto &[sort, scans] : sorts) {
-		if (std::count_if(scans.begin(), scans.end(), is_clear) == 1) {
-			std::find_if(scans.begin(), scans.end(), is_clear)->Convert(); // any other gives the query vector
-			continue;
-		}
-		for (auto &scan : scans) {
-			if (is_clear(scan)) {
-				scan.obstacle = "either table could be the one to search; take the vector from a subquery or a lateral join";
+		if (auto chosen = Choose(scans); chosen && !chosen->IsInCTE()) {
+			chosen->Convert();
+		} else {
+			for (auto &scan : scans) {
+				scan.Explain(chosen ? "its WITH does more than filter and compute columns"
+				                    : "either table could be the one to search; take the vector from a subquery");
 			}
-			scan.Explain();
 		}
 	}
 }

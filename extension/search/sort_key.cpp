@@ -2,7 +2,10 @@
 
 #include "duckdb/execution/expression_executor.hpp"
 #include "duckdb/planner/expression/bound_cast_expression.hpp"
+#include "duckdb/planner/expression/bound_comparison_expression.hpp"
 #include "duckdb/planner/expression/bound_function_expression.hpp"
+#include "duckdb/planner/expression/bound_operator_expression.hpp"
+#include "duckdb/planner/expression_iterator.hpp"
 
 #include <cmath>
 
@@ -82,6 +85,54 @@ bool IsVectorFunction(const Expression &expression) {
 		       auto type = argument->GetReturnType().id();
 		       return type == LogicalTypeId::LIST || type == LogicalTypeId::ARRAY;
 	       });
+}
+
+bool Names(const Expression &expression, const Tables &tables) {
+	auto named = TablesIn(expression);
+	return std::any_of(named.begin(), named.end(), [&](auto &table) { return tables.count(table); });
+}
+
+bool HasVectorFunction(const Expression &expression, const Tables &scan) {
+	auto found = IsVectorFunction(expression) && Names(expression, scan);
+	ExpressionIterator::EnumerateChildren(expression,
+	                                      [&](const Expression &child) { found |= HasVectorFunction(child, scan); });
+	return found;
+}
+
+optional_ptr<const BoundColumnRefExpression> ColumnIn(const Expression &argument) {
+	if (argument.GetExpressionClass() == ExpressionClass::BOUND_COLUMN_REF) {
+		return argument.Cast<BoundColumnRefExpression>();
+	}
+	if (!BoundCastExpression::IsCast(argument)) {
+		return nullptr;
+	}
+	auto &cast = argument.Cast<BoundFunctionExpression>();
+	auto &type = cast.GetReturnType();
+	auto is_floats = type.id() == LogicalTypeId::LIST
+	                     ? ListType::GetChildType(type).IsFloating()
+	                     : type.id() == LogicalTypeId::ARRAY && ArrayType::GetChildType(type).IsFloating();
+	return is_floats && !BoundCastExpression::IsTryCast(cast) ? ColumnIn(BoundCastExpression::Child(cast)) : nullptr;
+}
+
+bool KeepsFirstRows(ClientContext &context, const Expression &condition, SortKey key, const Tables &scan) {
+	auto unwrapped = [&](const Expression &side, bool keeps_greatest) {
+		return Unwrap(context, side, keeps_greatest, true);
+	};
+	auto type = condition.GetExpressionType();
+	if (type == ExpressionType::OPERATOR_IS_NOT_NULL) {
+		auto &tested = *condition.Cast<BoundOperatorExpression>().GetChildren()[0];
+		return unwrapped(tested, false).expression->Equals(*key.expression);
+	}
+	auto greater = type == ExpressionType::COMPARE_GREATERTHAN || type == ExpressionType::COMPARE_GREATERTHANOREQUALTO;
+	if (!greater && type != ExpressionType::COMPARE_LESSTHAN && type != ExpressionType::COMPARE_LESSTHANOREQUALTO) {
+		return false;
+	}
+	auto &comparison = condition.Cast<BoundFunctionExpression>();
+	auto &left = BoundComparisonExpression::Left(comparison), &right = BoundComparisonExpression::Right(comparison);
+	auto on_left = Names(left, scan);
+	auto kept = unwrapped(on_left ? left : right, greater == on_left);
+	return on_left != Names(right, scan) && kept.descending == key.descending &&
+	       kept.expression->Equals(*key.expression);
 }
 
 } // namespace duckdb::paimon

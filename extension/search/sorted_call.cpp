@@ -32,9 +32,7 @@ struct Tracer {
 		if (work > MAX_WORK) {
 			return;
 		}
-		auto is_named = [&] {
-			return TablesIn(key).count(op->GetTableIndex()[0]) > 0;
-		};
+		auto is_named = [&] { return TablesIn(key).count(op->GetTableIndex()[0]) > 0; };
 		switch (op->type) {
 		case LogicalOperatorType::LOGICAL_GET:
 			if (auto data = CallData::Of(*op); data && !data->where_was_seen && is_named()) {
@@ -46,47 +44,40 @@ struct Tracer {
 				auto inlined = key.Copy();
 				Inline(op->Cast<LogicalProjection>(), inlined);
 				ExpressionIterator::EnumerateExpression(inlined, [&](Expression &) { work++; });
-				Descend({&op, 0}, op->children[0], *inlined);
+				Descend({&op, 0, &op->children[0]}, *inlined);
 			}
 			return;
 		case LogicalOperatorType::LOGICAL_CTE_REF:
 			if (auto found = definitions.find(op->Cast<LogicalCTERef>().cte_index);
 			    found != definitions.end() && is_named()) {
-				DescendByPosition({&op, 0}, *found->second, key);
+				DescendByPosition({&op, 0, found->second}, key);
 			}
 			return;
 		case LogicalOperatorType::LOGICAL_UNION:
 			for (idx_t i = 0; i < op->children.size() && is_named(); i++) {
-				DescendByPosition({&op, i}, op->children[i], key);
+				DescendByPosition({&op, i, &op->children[i]}, key);
 			}
 			return;
 		case LogicalOperatorType::LOGICAL_LIMIT:
 			return; // which rows come through is settled below it
 		default:
 			for (idx_t i = 0; i < op->children.size(); i++) {
-				Descend({&op, i}, op->children[i], key);
+				Descend({&op, i, &op->children[i]}, key);
 			}
 		}
 	}
 
-	void Descend(SortedCall::Step step, Plan &child, const Expression &key) {
+	void Descend(SortedCall::Step step, const Expression &key) {
 		work++;
 		way.push_back(step);
-		Follow(child, key);
+		Follow(*step.below, key);
 		way.pop_back();
 	}
 
-	// The step's operator gives the child's columns a table of its own.
-	void DescendByPosition(SortedCall::Step step, Plan &child, const Expression &key) {
-		auto table = (*step.op)->GetTableIndex()[0];
-		auto columns = child->GetColumnBindings();
+	void DescendByPosition(SortedCall::Step step, const Expression &key) {
 		auto rebound = key.Copy();
-		ExpressionIterator::VisitExpressionMutable<BoundColumnRefExpression>(rebound, [&](auto &column, auto &) {
-			if (auto &binding = column.BindingMutable(); binding.table_index == table) {
-				binding = columns[binding.column_index];
-			}
-		});
-		Descend(step, child, *rebound);
+		Rename(**step.op, **step.below, rebound);
+		Descend(step, *rebound);
 	}
 
 	const Definitions &definitions;
@@ -105,6 +96,40 @@ void Inline(const LogicalProjection &projection, unique_ptr<Expression> &express
 			owner = projection.expressions[column.Binding().column_index]->Copy();
 		}
 	});
+}
+
+void Rename(LogicalOperator &op, LogicalOperator &child, unique_ptr<Expression> &expression) {
+	auto table = op.GetTableIndex()[0];
+	auto columns = child.GetColumnBindings();
+	ExpressionIterator::VisitExpressionMutable<BoundColumnRefExpression>(expression, [&](auto &column, auto &) {
+		if (auto &binding = column.BindingMutable(); binding.table_index == table) {
+			binding = columns[binding.column_index];
+		}
+	});
+}
+
+bool InlineCTE(Binder &binder, Plan &reference, Plan &definition) {
+	auto is_plain = !MayVary(*definition) && OuterColumns(*definition).empty();
+	VisitOperators(*definition, [&](LogicalOperator &op) {
+		is_plain &= op.type == LogicalOperatorType::LOGICAL_PROJECTION ||
+		            op.type == LogicalOperatorType::LOGICAL_FILTER || op.type == LogicalOperatorType::LOGICAL_CTE_REF ||
+		            CallData::Of(op);
+	});
+	TableMap tables;
+	auto copy = is_plain ? CopyPlan(binder, definition, tables) : nullptr;
+	if (!copy) {
+		return false;
+	}
+	Rebind(*copy, tables);
+	auto &old = reference->Cast<LogicalCTERef>();
+	auto bindings = copy->GetColumnBindings();
+	vector<unique_ptr<Expression>> columns;
+	for (idx_t i = 0; i < old.chunk_types.size(); i++) {
+		columns.push_back(make_uniq<BoundColumnRefExpression>(old.bound_columns[i], old.chunk_types[i], bindings[i]));
+	}
+	reference = make_uniq<LogicalProjection>(old.table_index, std::move(columns));
+	reference->AddChild(std::move(copy));
+	return true;
 }
 
 void VisitSortedCalls(LogicalOperator &plan, const std::function<void(const SortedCall &)> &visit) {

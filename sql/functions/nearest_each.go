@@ -25,8 +25,11 @@ type nearestEach struct {
 	rows    sharedRows
 }
 
-// noIndexNote is followed by the reason.
-const noIndexNote = "ORDER BY a distance used no vector index: %s"
+// The notes, each of which ends in a reason.
+const (
+	noIndexNote = "ORDER BY a distance used no vector index: %s"
+	allRowsNote = "ORDER BY a distance read all rows that qualify for some query vector: %v"
+)
 
 // bindOrder reads the arguments with which the shell binds a scan again, and changes the call if it can be a search.
 func (s *scanCall) bindOrder(in Input, call *Call) {
@@ -103,9 +106,9 @@ func (n *nearestEach) winners(ctx context.Context, env *query.Env, s *vectorsear
 	if fault.Fatal(err) {
 		return nil, err
 	} else if err != nil {
-		env.Stats.Note("ORDER BY a distance read all rows for a query: %v", err)
+		env.Stats.Note(allRowsNote, err)
 	} else if hits == nil {
-		env.Stats.Note("ORDER BY a distance read all rows for a query: too few have a distance, or too many the same")
+		env.Stats.Note(allRowsNote, "fewer than the LIMIT have a distance, or too many have the same")
 	}
 	return hits, nil
 }

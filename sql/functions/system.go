@@ -52,15 +52,17 @@ func bindSystemTable(ctx context.Context, env *query.Env, in Input, name string)
 	if travels && !slices.Contains(f.Named, snapshotParams[0]) {
 		return nil, fault.Invalid("$%s does not depend on a snapshot, so it cannot be read AT one", name)
 	}
-	return f.Bind(ctx, env, in)
+	sorted := in.Lateral // see nearestEach
+	in.Lateral = false
+	call, err := f.Bind(ctx, env, in)
+	if err == nil && sorted && (!strings.EqualFold(name, "ro") || call.Table.HasPrimaryKey()) {
+		env.Stats.Note(noIndexNote, "$"+name+" is a system table")
+	}
+	return call, err
 }
 
 // bindReadOptimized reads a primary-key table as its last full compaction left it, which needs no merge.
 func bindReadOptimized(ctx context.Context, env *query.Env, in Input) (*Call, error) {
-	if in.Lateral {
-		in.Lateral = false
-		env.Stats.Note(noIndexNote, "$ro is not searched")
-	}
 	call, err := bindScan(ctx, env, in)
 	if err != nil || !call.Table.HasPrimaryKey() {
 		return call, err

@@ -66,11 +66,13 @@ func TestOrderByUsesTheIndexAsPeopleWriteIt(t *testing.T) {
 		"SELECT q.id, t.id FROM (FROM {t} WHERE id BETWEEN 20 AND 30) q JOIN {t} t APPROX NEAREST BY DISTANCE d(t.v, q.v)",
 		"SELECT q.id, n.id FROM q, LATERAL (FROM {t} t ORDER BY d(t.v, q.v) LIMIT 3 OFFSET 1) n",
 		"SELECT q.id, n.id FROM q, LATERAL (FROM {t} t WHERE t.id <> q.id AND t.brand = q.brand AND t.id > 5 ORDER BY d(t.v, q.v) LIMIT 3) n",
-		"SELECT q.id, n.id FROM q LEFT JOIN LATERAL (FROM {t} t WHERE q.id > 21 AND s(t.v, q.v) > 0.97 ORDER BY d(t.v, q.v) LIMIT 3) n ON true",
+		"SELECT q.id, n.id FROM q LEFT JOIN LATERAL (FROM {t} t WHERE q.id > 21 AND 1 - d(t.v, q.v) > 0.97 ORDER BY d(t.v, q.v) LIMIT 3) n ON true",
 		"SELECT q.id, n.id FROM q, LATERAL (FROM {t} t WHERE d(t.v, q.v) > 0.1 ORDER BY d(t.v, q.v), id LIMIT 3) n",
 		"SELECT q.id, n.id FROM q, LATERAL (FROM {t} t WHERE t.brand = q.brand ORDER BY d(t.v, embed(50)) LIMIT 3) n",
 		"SELECT q.id, count(*) FROM odd q, LATERAL (FROM {t} t WHERE t.brand = q.brand ORDER BY d(t.v, q.v) LIMIT 3) GROUP BY ALL",
 		"SELECT id, (SELECT t.id FROM {t} t WHERE t.id <> q.id ORDER BY d(t.v, q.v) LIMIT 1) FROM q",
+		"WITH b AS (FROM {t} WHERE id > 9), c AS (SELECT v, id AS n FROM b WHERE brand < 5) " +
+			"SELECT a.n, x.n FROM c a, LATERAL (FROM c WHERE c.n <> a.n ORDER BY d(a.v, c.v) LIMIT 2) x WHERE a.n < 15",
 		"WITH n AS NOT MATERIALIZED (SELECT t.id FROM q JOIN {t} t APPROX NEAREST 2 BY DISTANCE d(q.v, t.v)) FROM n UNION ALL FROM n",
 	} {
 		l.expectAsPlain(query, "")
@@ -92,7 +94,7 @@ func TestOrderByUsesTheIndexAsPeopleWriteIt(t *testing.T) {
 		{"SELECT id FROM {t} t JOIN q USING (id) ORDER BY d(t.v, embed(50)) LIMIT 3", "a join comes before"},
 		{"SELECT id, count(*) OVER () FROM {t} ORDER BY d(v, embed(50)) LIMIT 3", "needs all rows"},
 		{"SELECT a.id FROM {t} a, {t} b WHERE b.id = 21 ORDER BY d(a.v, b.v) LIMIT 3", "either table"},
-		{"WITH c AS (FROM {t}) SELECT q.id, c.id FROM q JOIN c APPROX NEAREST 3 BY DISTANCE d(q.v, c.v)", "through a WITH"},
+		{"WITH c AS (SELECT *, random() FROM {t}) SELECT q.id, c.id FROM q JOIN c APPROX NEAREST 3 BY DISTANCE d(q.v, c.v)", "its WITH"},
 
 		// Rows without a distance belong to these answers.
 		{"SELECT q.id, n.id FROM odd q, LATERAL (FROM {t} t ORDER BY d(t.v, q.v), id DESC LIMIT 2) n", "read all rows"},
