@@ -103,11 +103,12 @@ func (n *nearestEach) winners(ctx context.Context, env *query.Env, s *vectorsear
 	if err == nil {
 		hits, err = s.Winners(ctx, vector, n.limit, 2*maxNearestRows, n.ties, subset)
 	}
-	if fault.Fatal(err) {
+	switch {
+	case fault.Fatal(err):
 		return nil, err
-	} else if err != nil {
+	case err != nil:
 		env.Stats.Note(allRowsNote, err)
-	} else if hits == nil {
+	case hits == nil:
 		env.Stats.Note(allRowsNote, "fewer than the LIMIT have a distance, or too many have the same")
 	}
 	return hits, nil

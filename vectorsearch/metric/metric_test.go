@@ -8,12 +8,12 @@ import (
 )
 
 func TestNames(t *testing.T) {
-	for name, want := range map[string]Metric{"L2": L2, "Cosine": Cosine, "inner-product": InnerProduct, "INNER_PRODUCT": InnerProduct} {
+	for name, want := range map[string]Metric{"Dot": InnerProduct, "L2": L2, "Cosine": Cosine, "inner-product": InnerProduct, "INNER_PRODUCT": InnerProduct} {
 		if got, err := Parse(name); got != want || err != nil {
 			t.Errorf("%q: got %v, %v", name, got, err)
 		}
 	}
-	for _, name := range []string{"", " l2", "cosine ", "dot"} {
+	for _, name := range []string{"", " l2", "cosine ", "dots"} {
 		if _, err := Parse(name); err == nil {
 			t.Errorf("%q was accepted", name)
 		}

@@ -49,3 +49,12 @@ func TestZerosTie(t *testing.T) {
 		t.Error("-0 and 0 differ")
 	}
 }
+
+func TestWithinKeepsTheBoundAndDropsNaN(t *testing.T) {
+	heap := Within(math.MaxInt, 1)
+	heap.Offer([]float32{float32(math.NaN()), 1, 1.0000001, -3}, func(i int) Hit { return Hit{Row: int64(i)} })
+	heap.Add(Hit{Distance: 2, Row: 4})
+	if hits, err := heap.Sorted(t.Context()); err != nil || len(hits) != 2 || hits[0].Row != 3 || hits[1].Row != 1 {
+		t.Errorf("got %v, %v", hits, err)
+	}
+}
