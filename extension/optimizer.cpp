@@ -5,10 +5,10 @@
 #include "duckdb/main/client_config.hpp"
 #include "duckdb/optimizer/optimizer_extension.hpp"
 #include "duckdb/planner/expression/bound_columnref_expression.hpp"
-#include "duckdb/planner/expression_iterator.hpp"
 #include "duckdb/planner/filter/expression_filter.hpp"
 #include "duckdb/planner/operator/logical_projection.hpp"
 #include "duckdb/planner/operator/logical_top_n.hpp"
+#include "search/sorted_call.hpp"
 #include "settings.hpp"
 
 namespace duckdb::paimon {
@@ -17,14 +17,6 @@ namespace {
 // A look-up costs about a page of each column, so more keys than one for every thousand rows cannot beat a scan.
 constexpr idx_t ROWS_PER_JOIN_KEY = 1000;
 constexpr idx_t MIN_JOIN_KEYS = 2048, MAX_JOIN_KEYS = 65536;
-
-void Inline(const LogicalProjection &projection, unique_ptr<Expression> &expression) {
-	ExpressionIterator::VisitExpressionMutable<BoundColumnRefExpression>(expression, [&](auto &column, auto &owner) {
-		if (column.Binding().table_index == projection.table_index) {
-			owner = projection.expressions[column.Binding().column_index]->Copy();
-		}
-	});
-}
 
 // Follows a sort down through projections and filters. If it reaches a scan, the scan learns the key and every
 // condition on the way.

@@ -18,7 +18,6 @@ import (
 	"duckdb-paimon-go/index/scan"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
-	"duckdb-paimon-go/paimon/merge"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
@@ -64,10 +63,7 @@ func CheckColumn(field types.Field) error {
 
 // FindEligible returns the rows that a search with these conditions chooses among.
 func FindEligible(ctx context.Context, env *query.Env, t *table.Table, o scan.Options, exact *stored.Condition) (*stored.Eligible, error) {
-	// Rows that keep their files and positions are the same under every filter, and an index may hold them.
-	if t.HasPrimaryKey() && merge.PicksRows(t.Schema) {
-		o.Merges = scan.ResolveMerges
-	}
+	o.Merges = scan.ResolveMerges
 	return stored.FindEligible(ctx, env, t, o, exact)
 }
 

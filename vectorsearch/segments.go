@@ -7,11 +7,9 @@ import (
 
 	"duckdb-paimon-go/index/cover"
 	"duckdb-paimon-go/index/kind"
-	"duckdb-paimon-go/index/scan"
 	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
-	"duckdb-paimon-go/paimon/merge"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
@@ -26,18 +24,6 @@ import (
 // indexed is a column with its vector indexes, and those of unknown types, which may be.
 func indexed(t *table.Table, field types.Field) cover.Column {
 	return cover.Column{Table: t, Field: field.ID, Fits: func(k *kind.Kind) bool { return k.Family == kind.Vector || k.Family == kind.Unknown }}
-}
-
-// mergeMode has merges resolved if a private index may then serve their files.
-func mergeMode(ctx context.Context, env *query.Env, t *table.Table, o Options) (scan.MergeMode, error) {
-	if o.NoIndex || !t.HasPrimaryKey() || !merge.PicksRows(t.Schema) {
-		return scan.KeepMerges, nil
-	}
-	_, indexes, err := indexed(t, o.Column).Private(ctx, env)
-	if len(indexes) == 0 {
-		return scan.KeepMerges, err
-	}
-	return scan.ResolveMerges, nil
 }
 
 // readers open the files of each kind.Vector.

@@ -10,6 +10,7 @@ import (
 
 	"duckdb-paimon-go/index/narrow"
 	"duckdb-paimon-go/index/private"
+	"duckdb-paimon-go/paimon/merge"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
@@ -42,7 +43,8 @@ const (
 	KeepMerges MergeMode = iota
 	// NarrowMerges lets private indexes choose their keys.
 	NarrowMerges
-	// ResolveMerges replaces them by Raw splits of the versions that win. The engine must pick whole rows.
+	// ResolveMerges replaces them by Raw splits of the versions that win, if the engine picks whole rows. Those rows
+	// have the same files and positions under every filter, and an index may hold them.
 	ResolveMerges
 )
 
@@ -61,7 +63,7 @@ func Plan(ctx context.Context, env *query.Env, t *table.Table, o Options) (*plan
 		}
 		return nil
 	})
-	if err == nil && o.Merges == ResolveMerges {
+	if err == nil && o.Merges == ResolveMerges && t.HasPrimaryKey() && merge.PicksRows(t.Schema) {
 		p.Splits, err = resolveMerges(ctx, env, t, p.Splits)
 	}
 	if err != nil || len(p.Splits) == 0 || o.NoIndexes || o.Filter == nil && o.Top == nil {

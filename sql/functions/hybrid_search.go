@@ -58,6 +58,8 @@ func bindHybridSearch(ctx context.Context, env *query.Env, in Input) (_ *Call, e
 	}
 	columns := visible(append(slices.Clone(t.Schema.Fields), rankingField, distanceField, textScoreField)...)
 	columns = withVirtual(columns, append(rowFields(t), scoreField)...)
+	rankBy(columns, rankingField, Descending)
+	rankBy(columns, scoreField, Descending)
 	what := fmt.Sprintf("%d best by %s of %d each by %s and %s", h.k, ranker, h.candidates, h.vectors.options.Column.Name, h.words.options.Column.Name)
 	return &Call{
 		Columns: searchColumns(columns, in, isComputed), EstimatedRows: min(int64(h.k), estimatedRows(t)), Table: t,
@@ -83,7 +85,7 @@ func (h *hybridCall) parseOptions(in Input) (err error) {
 		}
 	}
 	err = h.vectors.parseOptions(in)
-	h.vectors.k = h.candidates
+	h.vectors.k, h.vectors.options.Exhaustive = h.candidates, false
 	return err
 }
 

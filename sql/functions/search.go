@@ -2,7 +2,6 @@ package functions
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"duckdb-paimon-go/paimon/fault"
@@ -17,7 +16,7 @@ import (
 const defaultK = 10
 
 var (
-	vectorParams = []Param{{"nprobe", sqlInteger}, {"l_search", sqlInteger}, {"refine_factor", sqlInteger}, {"metric", sqlText}}
+	vectorParams = []Param{{"nprobe", sqlInteger}, {"l_search", sqlInteger}, {"refine_factor", sqlInteger}, {"metric", sqlText}, {"max_distance", sqlDouble}}
 	// searchParams are those of every kind of search.
 	searchParams = slices.Concat(
 		[]Param{{"k", sqlInteger}, {"use_index", sqlBoolean}, {"prefilter", sqlBoolean}, {"search_mode", sqlText}}, snapshotParams, shardParams)
@@ -57,11 +56,18 @@ func bindSearch(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	facts := slices.Concat(tableFacts(t), []Fact{{"Search", fmt.Sprintf("%d nearest by %s", s.k, s.options.Column.Name)}}, metric)
-	columns := withVirtual(visible(append(slices.Clone(s.table.Schema.Fields), distanceField)...), rowFields(s.table)...)
+	facts := slices.Concat(tableFacts(t), []Fact{{"Search", s.describe()}}, metric)
+	columns := withVirtual(visible(append(slices.Clone(s.table.Schema.Fields), distanceField)...), append(rowFields(s.table), scoreField)...)
+	rows := s.k
+	if s.k == vectorsearch.All {
+		rows = defaultK // a guess
+	} else {
+		rankBy(columns, distanceField, Ascending)
+		rankBy(columns, scoreField, Descending)
+	}
 	return &Call{
-		Columns:       searchColumns(withVirtual(columns, scoreField), in, isComputed),
-		EstimatedRows: min(int64(s.k), estimatedRows(s.table)), Table: s.table,
+		Columns:       searchColumns(columns, in, isComputed),
+		EstimatedRows: min(int64(rows), estimatedRows(s.table)), Table: s.table,
 		Facts: facts, Start: s.start,
 	}, nil
 }
@@ -110,8 +116,10 @@ func (s *searchCall) parseOptions(in Input) (err error) {
 	if o.Shard, o.Shards, err = shardOf(in.Args); err != nil {
 		return err
 	}
-	o.Fast, err = isFast(in.Args)
-	return err
+	if o.Fast, err = isFast(in.Args); err != nil {
+		return err
+	}
+	return s.parseRadius(in.Args)
 }
 
 func queryVector(field types.Field, argument any) ([]float32, error) {

@@ -45,6 +45,8 @@ func bindTextSearch(ctx context.Context, env *query.Env, in Input) (*Call, error
 		return nil, err
 	}
 	columns := withVirtual(visible(append(slices.Clone(r.table.Schema.Fields), rankingField)...), append(rowFields(r.table), scoreField)...)
+	rankBy(columns, rankingField, Descending)
+	rankBy(columns, scoreField, Descending)
 	return &Call{
 		Columns:       searchColumns(columns, in, isComputed),
 		EstimatedRows: min(int64(k), estimatedRows(r.table)), Table: r.table,

@@ -159,6 +159,16 @@ func TestPrivateVectorIndexes(t *testing.T) {
 	}
 }
 
+func TestAPrivateIndexDoesNotChooseAmongTies(t *testing.T) {
+	const search = "SELECT id FROM paimon_vector_search('t', 'v', [1, 1], 3)"
+	c, _ := lake(t)
+	c.rows(`USE lake.db; CREATE TABLE t WITH ('primary-key' = 'id', 'bucket' = '1') AS SELECT i AS id, [1, 1]::FLOAT[2] AS v FROM range(10) t(i);
+		INSERT INTO t VALUES (0, [1, 1]), (1, [1, 1])`)
+	want := c.text(search)
+	c.indexPrivately("'t'", "'v', type := 'ivf-flat'")
+	c.expectText(want, search)
+}
+
 func TestAPrivateIndexWritesNothingToTheTable(t *testing.T) {
 	c := connect(t)
 	before := c.listing("testdata/demo-orders")

@@ -39,12 +39,15 @@ class SlowStore(AbstractFileSystem):  # type: ignore[misc]
         self.calls: list[Call] = []
         self.unreachable: str | None = None  # the end of a path on which calls fail
         self._clock = itertools.count()
+        self._began = 0.0
 
     @contextmanager
     def call(self, action: str, path: str) -> Iterator[None]:
-        start = next(self._clock)
+        start, self._began = next(self._clock), time.monotonic()
         try:
-            time.sleep(self.delay)
+            # Calls end together, so that threads which a busy machine starts late do not look like a series.
+            while (left := self._began + self.delay - time.monotonic()) > 0:
+                time.sleep(left)
             if self.unreachable and path.endswith(self.unreachable):
                 raise ConnectionError("the store is unreachable")
             yield

@@ -181,6 +181,7 @@ func TestEachRequestOfACommitFails(t *testing.T) {
 		{"btree-float-keys", "paimon_create_index", "id", "bitmap", scan(is("id", 7))},
 		{"btree-file-versions", "paimon_drop_index", "k", "btree", scan(is("k", 500))},
 		{"ivf-sq-inner-product-partitions", "paimon_create_index", "embedding", "ivf-sq", search(9)},
+		{"full-text-appended", "paimon_create_index", "body", "full-text", scan(is("id", 7))},
 	} {
 		for j, place := range places {
 			if !*long && (i+j)%2 == 0 {
