@@ -12,6 +12,7 @@ from figures import NOISE, Bench, Figure, number, ratio
 from private_indexes import private_indexes
 from sessions import ROOT, Case, Contestant, Rows, Session, WrongAnswerError, connect, race
 from tables import quoted
+from text_search import text_search
 from writes import writes
 
 # The fastest peers at each format. On Avro, paimon-rust 0.4.0 takes minutes and over 9 GB.
@@ -153,6 +154,7 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "nulls": lambda bench: beside_read_parquet(bench, "nulls", queries.NULLS),
     "threads": second_thread,
     "vector_builds": lambda bench: (Figure(*figure) for figure in vector_builds.measure(bench.tables)),
+    "text_search": text_search,
     "lookup": look_up,
     "lateral": lateral,
     "start": start,

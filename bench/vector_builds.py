@@ -7,22 +7,18 @@ and commits its file; faiss has its vectors and its index in memory. Recall@10 i
 
 import json
 import os
-import shutil
-import subprocess
 import sys
 import tempfile
 import time
-import venv
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import duckdb
-from sessions import THREADS, connect
+import libraries
+from sessions import connect
 from tables import Tables, quoted
 
-PACKAGES = ("faiss-cpu==1.16.1", "lancedb==0.42.1", "paimon-vindex==0.5.0", f"duckdb=={duckdb.__version__}")
 TYPES = ("ivf-flat", "ivf-sq", "ivf-rq", "ivf-pq")
 DIMENSIONS = (128, 1024)
 ROWS, QUERIES, LISTS, PROBES, K = 100_000, 2_000, 256, 16, 10
@@ -184,31 +180,18 @@ def work(engine: str, kind: str, dimension: int, parent: Path, extension: Path) 
     return Result(seconds, cpu_seconds, hits / (K * QUERIES))
 
 
-def environment(folder: Path) -> Path:
-    """Returns the interpreter of an environment with the peers, which is made once."""
-    python, installed = folder / "bin/python", folder / "installed"
-    if not installed.exists() or installed.read_text() != str(PACKAGES):
-        shutil.rmtree(folder, ignore_errors=True)
-        venv.create(folder, symlinks=True, with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", "--disable-pip-version-check", *PACKAGES], check=True)
-        installed.write_text(str(PACKAGES))
-    return python
-
-
 def measure(tables: Tables) -> Iterator[tuple[str, str, bool | None]]:
     """Yields what was measured, the figures, and whether they meet their goal."""
-    python = environment(tables.warehouse / "vector-peers")
-    threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS", "LANCE_CPU_THREADS")
-    env = os.environ | dict.fromkeys(threads, str(THREADS))
 
     def fastest(*arguments: object) -> Result:
         """Of up to three builds, if they are short."""
-        command = [str(part) for part in (python, __file__, *arguments, tables.extension)]
         results: list[Result] = []
         while len(results) < 3 and sum(result.seconds for result in results) < 5:
-            results.append(Result(*json.loads(subprocess.check_output(command, env=env))))
+            output = libraries.run(tables.warehouse, __file__, *arguments, tables.extension)
+            results.append(Result(*json.loads(output)))
         return min(results, key=lambda result: result.seconds)
 
+    tables.warehouse.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=tables.warehouse) as folder:
         for dimension in DIMENSIONS:
             for kind in TYPES:
