@@ -26,3 +26,7 @@ SELECT product_id, name, brand, price, _distance
 FROM paimon_vector_search('lake.shop.products', 'embedding', [0.8, 0, 0, 0, 0, 0, 0, 0], 5)
 WHERE in_stock;
 SELECT files_read, rows_read, bytes_read, indexes, notes FROM paimon_scan_stats();
+
+-- By words and by that vector at once.
+SELECT product_id, name, _score, _distance, _text_score
+FROM paimon_hybrid_search('lake.shop.products', 'embedding', [0.8, 0, 0, 0, 0, 0, 0, 0], 'name', 'compact speakers', 5);

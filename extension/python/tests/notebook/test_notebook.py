@@ -8,7 +8,9 @@ from nbclient import NotebookClient
 
 # What the text of the notebook tells its reader to expect.
 CHECKS = """
-assert built.fetchall() == [("btree", ["product"], None, 40), ("ivf-flat", ["embedding"], "cosine", 40)]
+assert built.fetchall() == [
+    ("btree", ["product"], None, 40), ("full-text", ["text"], None, 40), ("ivf-flat", ["embedding"], "cosine", 40)
+]
 assert used == ["btree(product)", "ivf-flat(embedding)"]
 assert "spilled tea" in hits["text"][0]
 assert set(zip(hits["product"], hits["team"])) == {("laptop", "Computers"), ("phone", "Mobile")}
@@ -18,6 +20,10 @@ wanted = [row for row in rows if row["product"] in ("laptop", "phone")]
 target = unit(embed(question))
 wanted.sort(key=lambda row: -unit(row["embedding"]) @ target)
 assert hits["text"].tolist() == [row["text"] for row in wanted[:5]]
+
+fused = both.fetchall()
+assert [("battery" in text, score is not None) for text, _, _, score in fused] == [(True, True)] * 2 + [(False, False)] * 3
+assert any("out of power" in text for text, *_ in fused)
 """
 
 
