@@ -90,7 +90,7 @@ func workloads(t *testing.T) []workload {
 		on("pk-ivf-flat-deletions", search(8)),
 		on("ivf-sq-inner-product-partitions", search(9)),
 		on("diskann-cosine", search(13)),
-		on("full-text-deletions", words(is("id", 302))),
+		on("full-text-deletions", words(condition{"id", ">", int64(302)})),
 		on("full-text-appended", words()),
 	}
 	if !*long {
