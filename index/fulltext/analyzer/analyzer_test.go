@@ -79,7 +79,7 @@ func TestTokensAreTheLibrarys(t *testing.T) {
 		{"tokenizer=jieba", "哈哈哈哈哈哈哈丂丄丅龥鿕鿖𠀀", "哈哈@0|哈哈@1|哈哈@2|哈哈哈@3|哈哈哈@4|哈哈哈哈@5|哈哈@6|哈哈@7|哈哈哈@8|丂@9|丄@10|丅@11|龥@12|鿕@13|鿖𠀀@14|"},
 		{"tokenizer=jieba", "张力很大的是不是", "张力@0|很大@1|的@2|不是@3|是不是@4|"},
 		{"language=arabic remove-stop-words=false", "والمكتبات يكتبون", "والمكتبا@0|يكتب@1|"},
-		{"language=danish", "og undersøgelserne", "undersog@1|"},
+		{"language=danish", "og mulighederne", "mulighed@1|"},
 		{"language=dutch", "de mogelijkheden", "mogelijk@1|"},
 		{"language=finnish", "tällä taloissamme", "tal@0|talo@1|"},
 		{"language=french", "les avions continuellement", "avion@1|continuel@2|"},

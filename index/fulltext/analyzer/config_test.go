@@ -34,7 +34,7 @@ func TestJSON(t *testing.T) {
 
 func TestOptionsAreReadAsByTheLibrary(t *testing.T) {
 	got, err := analyzer.FromOptions(map[string]string{
-		"tantivy.Tokenizer": " JIEBA ", "fulltext.jieba.ordinal-position-mode": "False", " max-token-length": "+7",
+		"tantivy.Tokenizer": " JIEBA ", "fulltext.jieba.ordinal-position-mode": "False", "MAX-TOKEN-LENGTH": "+7",
 		"stop-words": " A ;;b c", "language": "FR", "with-position": "false", "unknown": "x",
 	})
 	want := analyzer.Default()

@@ -81,8 +81,9 @@ func (d *dictionary) child(parent int, r rune) (node int, found bool) {
 }
 
 func (d *dictionary) has(word []rune) bool {
-	node, found := root, false
+	node := root
 	for _, r := range word {
+		var found bool
 		if node, found = d.child(node, r); !found {
 			return false
 		}
@@ -93,8 +94,9 @@ func (d *dictionary) has(word []rune) bool {
 // firstWord returns the length of the first word in the likeliest reading of text, and that reading's score, given
 // the score of each shorter suffix. Of equals the longer word wins. A character that starts no word stands alone.
 func (d *dictionary) firstWord(text []rune, scores []float64) (length uint8, score float64) {
-	node, found := root, false
+	node := root
 	for i, r := range text {
+		var found bool
 		if node, found = d.child(node, r); !found {
 			break
 		}

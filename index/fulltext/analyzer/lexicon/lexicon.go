@@ -3,6 +3,7 @@
 package lexicon
 
 import (
+	"bytes"
 	"compress/gzip"
 	"embed"
 	"io"
@@ -16,12 +17,11 @@ import (
 var data embed.FS
 
 func read(name string) (string, error) {
-	file, err := data.Open("data/" + name + ".gz")
+	packed, err := data.ReadFile("data/" + name + ".gz")
 	if err != nil {
 		return "", fault.Unsupported("this build lacks the word list %s, which `make` provides", name)
 	}
-	defer file.Close()
-	unpacked, err := gzip.NewReader(file)
+	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
 		return "", fault.Corrupt(name, "%w", err)
 	}
