@@ -96,9 +96,9 @@ func (c *cursor) above(b bar, out []uint32) []uint32 {
 	n := len(out)
 	out = slices.Grow(out, c.cost())[:n+c.cost()]
 	postings, norms, saturation := c.Postings, c.run.norms, &c.run.saturation
-	for from, to := c.from, 0; from < c.to; from = to {
-		block := from / tantivy.BlockSize
-		if to = min((block+1)*tantivy.BlockSize, c.to); b.share > 0 && c.blockShare(block) < b.share {
+	for block := c.from / tantivy.BlockSize; block*tantivy.BlockSize < c.to; block++ {
+		from, to := max(block*tantivy.BlockSize, c.from), min((block+1)*tantivy.BlockSize, c.to)
+		if b.share > 0 && c.blockShare(block) < b.share {
 			continue
 		}
 		for i, doc := range postings.Docs[from:to] {
