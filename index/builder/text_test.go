@@ -18,7 +18,7 @@ func (f fixture) textFiles() (files []string) {
 			continue
 		}
 		x := must(tantivy.Open(f.Context(), paimontest.Env(f), layout.IndexDir(f.dir)+"/"+e.Name, e.Size))
-		g, prefix := e.Global, e.Name[:strings.Index(e.Name, "index-")]
+		g, prefix := e.Global, strings.Split(e.Name, "index-")[0]
 		text := fmt.Sprint(prefix, e.Bucket, e.Rows, g.FirstRow, g.LastRow, g.Fields, string(g.Meta), x.Docs(), x.Tokens(), x.ConfigKey())
 		if f.open().HasPrimaryKey() {
 			text += string(g.SourceMeta)

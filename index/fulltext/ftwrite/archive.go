@@ -77,7 +77,7 @@ func schemaOf(config analyzer.Config) []object {
 		record = "position"
 	}
 	if config.Tokenizer == "ngram" || config.Tokenizer == "jieba" {
-		tokenizer = "paimon_" + string(config.Tokenizer)
+		tokenizer = "paimon_" + config.Tokenizer
 	}
 	indexing := object{"record": record, "fieldnorms": true, "tokenizer": tokenizer}
 	return []object{

@@ -25,7 +25,8 @@ func (b *buffer[T]) grow(n int) {
 	const least = 256
 	count := max(len(b.items)+n, 2*cap(b.items), least)
 	block := b.mem.Allocate(count * int(unsafe.Sizeof(*new(T))))
-	items := append(unsafe.Slice((*T)(unsafe.Pointer(&block[0])), count)[:0], b.items...)
+	items := unsafe.Slice((*T)(unsafe.Pointer(&block[0])), count)[:len(b.items)]
+	copy(items, b.items)
 	b.free()
 	b.block, b.items = block, items
 }
