@@ -34,27 +34,25 @@ func describe(c analyzer.Config) string {
 	return strings.Join(words, " ")
 }
 
-// ChooseAnalysis returns the one that the given options make of the table's, if there are any. Otherwise it is that of the
-// column's index, of its private index, or of the table's options. It depends on neither the filter nor whether an index is used.
+// ChooseAnalysis returns that of the column's index, or else of the table's options, with the given options over it.
+// It depends on neither the filter nor whether an index is used.
 func ChooseAnalysis(ctx context.Context, env *query.Env, t *table.Table, field types.Field, given map[string]string) (Analysis, error) {
-	if len(given) == 0 {
-		recorded, err := choice.OfIndex(ctx, env, t, field)
-		if recorded == nil && err == nil {
-			recorded, err = choice.OfPrivate(ctx, env, t, field)
-		}
-		switch {
-		case fault.Fatal(err):
-			return Analysis{}, err
-		case err != nil:
-			return Analysis{}, fault.Invalid("the analyzer of column %q may be recorded only in its index, which cannot be read; "+
-				"name it, as with options := MAP {'full-text.tokenizer': 'default'}: %w", field.Name, err)
-		case recorded != nil:
-			return Analysis{Config: *recorded}, nil
-		}
-	}
-	options, err := choice.OfOptions(t, field)
-	if err != nil {
+	recorded, err := choice.OfSearch(ctx, env, t, field)
+	var options map[string]string
+	switch {
+	case fault.Fatal(err):
 		return Analysis{}, err
+	case err != nil && len(given) == 0:
+		return Analysis{}, fault.Invalid("the analyzer of column %q may be recorded only in its index, which cannot be read; "+
+			"name it, as with options := MAP {'full-text.tokenizer': 'default'}: %w", field.Name, err)
+	case err == nil && recorded != nil && len(given) == 0:
+		return Analysis{Config: *recorded}, nil
+	case err == nil && recorded != nil:
+		options = recorded.Options()
+	default:
+		if options, err = choice.OfOptions(t, field); err != nil {
+			return Analysis{}, err
+		}
 	}
 	maps.Copy(options, given)
 	chosen, err := analyzer.FromOptions(options)

@@ -49,6 +49,7 @@ func (l layout) narrow(rows []rowset.Set, combine func(live, rows rowset.Set) ro
 type layouts struct {
 	env           *query.Env // reads private indexes too
 	all, eligible layout
+	tokenized     int64 // the rows of all stretches
 	// lastOnly serves the queries of a lateral join, which often share their rows.
 	lastOnly atomic.Pointer[narrowed]
 }
@@ -87,14 +88,11 @@ func (s *Searcher) layOut(ctx context.Context) (*layouts, error) {
 		return nil, err
 	}
 	// A stretch is tokenized whole, so that the cache has it for any other filter.
-	whole, count := map[string]rowset.Set{}, int64(0)
+	whole := map[string]rowset.Set{}
 	for i, rows := range rest {
 		if len(rows) > 0 {
-			whole[identify(&s.all.List[i])], count = rows, count+rows.Count()
+			whole[identify(&s.all.List[i])], l.tokenized = rows, l.tokenized+rows.Count()
 		}
-	}
-	if count > 0 && !s.options.NoIndex {
-		s.env.Stats.Note("no usable full-text index holds %d rows of %s, so they were tokenized", count, s.options.Column.Name)
 	}
 	l.all.stretches = s.stretchesOf(s.all, rest, whole)
 	if l.eligible = l.all; s.rows != s.allRows {

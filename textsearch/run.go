@@ -44,7 +44,7 @@ func (r *run) top(ctx context.Context, subset stored.Subset) ([]topk.Hit, error)
 		return nil, err
 	}
 	best := topk.New(r.k)
-	err = r.each(ctx, among, r.env.Fetch, func(ctx context.Context, p *part, index *tantivy.Index) error {
+	err = r.each(ctx, among, func(ctx context.Context, p *part, index *tantivy.Index) error {
 		if p.stretch != nil {
 			return r.offer(ctx, best, p, index, statistics)
 		}
@@ -66,7 +66,7 @@ func (r *run) top(ctx context.Context, subset stored.Subset) ([]topk.Hit, error)
 
 func (r *run) survey(ctx context.Context, counted layout) (*rank.Statistics, error) {
 	sum := &rank.Statistics{}
-	return sum, r.each(ctx, counted, r.env.Each, func(ctx context.Context, p *part, index *tantivy.Index) error {
+	return sum, r.each(ctx, counted, func(ctx context.Context, p *part, index *tantivy.Index) error {
 		found, err := r.search.Survey(ctx, r.layouts.env, rank.Part{Index: index, Rows: p.ordinals})
 		if err == nil {
 			r.mu.Lock()
@@ -98,11 +98,9 @@ func (r *run) offer(ctx context.Context, best *topk.Heap, p *part, index *tantiv
 	return err
 }
 
-type spread func(ctx context.Context, path string, n int, work func(ctx context.Context, i int) error) error
-
 // each visits the indexes of a layout. If some files fail it goes on to find them all, and returns errSkipped.
-func (r *run) each(ctx context.Context, l layout, overFiles spread, visit func(context.Context, *part, *tantivy.Index) error) error {
-	err := overFiles(ctx, r.table.Path, len(l.files), func(ctx context.Context, i int) error {
+func (r *run) each(ctx context.Context, l layout, visit func(context.Context, *part, *tantivy.Index) error) error {
+	err := r.env.Fetch(ctx, r.table.Path, len(l.files), func(ctx context.Context, i int) error {
 		p := &l.files[i]
 		index, err := r.open(ctx, p.segment)
 		if err == nil {

@@ -21,11 +21,10 @@ import (
 	"duckdb-paimon-go/vectorsearch/stored"
 )
 
-const (
-	// pieceText is the bytes of text after which a stretch begins another index, and pieceMemory what making one may take.
-	pieceText   = 8 << 20
-	pieceMemory = 1 << 30
-)
+// pieceText returns the bytes of text after which a stretch begins another index. Making one takes many times as much.
+func (s *Searcher) pieceText() int {
+	return int(min(max(s.options.Memory/int64(32*s.env.Threads), 64<<10), 8<<20))
+}
 
 // stretch is rows of one split that are tokenized on the spot, into indexes whose row ids are their positions.
 type stretch struct {
@@ -121,11 +120,11 @@ func (s *stretch) tokenize(ctx context.Context, emit func(index *tantivy.Index, 
 			if texts.IsNull(i) {
 				continue
 			} else if writer == nil {
-				writer = ftwrite.New(s.env.Mem, s.analyzer, fileio.Room{Memory: pieceMemory})
+				writer = ftwrite.New(s.env.Mem, s.analyzer, fileio.Room{Memory: s.options.Memory})
 			}
 			value := data[offsets[i]-offsets[0] : offsets[i+1]-offsets[0]]
 			err := writer.Add(ctx, position, value)
-			if text += len(value) + 1; err == nil && text >= pieceText {
+			if text += len(value) + 1; err == nil && text >= s.pieceText() {
 				err = finish()
 			}
 			if err != nil {

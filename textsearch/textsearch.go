@@ -36,6 +36,8 @@ type Options struct {
 	ByFile bool
 	// IsNarrowed says that the eligible rows may be fewer than the table's.
 	IsNarrowed bool
+	// Memory is the budget in bytes for tokenizing rows.
+	Memory int64
 }
 
 // Searcher is a planned search, for any number of queries.
@@ -85,13 +87,20 @@ func New(ctx context.Context, env *query.Env, t *table.Table, rows *stored.Eligi
 
 // Search returns the k best of the eligible rows in a subset, best first. A hit's distance is its score negated.
 func (s *Searcher) Search(ctx context.Context, q dsl.Query, k int, subset stored.Subset) ([]topk.Hit, error) {
+	search := rank.New(q)
+	if err := search.Check(s.options.Analysis.Config); err != nil {
+		return nil, err // also where there are no rows
+	}
 	for {
 		s.mu.Lock()
 		current := s.layouts
 		s.mu.Unlock()
-		r := &run{Searcher: s, layouts: current, search: rank.New(q, analyzer.New), k: k}
+		r := &run{Searcher: s, layouts: current, search: search, k: k}
 		hits, err := r.top(ctx, subset)
 		if !errors.Is(err, errSkipped) {
+			if current.tokenized > 0 && !s.options.NoIndex {
+				s.env.Stats.Note("no usable full-text index holds %d rows of %s, so they were tokenized", current.tokenized, s.options.Column.Name)
+			}
 			return hits, err
 		}
 		if err := s.layOutAgain(ctx, r.failed); err != nil {

@@ -19,15 +19,15 @@ import (
 // without the call's the analyzer that a search of the column would have used.
 func (d *definition) chooseAnalyzer(ctx context.Context, env *query.Env, given map[string]string) (*analyzer.Analyzer, error) {
 	t, field := d.table, d.columns[0]
-	ofSame, ofOther := choice.OfIndex, choice.OfPrivate
+	ofSame := choice.OfIndex
 	if d.IsPrivate {
-		ofSame, ofOther = ofOther, ofSame
+		ofSame = choice.OfPrivate
 	}
 	isDeclared := t.HasPrimaryKey() && !d.IsPrivate // and so Java's compactions build it too
 	base, err := ofSame(ctx, env, t, field)
 	exists := base != nil
 	if err == nil && !exists && !isDeclared && len(given) == 0 {
-		base, err = ofOther(ctx, env, t, field)
+		base, err = choice.OfSearch(ctx, env, t, field)
 	}
 	if err != nil {
 		return nil, err
@@ -93,15 +93,21 @@ func textOptionNames() (names []string) {
 	return names
 }
 
-// textOptions returns those that a table lacks for Java to tokenize the rows outside the index as it does those within.
-// They hold for all columns, so they are set only where there is no other text that they would change the search of.
+// textOptions has the table remember the analyzer, unless its options say the same. It adds what the table lacks for Java
+// to tokenize the rows outside the index as it does those within. Those options hold for all columns, so they are set
+// only where there is no other text that they would change the search of.
 func (d *definition) textOptions(latest *table.Table) config.Options {
-	s := latest.Schema
+	s, c, key := latest.Schema, d.text.Config(), config.AnalyzerOption(d.Fields[0])
 	isOtherText := func(f types.Field) bool {
 		return f.Type.Kind.IsString() && f.ID != d.Fields[0] && types.IndexOf(s.PartitionKeys, f.ID) < 0
 	}
-	if len(s.Config.Options.FullText()) > 0 || isSpelledBy(nil, d.text.Config()) || slices.ContainsFunc(s.Fields, isOtherText) {
-		return nil
+	options, stored := config.Options{}, s.Config.Options.FullText()
+	remembered, isRemembered := s.Config.Options[key]
+	if remembered != string(spell(c)) && (isRemembered || !isSpelledBy(stored, c)) {
+		options[key] = string(spell(c))
 	}
-	return prefixed(d.text.Config())
+	if len(stored) == 0 && !isSpelledBy(nil, c) && !slices.ContainsFunc(s.Fields, isOtherText) {
+		maps.Copy(options, prefixed(c))
+	}
+	return options
 }

@@ -120,7 +120,11 @@ func create(ctx context.Context, env *query.Env, host Host, r Request) (Result, 
 		return Result{}, err
 	}
 	w, err := planWork(ctx, env, t, d, r.Tidy)
-	if err != nil || len(w.jobs) == 0 && len(w.found) == 0 {
+	// Even a table without rows is to remember its analyzer.
+	isIdle := func() bool {
+		return len(w.jobs) == 0 && len(w.found) == 0 && (d.text == nil || len(r.Options.FullText()) == 0)
+	}
+	if err != nil || isIdle() {
 		return unchanged(t), err
 	}
 	x := commit.Begin(env, host.Writer, t, r.Exclusive)
@@ -129,7 +133,7 @@ func create(ctx context.Context, env *query.Env, host Host, r Request) (Result, 
 	err = b.runJobs(ctx, env, host, w.jobs)
 	// A range without vectors has no file.
 	w.jobs = slices.DeleteFunc(w.jobs, func(j *job) bool { return len(j.files) == 0 })
-	if err != nil || len(w.jobs) == 0 && len(w.found) == 0 {
+	if err != nil || isIdle() {
 		return unchanged(t), err
 	}
 	err = x.Alter(ctx, func(latest *table.Table) ([]ddl.Change, error) { return d.tableOptions(ctx, env, latest) })

@@ -9,10 +9,12 @@ import (
 
 	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/paimon/commit"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/schema/ddl"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -26,8 +28,10 @@ func Drop(ctx context.Context, env *query.Env, writer fileio.Writer, r Request) 
 	t, err := r.Open(ctx, env)
 	if err == nil && r.Private {
 		return dropPrivate(ctx, env, t, r)
-	} else if err != nil || t.Snapshot == nil {
+	} else if err != nil {
 		return Result{}, err
+	} else if t.Snapshot == nil {
+		return Result{}, r.forgetAnalyzer(ctx, env, writer, t)
 	}
 	x := commit.Begin(env, writer, t, r.Exclusive)
 	defer x.Close()
@@ -47,12 +51,29 @@ func Drop(ctx context.Context, env *query.Env, writer fileio.Writer, r Request) 
 		}
 		return change, err
 	})
-	if errors.Is(err, errNothing) {
-		return result, nil
-	} else if err == nil {
+	if err == nil {
 		result.Snapshot = next.ID
+	} else if !errors.Is(err, errNothing) {
+		return result, err
 	}
-	return result, err
+	return result, r.forgetAnalyzer(ctx, env, writer, t)
+}
+
+func (r Request) forgetAnalyzer(ctx context.Context, env *query.Env, writer fileio.Writer, t *table.Table) error {
+	if kind.Of(r.Type).Family != kind.Text || !kind.Of(r.Type).IsBuilt() {
+		return nil
+	}
+	x := commit.Begin(env, writer, t, r.Exclusive)
+	defer x.Close()
+	return x.Alter(ctx, func(latest *table.Table) (changes []ddl.Change, _ error) {
+		ids, err := fieldIDs(ctx, env, latest, r.Columns[0])
+		for _, id := range ids {
+			if key := config.AnalyzerOption(id); latest.Schema.Config.Options[key] != "" {
+				changes = append(changes, ddl.Change{Action: ddl.RemoveOption, Key: key})
+			}
+		}
+		return changes, err
+	})
 }
 
 func (r Request) filesIn(ctx context.Context, env *query.Env, t *table.Table) (files []manifest.IndexFile, err error) {

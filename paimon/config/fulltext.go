@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"strconv"
 	"strings"
 
 	"duckdb-paimon-go/paimon/fault"
@@ -14,6 +15,10 @@ const FullTextPrefix = "full-text."
 func FullTextColumnOption(column string) string {
 	return columnPrefix + column + ".pk-full-text.index.options"
 }
+
+// AnalyzerOption names our own option in which a data-evolution table remembers, as JSON, the analyzer that a column's
+// index was built with. It goes by the field's id, since Java cannot rename or drop a column that an option names.
+func AnalyzerOption(field int) string { return "duckdb.analyzer.field-" + strconv.Itoa(field) }
 
 // FullText returns the options that start with FullTextPrefix, without it.
 func (o Options) FullText() map[string]string {

@@ -16,11 +16,8 @@ import (
 	"duckdb-paimon-go/paimon/fault"
 )
 
-// A page ends with the row that brings it to pageBytes of PLAIN values, or to pageEntries values and NULLs.
-const (
-	pageBytes   = 64 << 10
-	pageEntries = 16 << 10
-)
+// A page ends with the row that brings it to Settings.PageBytes of PLAIN values, or to pageEntries values and NULLs.
+const pageEntries = 16 << 10
 
 // openPage collects whole rows. Their encoding is chosen when it is full.
 type openPage struct {
@@ -28,8 +25,6 @@ type openPage struct {
 	def, rep        []uint8 // def is empty as long as every entry has a value
 	entries, values int
 }
-
-func (p *openPage) full() bool { return len(p.plain) >= pageBytes || p.entries >= pageEntries }
 
 // add appends entries, which are whole rows, to the chunk.
 func (c *chunk) add(s *scratch, values arrow.Array, e entries) error {
@@ -43,7 +38,7 @@ func (c *chunk) add(s *scratch, values arrow.Array, e entries) error {
 		if e.rep != nil {
 			p.rep, e.rep = append(p.rep, e.rep[:n]...), e.rep[n:]
 		}
-		if p.full() {
+		if len(p.plain) >= c.store.pageBytes || p.entries >= pageEntries {
 			if err := c.finishPage(s); err != nil {
 				return err
 			}
@@ -54,7 +49,7 @@ func (c *chunk) add(s *scratch, values arrow.Array, e entries) error {
 
 // fitting says how many of the entries go into the open page.
 func (c *chunk) fitting(values arrow.Array, e entries) int {
-	n, room := min(len(e.at), pageEntries-c.open.entries), pageBytes-len(c.open.plain)
+	n, room := min(len(e.at), pageEntries-c.open.entries), c.store.pageBytes-len(c.open.plain)
 	if c.width > 0 {
 		n = min(n, (room+c.width-1)/c.width)
 	} else {
@@ -189,6 +184,7 @@ func (c *chunk) encodeByDictionary(indices []int32) bool {
 
 // pageStore holds the finished pages of a row group.
 type pageStore struct {
+	pageBytes   int
 	mem         memory.Allocator
 	compression compression
 	held        int64

@@ -37,6 +37,7 @@ type Settings struct {
 	Compression   string // zstd (also for ""), snappy, gzip, lz4, none or uncompressed
 	Level         int    // of zstd; 0 means 1
 	RowGroupBytes int64  // bounds the bytes buffered; 0 means 16 MiB
+	PageBytes     int    // 0 means 64 KiB
 }
 
 // Summary describes a finished file.
@@ -74,7 +75,7 @@ func NewWriter(out io.Writer, mem memory.Allocator, fields []types.Field, s Sett
 	w := &Writer{
 		out:   output{to: out},
 		limit: cmp.Or(max(s.RowGroupBytes, 0), defaultRowGroupBytes),
-		pages: pageStore{mem: mem, compression: compression},
+		pages: pageStore{mem: mem, compression: compression, pageBytes: cmp.Or(s.PageBytes, 64<<10)},
 	}
 	if w.layout, err = newLayout(fields, &w.pages); err != nil {
 		return nil, err

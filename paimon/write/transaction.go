@@ -317,6 +317,9 @@ func (x *Transaction) publish(ctx context.Context, env *query.Env) error {
 			return err
 		}
 	}
+	if err := x.keepAnalyzers(ctx, env); err != nil {
+		return err
+	}
 	next, err := x.files.Commit(ctx, func(latest *table.Table) (commit.Change, error) {
 		change := x.change
 		err := cmp.Or(x.verify(ctx, env, latest), x.dropSpoilt(ctx, env, latest, &change))

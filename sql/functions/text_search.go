@@ -112,6 +112,7 @@ func (r *textRoute) parseOptions(in Input) (err error) {
 	if r.scan.Shard, r.scan.Shards, err = shardOf(in.Args); err != nil {
 		return err
 	}
+	r.options.Memory = in.MemoryLimit / 2
 	r.scan.Fast, err = isFast(in.Args)
 	r.scan.NoIndexes, r.options.NoIndex, r.options.Fast = !in.UseIndexes, !optional(in.Args, "use_index", true), r.scan.Fast
 	return err

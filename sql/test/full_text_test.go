@@ -105,3 +105,33 @@ func TestADamagedPrivateTextIndexKeepsItsAnalyzer(t *testing.T) {
 		}
 	}
 }
+
+func TestTextSearchWithoutAnIndexKeepsToTheMemoryLimit(t *testing.T) {
+	c, _ := lake(t)
+	c.rows("CREATE TABLE lake.db.t AS SELECT i AS id, concat_ws(' ', md5(i::VARCHAR), hash(i), 'w' || i, hash(i, 1)) AS body FROM range(130000) t(i)")
+	c.rows("SET threads = 2; SET memory_limit = '40MB'")
+	c.expectText("99999", "SELECT id FROM paimon_full_text_search('lake.db.t', 'body', 'w99999')")
+}
+
+func TestAColumnKeepsItsAnalyzerWhenItsIndexGoes(t *testing.T) {
+	const search = "SELECT id FROM paimon_full_text_search('t', 'body', '数据'%s)"
+	c, dir := lake(t)
+	c.rows(`USE lake.db; CREATE TABLE t (id INT, body VARCHAR, title VARCHAR) WITH (%s);
+		CALL paimon_create_index('t', 'body', type := 'full-text', options := MAP {'full-text.tokenizer': 'jieba'})`, evolves)
+	for _, change := range []string{
+		"INSERT INTO t VALUES (1, '我们的数据湖', ''), (2, '北京 大学', '')", "CALL paimon_create_index('t', 'body', type := 'full-text')", "UPDATE t SET body = body",
+	} {
+		c.rows("%s", change)
+		c.expectText("1", search, "")
+		c.expectText("1", search, ", options := MAP {'full-text.stem': 'false'}")
+	}
+	c.rows("INSERT INTO t VALUES (3, '北京的大学', '')")
+	c.expectText("2", "SELECT id FROM paimon_full_text_search('t', 'body', {'phrase': {'query': '北京 大学'}})")
+
+	// Only its files know that this index of Java's does not stem.
+	if err := os.CopyFS(dir+"/java", os.DirFS(paimontest.Table("full-text-appended"))); err != nil {
+		t.Fatal(err)
+	}
+	c.rows("UPDATE java SET body = body WHERE id = 1")
+	c.expectText("0 0", "SELECT count(*), (SELECT count(*) FROM paimon_indexes('java')) FROM paimon_full_text_search('java', 'body', 'run')")
+}

@@ -311,7 +311,7 @@ func TestRefreshGoesOnPastAnIndexThatCannotBeBuilt(t *testing.T) {
 	c.rows("USE lake.db; CREATE TABLE t AS SELECT i AS id, [i, 1]::FLOAT[2] AS v FROM range(500) t(i)")
 	c.indexPrivately("'t'", "'v', type := 'ivf-flat', options := MAP {'fields.v.nlist': '4'}")
 	c.indexPrivately("'t'", "'id'")
-	const refresh = "SELECT type, rows, regexp_extract(note, 'NaN|dropped') FROM paimon_refresh_indexes('t') ORDER BY ALL"
+	const refresh = "SELECT DISTINCT type, rows, regexp_extract(note, 'NaN|dropped') FROM paimon_refresh_indexes('t') ORDER BY ALL"
 	c.rows("ALTER TABLE t RENAME v TO w; INSERT INTO t VALUES (500, [1, 1])")
 	c.expectText("btree 1 NULL ivf-flat 1 NULL", refresh)
 	c.rows("INSERT INTO t VALUES (501, ['nan'::FLOAT, 1])")

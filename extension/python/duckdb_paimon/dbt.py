@@ -18,7 +18,7 @@ import duckdb_paimon
 class Plugin(BasePlugin):
     def update_connection_config(self, creds: DuckDBCredentials, config: dict[str, Any]) -> None:
         config.setdefault("allow_unsigned_extensions", True)
-        # dbt makes a profile's secrets before it calls configure_connection, and those of type paimon need the extension.
+        # dbt makes a profile's secrets before configure_connection, and those of type paimon need the extension.
         secrets = creds.secrets_sql()
         load = "LOAD '" + duckdb_paimon.extension_path().replace("'", "''") + "'"
         if secrets and secrets[0] != load:

@@ -92,4 +92,5 @@ def test_dbt_keeps_table_and_incremental_models_in_a_lake(db, tmp_path):
         "widened": [(1, None), (2, "new")],
     }
     run_dbt(tmp_path, files, "--vars", "run: 3", "--full-refresh")
-    assert lake() == dict.fromkeys(["whole", "appended", "replaced", "merged"], [(3, 3), (4, 3)]) | {"widened": [(3,)]}
+    alike = {name: [(3, 3), (4, 3)] for name in ("whole", "appended", "replaced", "merged")}
+    assert lake() == alike | {"widened": [(3,)]}

@@ -6,6 +6,7 @@
 package analyzer
 
 import (
+	"slices"
 	"strings"
 
 	"duckdb-paimon-go/index/fulltext/analyzer/jieba"
@@ -72,13 +73,13 @@ type Token struct {
 }
 
 // QueryTokens returns the tokens of a query's text. These are a document's, less the white space that jieba takes
-// for words, which would match every row that has a space.
-func (a *Analyzer) QueryTokens(text string) []Token {
+// for words, which would match every row that has a space. A phrase keeps it, if it has anything else.
+func (a *Analyzer) QueryTokens(text string, isPhrase bool) []Token {
 	var tokens []Token
-	a.Tokenizer().Each([]byte(text), func(term []byte, position uint32) {
-		if word := string(term); a.jieba == nil || strings.TrimSpace(word) != "" {
-			tokens = append(tokens, Token{word, position})
-		}
-	})
+	a.Tokenizer().Each([]byte(text), func(term []byte, position uint32) { tokens = append(tokens, Token{string(term), position}) })
+	isSpace := func(t Token) bool { return a.jieba != nil && strings.TrimSpace(t.Term) == "" }
+	if words := slices.DeleteFunc(slices.Clone(tokens), isSpace); !isPhrase || len(words) == 0 {
+		return words
+	}
 	return tokens
 }

@@ -144,7 +144,7 @@ func TestQueryTokens(t *testing.T) {
 		"tokenizer=jieba": {{"数据", 0}, {"湖", 3}},
 		"tokenizer=ngram ngram.min-gram=1 ngram.max-gram=1": {{"数", 0}, {"据", 0}, {" ", 0}, {"\u3000", 0}, {"湖", 0}},
 	} {
-		if got := mustBuild(t, options).QueryTokens("数据 \u3000湖"); !slices.Equal(got, want) {
+		if got := mustBuild(t, options).QueryTokens("数据 \u3000湖", false); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", options, got, want)
 		}
 	}

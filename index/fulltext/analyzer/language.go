@@ -64,7 +64,7 @@ func languageNamed(name string) (language, error) {
 func stemmerFor(name string) (stemmer, error) {
 	l, err := languageNamed(name)
 	if err == nil && l.stem == nil {
-		err = fault.Unsupported("stemming is not supported for the full-text language %s; use an index with stem = false", languageName(name))
+		err = fault.Unsupported("stemming is not supported for the full-text language %s; the option full-text.stem = false does without", languageName(name))
 	}
 	return l.stem, err
 }

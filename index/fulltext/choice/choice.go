@@ -11,6 +11,7 @@ import (
 	"duckdb-paimon-go/index/fulltext/analyzer"
 	"duckdb-paimon-go/index/fulltext/tantivy"
 	"duckdb-paimon-go/index/kind"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/plan"
@@ -86,6 +87,33 @@ func OfPrivate(ctx context.Context, env *query.Env, t *table.Table, field types.
 		}
 	}
 	return nil, query.Checkpoint(ctx)
+}
+
+// Remembered returns the analyzer of the last index that a column had, or nil.
+func Remembered(t *table.Table, field types.Field) (*analyzer.Config, error) {
+	key := config.AnalyzerOption(field.ID)
+	text, isSet := t.Schema.Config.Options[key]
+	if !isSet {
+		return nil, nil
+	}
+	var options map[string]string
+	if err := json.Unmarshal([]byte(text), &options); err != nil {
+		return nil, fault.Invalid("option '%s' must be a JSON object of strings: %w", key, err)
+	}
+	c, err := analyzer.FromOptions(options)
+	return &c, err
+}
+
+// OfSearch returns the analyzer of the column's index, of its private index, or of the last index that it had, or nil.
+func OfSearch(ctx context.Context, env *query.Env, t *table.Table, field types.Field) (*analyzer.Config, error) {
+	c, err := OfIndex(ctx, env, t, field)
+	if c == nil && err == nil {
+		c, err = OfPrivate(ctx, env, t, field)
+	}
+	if c == nil && err == nil {
+		return Remembered(t, field)
+	}
+	return c, err
 }
 
 // OfOptions returns the options that a table gives the analyzer of a column, without their prefix.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"testing"
 
-	"duckdb-paimon-go/index/fulltext/analyzer"
 	"duckdb-paimon-go/index/fulltext/dsl"
 	"duckdb-paimon-go/index/fulltext/tantivy"
 	"duckdb-paimon-go/paimon/paimontest"
@@ -32,7 +31,7 @@ type fataler interface {
 }
 
 func parse(t fataler, text string) *Search {
-	return New(must(dsl.Parse([]byte(text)))(t), analyzer.New)
+	return New(must(dsl.Parse([]byte(text)))(t))
 }
 
 func whole(t fataler, data []byte) Part {

@@ -10,7 +10,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"duckdb-paimon-go/index/fulltext/analyzer"
 	"duckdb-paimon-go/index/fulltext/dsl"
 	"duckdb-paimon-go/index/fulltext/fttest"
 	"duckdb-paimon-go/paimon/paimontest"
@@ -198,7 +197,7 @@ func TestPruningChangesNothing(t *testing.T) {
 		for round := range 8 {
 			slop := pick[uint32](d, 0, 0, 2)
 			q := d.query(d.IntN(3), slop)
-			s, stats := New(q, analyzer.New), &Statistics{}
+			s, stats := New(q), &Statistics{}
 			for _, part := range parts {
 				stats.Add(must(s.Survey(ctx, env, part))(rt))
 			}

@@ -117,7 +117,7 @@ func (p *planner) match(q dsl.Match) clause {
 	}
 	var terms []string
 	repeats := map[string]int{}
-	for _, token := range p.analyzer.QueryTokens(q.Text) {
+	for _, token := range p.analyzer.QueryTokens(q.Text, false) {
 		if repeats[token.Term]++; repeats[token.Term] == 1 {
 			terms = append(terms, token.Term)
 		}
@@ -160,7 +160,7 @@ func (p *planner) phrase(q dsl.Phrase, unscored bool) clause {
 	if !p.analyzer.Config().HasPositions() {
 		p.refuse("a phrase needs the positions of tokens, but the full-text option with-position is false")
 	}
-	tokens := p.analyzer.QueryTokens(q.Text)
+	tokens := p.analyzer.QueryTokens(q.Text, true)
 	p.count(len(tokens))
 	for _, token := range tokens {
 		p.terms = append(p.terms, token.Term)

@@ -35,16 +35,15 @@ type Hit struct {
 //
 // Damage to a file is fault.ErrCorrupt. A query that is past a limit, or that an analyzer cannot serve, is fault.ErrInvalid.
 type Search struct {
-	query       dsl.Query
-	newAnalyzer func(analyzer.Config) (*analyzer.Analyzer, error)
+	query dsl.Query
 
 	mu    sync.Mutex
 	plans map[string]*plan // by the analyzer's key
 }
 
 // New returns a search. It ignores the columns that the query names.
-func New(q dsl.Query, newAnalyzer func(analyzer.Config) (*analyzer.Analyzer, error)) *Search {
-	return &Search{query: q, newAnalyzer: newAnalyzer, plans: map[string]*plan{}}
+func New(q dsl.Query) *Search {
+	return &Search{query: q, plans: map[string]*plan{}}
 }
 
 // Check returns the error that the query would meet in any part with this analyzer.
@@ -59,7 +58,7 @@ func (s *Search) planFor(config analyzer.Config, key string) (*plan, error) {
 	if p := s.plans[key]; p != nil {
 		return p, nil
 	}
-	a, err := s.newAnalyzer(config)
+	a, err := analyzer.New(config)
 	if err != nil {
 		return nil, err
 	}

@@ -110,17 +110,17 @@ func TestLimits(t *testing.T) {
 		"above the limit of 1e+30":    boosted,
 		"in too many ways":            dsl.Phrase{Text: strings.Repeat("c a b b a ", 200), Slop: math.MaxUint32},
 	} {
-		_, err := New(q, analyzer.New).Top(t.Context(), paimontest.Env(t), part, nil, 10, 0)
+		_, err := New(q).Top(t.Context(), paimontest.Env(t), part, nil, 10, 0)
 		if !errors.Is(err, fault.ErrInvalid) || !strings.Contains(err.Error(), message) {
 			t.Errorf("got %v, want %q", err, message)
 		}
 	}
-	if _, err := New(expanded, analyzer.New).Survey(t.Context(), paimontest.Env(t), part); !errors.Is(err, fault.ErrInvalid) {
+	if _, err := New(expanded).Survey(t.Context(), paimontest.Env(t), part); !errors.Is(err, fault.ErrInvalid) {
 		t.Errorf("got %v", err)
 	}
 	config := analyzer.Default()
 	config.WithPosition = false
-	if err := New(dsl.Phrase{Text: "lake"}, analyzer.New).Check(config); !errors.Is(err, fault.ErrInvalid) {
+	if err := New(dsl.Phrase{Text: "lake"}).Check(config); !errors.Is(err, fault.ErrInvalid) {
 		t.Errorf("a phrase without positions: got %v", err)
 	}
 }
@@ -136,7 +136,7 @@ func TestLongPhraseIsInterrupted(t *testing.T) {
 			cancel()
 		}
 	})
-	if _, err := New(dsl.Phrase{Text: text}, analyzer.New).Top(ctx, paimontest.Env(t), part, nil, 10, 0); !errors.Is(err, context.Canceled) {
+	if _, err := New(dsl.Phrase{Text: text}).Top(ctx, paimontest.Env(t), part, nil, 10, 0); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -153,7 +153,7 @@ func FuzzSearch(f *testing.F) {
 		if err != nil || openErr != nil {
 			return
 		}
-		s, env, part := New(q, analyzer.New), paimontest.Env(t), Part{x, rowset.Span(10, 900)}
+		s, env, part := New(q), paimontest.Env(t), Part{x, rowset.Span(10, 900)}
 		stats, err := s.Survey(t.Context(), env, part)
 		if err != nil {
 			return

@@ -22,7 +22,8 @@ wanted.sort(key=lambda row: -unit(row["embedding"]) @ target)
 assert hits["text"].tolist() == [row["text"] for row in wanted[:5]]
 
 fused = both.fetchall()
-assert [("battery" in text, score is not None) for text, _, _, score in fused] == [(True, True)] * 2 + [(False, False)] * 3
+assert ["battery" in text for text, *_ in fused] == [True, True, False, False, False]
+assert [score is None for *_, score in fused] == [False, False, True, True, True]
 assert any("out of power" in text for text, *_ in fused)
 """
 
