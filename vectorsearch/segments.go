@@ -67,13 +67,9 @@ func (s *Searcher) bind(ctx context.Context, t *table.Table, live []rowset.Set) 
 	}
 	s.env = found.Env
 	segments := make([]*bucket.Segment, len(found.Segments))
-	err = s.env.Fetch(ctx, t.Path, len(segments), func(ctx context.Context, i int) error {
-		segment := found.Segments[i]
-		index, err := s.open(ctx, t, segment)
-		if err == nil {
-			segments[i] = &bucket.Segment{Segment: segment, Index: index}
-		} else if !fault.Fatal(err) {
-			cover.Skip(s.env, segment.Name, err)
+	err = s.env.Fetch(ctx, t.Path, len(segments), func(ctx context.Context, i int) (err error) {
+		if segments[i], err = s.open(ctx, t, found.Segments[i]); err != nil && !fault.Fatal(err) {
+			cover.Skip(s.env, found.Segments[i].Name, err)
 		}
 		return fault.IfFatal(err)
 	})
@@ -94,8 +90,8 @@ func (s *Searcher) bind(ctx context.Context, t *table.Table, live []rowset.Set) 
 	return bytes, nil
 }
 
-// open returns a segment's index, or says why it cannot serve.
-func (s *Searcher) open(ctx context.Context, t *table.Table, segment *cover.Segment) (ann.Index, error) {
+// open gives a segment its index, or says why it cannot serve.
+func (s *Searcher) open(ctx context.Context, t *table.Table, segment *cover.Segment) (*bucket.Segment, error) {
 	column, entry := s.options.Column, segment.Entry
 	if column.Type.Elem.Kind != types.Float {
 		return nil, fmt.Errorf("it holds FLOAT vectors, but the column is now %v", column.Type)
@@ -104,8 +100,6 @@ func (s *Searcher) open(ctx context.Context, t *table.Table, segment *cover.Segm
 	if err != nil {
 		return nil, err
 	}
-	// A mask takes a bit for each row that the manifest claims, so those must bear some relation to the file.
-	const freeRows, rowsPerVector = 1 << 24, 1024
 	switch info := index.Info(); {
 	case info.Metric != s.metric:
 		return nil, fmt.Errorf("its metric is %v, not %v", info.Metric, s.metric)
@@ -113,8 +107,6 @@ func (s *Searcher) open(ctx context.Context, t *table.Table, segment *cover.Segm
 		return nil, fault.Corrupt(entry.Path, "its vectors have %d elements, but the column's have %d", info.Dimension, column.Type.Length)
 	case t.HasPrimaryKey() && !segment.IsPrivate && info.Vectors != entry.Rows: // elsewhere an entry counts its range
 		return nil, fault.Corrupt(entry.Path, "it holds %d vectors, but the table's metadata says %d", info.Vectors, entry.Rows)
-	case segment.Ordinals > min(freeRows+rowsPerVector*info.Vectors, ann.MaxOrdinals) || info.Vectors > segment.Ordinals:
-		return nil, fmt.Errorf("%s holds %d vectors for %d rows", entry.Path, info.Vectors, segment.Ordinals)
 	}
-	return index, nil
+	return bucket.NewSegment(segment, index)
 }

@@ -26,11 +26,12 @@ var errNothing = errors.New("there is nothing to drop")
 // The columns may be spelled in any case, and may have been dropped from the table.
 func Drop(ctx context.Context, env *query.Env, writer fileio.Writer, r Request) (Result, error) {
 	t, err := r.Open(ctx, env)
-	if err == nil && r.Private {
-		return dropPrivate(ctx, env, t, r)
-	} else if err != nil {
+	switch {
+	case err != nil:
 		return Result{}, err
-	} else if t.Snapshot == nil {
+	case r.Private:
+		return dropPrivate(ctx, env, t, r)
+	case t.Snapshot == nil:
 		return Result{}, r.forgetAnalyzer(ctx, env, writer, t)
 	}
 	x := commit.Begin(env, writer, t, r.Exclusive)

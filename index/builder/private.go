@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"duckdb-paimon-go/index/cover"
 	"duckdb-paimon-go/index/kind"
 	"duckdb-paimon-go/index/private"
 	"duckdb-paimon-go/paimon/fault"
@@ -27,7 +28,7 @@ type privateWork struct {
 	*definition
 	store *private.Store
 	index *private.Index
-	// open is the splits to index, in the order of a scan.
+	// open is the splits to index, in the order of their ids.
 	open     []plan.Split
 	obsolete []*private.Segment
 }
@@ -113,6 +114,9 @@ func (w *privateWork) plan(ctx context.Context, env *query.Env, r Request) error
 		return err
 	}
 	splits := slices.DeleteFunc(slices.Concat(buckets...), func(s plan.Split) bool { return s.Files[0].Rows == 0 })
+	if !w.IsScalar() {
+		slices.SortStableFunc(splits, cover.CompareSplits) // so that the index breaks ties as a search without it does
+	}
 	matches, err := w.store.Match(ctx, w.index, splits)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package cover
 
 import (
+	"cmp"
 	"sort"
 
 	"duckdb-paimon-go/paimon/plan"
@@ -81,4 +82,10 @@ func Narrow(all []Rows, keep func(file int32, rows rowset.Set) rowset.Set) (kept
 		}
 	}
 	return kept
+}
+
+// CompareSplits is the order in which a search breaks ties: by partition, bucket, and row id or file name.
+func CompareSplits(a, b plan.Split) int {
+	return cmp.Or(cmp.Compare(a.Bucket.PartitionRow, b.Bucket.PartitionRow), cmp.Compare(a.Bucket.Number, b.Bucket.Number),
+		cmp.Compare(a.Files[0].FirstRowID, b.Files[0].FirstRowID), cmp.Compare(a.Files[0].Name, b.Files[0].Name))
 }

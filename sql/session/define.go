@@ -270,12 +270,12 @@ func (d definer) ifSame(ctx context.Context, name TableName, t catalog.Table, ru
 		return run
 	}
 	return func(ctx context.Context, env *query.Env, rights catalog.Rights) error {
-		now, err := t.Head(ctx, env, layout.Main)
-		if err != nil {
+		switch now, err := t.Head(ctx, env, layout.Main); {
+		case err != nil:
 			return err
-		} else if now != nil && now.SchemaErr != nil && seen.SchemaErr == nil {
+		case now != nil && now.SchemaErr != nil && seen.SchemaErr == nil:
 			return now.SchemaErr
-		} else if now == nil || seen.SchemaErr == nil && now.SchemaVersion != seen.SchemaVersion {
+		case now == nil || seen.SchemaErr == nil && now.SchemaVersion != seen.SchemaVersion:
 			return fault.Invalid("%s was left alone, since another writer has dropped, replaced or altered it meanwhile", name.Name)
 		}
 		return run(ctx, env, rights)

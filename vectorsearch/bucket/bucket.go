@@ -20,6 +20,15 @@ type Segment struct {
 	Index ann.Index
 }
 
+// NewSegment checks that the rows which a manifest claims bear some relation to the file, since a mask takes a bit for each.
+func NewSegment(s *cover.Segment, index ann.Index) (*Segment, error) {
+	const freeRows, rowsPerVector = 1 << 24, 1024
+	if vectors := index.Info().Vectors; s.Ordinals > min(freeRows+rowsPerVector*vectors, ann.MaxOrdinals) || vectors > s.Ordinals {
+		return nil, fmt.Errorf("%s holds %d vectors for %d rows", s.Entry.Path, vectors, s.Ordinals)
+	}
+	return &Segment{s, index}, nil
+}
+
 // SegmentError says that a segment cannot be trusted.
 type SegmentError struct {
 	Segment *Segment

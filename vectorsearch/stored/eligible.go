@@ -1,7 +1,6 @@
 package stored
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"duckdb-paimon-go/index/cover"
 	"duckdb-paimon-go/index/scan"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
@@ -25,7 +25,7 @@ import (
 // Its rows are numbered through all splits, so that a host can read them, test what a Condition cannot, and name those
 // that pass. The numbers mean nothing to another Eligible.
 type Eligible struct {
-	// Splits are in the order that breaks ties: by partition, bucket, and row id or file name.
+	// Splits are in the order that breaks ties.
 	Splits []plan.Split
 	// Order gives each split's place in a scan, and Live its rows.
 	Order []int
@@ -44,11 +44,7 @@ func FindEligible(ctx context.Context, env *query.Env, t *table.Table, o scan.Op
 	for i := range e.Order {
 		e.Order[i] = i
 	}
-	slices.SortStableFunc(e.Order, func(i, j int) int {
-		a, b := &p.Splits[i], &p.Splits[j]
-		return cmp.Or(cmp.Compare(a.Bucket.PartitionRow, b.Bucket.PartitionRow), cmp.Compare(a.Bucket.Number, b.Bucket.Number),
-			cmp.Compare(a.Files[0].FirstRowID, b.Files[0].FirstRowID), cmp.Compare(a.Files[0].Name, b.Files[0].Name))
-	})
+	slices.SortStableFunc(e.Order, func(i, j int) int { return cover.CompareSplits(p.Splits[i], p.Splits[j]) })
 	e.Splits = make([]plan.Split, len(p.Splits))
 	for i, at := range e.Order {
 		e.Splits[i] = p.Splits[at]

@@ -20,6 +20,7 @@ import (
 	"github.com/ulikunitz/xz"
 
 	"duckdb-paimon-go/index/btree"
+	"duckdb-paimon-go/index/cover"
 	"duckdb-paimon-go/index/fileindex"
 	"duckdb-paimon-go/index/key"
 	"duckdb-paimon-go/index/posting"
@@ -230,18 +231,8 @@ var claimExcesses = []excess{
 		env.FS = fileio.Local{}
 		return errOf(plan.Scan(t.Context(), env, must(table.Open(t.Context(), env, catalog.At(w.Dir), nil, nil)), plan.Options{}))
 	}},
-	{name: "rows of a vector index", refusal: "the-file|1 vectors for 2147483648 rows", read: func(*testing.T, *query.Env) (err error) {
-		const rows = 1 << 31
-		var kernel bucket.Kernel
-		for range 10 {
-			segment := &bucket.Segment{
-				Path: "the-file", Index: oneVector{}, Ordinals: rows, Sources: []bucket.Source{{Rows: rows, Positions: rowset.Range{End: rows}}},
-			}
-			for _, rejected := range kernel.Add([]bucket.File{{Rows: rows, Live: rowset.Span(1, rows)}}, []*bucket.Segment{segment}, false) {
-				err = rejected
-			}
-		}
-		return err
+	{name: "rows of a vector index", refusal: "the-file|1 vectors for 2147483648 rows", read: func(*testing.T, *query.Env) error {
+		return errOf(bucket.NewSegment(&cover.Segment{Entry: &plan.Index{Path: "the-file"}, Ordinals: 1 << 31}, oneVector{}))
 	}},
 }
 
