@@ -61,8 +61,9 @@ Arguments LateralArguments(ClientContext &context, const Signature &signature, T
 			AddArgument(context, arguments, *parameter,
 			            ExpressionExecutor::EvaluateScalar(context, *expressions[i], true));
 		} else {
-			throw BinderException("%s of %s must be a constant; only %s may be a column or a subquery", parameter->name,
-			                      signature.name, StringUtil::Join(vector<string>(signature.lateral.begin(), signature.lateral.end()), " and "));
+			throw BinderException(
+			    "%s of %s must be a constant; only %s may be a column or a subquery", parameter->name, signature.name,
+			    StringUtil::Join(vector<string>(signature.lateral.begin(), signature.lateral.end()), " and "));
 		}
 	}
 	return arguments;
