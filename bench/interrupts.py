@@ -30,17 +30,17 @@ CLI = Path(__file__).resolve().parents[1] / "build" / "duckdb"
 VECTOR = "[(x * 37 % 11 + {seed}) / 11 FOR x IN range({dimension})]"
 
 QUERIES = {
-    "scan": "SELECT max(COLUMNS(*)) FROM paimon_scan('{events_x10}')",
+    "scan": "SELECT max(hash(COLUMNS(*))) FROM paimon_scan('{events_x10}')",
     "scan, no row passes": "FROM paimon_scan('{events_x10}') WHERE payload LIKE '%no such text%'",
-    "scan of ORC": "SELECT max(COLUMNS(*)) FROM paimon_scan('{lineitem_orc}')",
-    "scan of Avro": "SELECT max(COLUMNS(*)) FROM paimon_scan('{lineitem_avro}')",
-    "planning many files": "SELECT max(amount) FROM paimon_scan('{many_files_x10}') WHERE product IS NULL",
+    "scan of ORC": "SELECT max(hash(COLUMNS(*))) FROM paimon_scan('{lineitem_orc}')",
+    "scan of Avro": "SELECT max(hash(COLUMNS(*))) FROM paimon_scan('{lineitem_avro}')",
+    "planning many files": "SELECT sum(amount) FROM paimon_scan('{many_files_x10}') WHERE product IS NULL",
     "listing many files": "SELECT max(COLUMNS(*)) FROM paimon_files('{many_files_x10}')",
-    "index, wide range": "SELECT max(amount) FROM paimon_scan('{events_x10}') WHERE event_id BETWEEN 0 AND 20000000",
+    "index, wide range": "SELECT sum(amount) FROM paimon_scan('{events_x10}') WHERE event_id BETWEEN 0 AND 20000000",
     "index, join keys": "SELECT max(payload) FROM paimon_scan('{events_x10}') JOIN range(0, 60000000, 1000) r(event_id)"
     " USING (event_id)",
     "index, top": "FROM paimon_scan('{events_de}') WHERE hash(payload) = 0 ORDER BY event_id LIMIT 100000",
-    "merge": "SELECT max(COLUMNS(*)) FROM paimon_scan('{orders_x10}')",
+    "merge": "SELECT max(hash(COLUMNS(*))) FROM paimon_scan('{orders_x10}')",
     "merge, no row passes": "FROM paimon_scan('{orders_one_bucket}') WHERE status LIKE '%no such text%'",
     "diff": "SELECT count(*) FROM paimon_changes('{orders_one_bucket}', 3, 4, mode := 'diff')",
     "exact search": "SELECT id FROM paimon_vector_search('{vectors_pk}', 'embedding', {vector}, use_index := false)",

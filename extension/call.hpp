@@ -72,6 +72,16 @@ struct Top {
 	bool has_further_keys;
 };
 
+// The aggregates above a call, if they are only min, max and count(*), without groups.
+struct Extremes {
+	struct Key {
+		shared_ptr<Expression> argument;
+		bool is_max;
+	};
+	vector<Key> keys;
+	bool counted = false;
+};
+
 // The call with what planning has learnt about it. Expressions here refer to the call's columns by position.
 struct CallData : FunctionData {
 	// The data of an operator that is one of our calls, or null.
@@ -112,6 +122,7 @@ struct CallData : FunctionData {
 	bool where_was_seen = false;
 	// See Host and InterruptPoller.
 	bool is_whole_query = false, has_result_buffer = false;
+	optional<Extremes> extremes;
 };
 
 // Tells DuckDB which signature a table function has, and that it is ours.

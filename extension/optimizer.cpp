@@ -4,8 +4,10 @@
 #include "connection.hpp"
 #include "duckdb/main/client_config.hpp"
 #include "duckdb/optimizer/optimizer_extension.hpp"
+#include "duckdb/planner/expression/bound_aggregate_expression.hpp"
 #include "duckdb/planner/expression/bound_columnref_expression.hpp"
 #include "duckdb/planner/filter/expression_filter.hpp"
+#include "duckdb/planner/operator/logical_aggregate.hpp"
 #include "duckdb/planner/operator/logical_projection.hpp"
 #include "duckdb/planner/operator/logical_top_n.hpp"
 #include "search/sorted_call.hpp"
@@ -18,16 +20,17 @@ namespace {
 constexpr idx_t ROWS_PER_JOIN_KEY = 1000;
 constexpr idx_t MIN_JOIN_KEYS = 2048, MAX_JOIN_KEYS = 65536;
 
-// Follows a sort down through projections and filters. If it reaches a scan, the scan learns the key and every
-// condition on the way.
-void PushTop(LogicalTopN &sort) {
-	if (sort.limit + sort.offset < sort.limit) {
-		return;
-	}
-	auto &order = sort.orders[0];
-	vector<unique_ptr<Expression>> expressions; // the key, then the conditions from last to first
-	expressions.push_back(order.expression->Copy());
-	auto op = sort.children[0].get();
+// A scan, and some keys as expressions over its columns.
+struct KeyedScan {
+	CallData &data;
+	vector<shared_ptr<Expression>> keys;
+};
+
+// Follows an operator's keys down through projections and filters. If they reach a scan, it learns every condition on
+// the way.
+optional<KeyedScan> PushKeys(LogicalOperator &above, vector<unique_ptr<Expression>> expressions) {
+	auto keys = NumericCast<int64_t>(expressions.size()); // the conditions follow, from last to first
+	auto op = above.children[0].get();
 	for (; op->type != LogicalOperatorType::LOGICAL_GET; op = op->children[0].get()) {
 		if (op->type == LogicalOperatorType::LOGICAL_PROJECTION) {
 			for (auto &expression : expressions) {
@@ -38,12 +41,12 @@ void PushTop(LogicalTopN &sort) {
 				expressions.push_back(op->expressions[i - 1]->Copy());
 			}
 		} else {
-			return;
+			return {};
 		}
 	}
 	auto data = CallData::Of(*op);
 	if (!data || !data->call->signature.filters) {
-		return;
+		return {};
 	}
 	auto &get = op->Cast<LogicalGet>();
 	for (auto &entry : get.table_filters) {
@@ -57,18 +60,67 @@ void PushTop(LogicalTopN &sort) {
 	for (auto &expression : expressions) {
 		local.push_back(data->Localize(get, *expression));
 		if (!local.back() || expression->IsVolatile() || expression->IsScalar()) {
+			return {};
+		}
+	}
+	// In the order of the plan, where one condition may keep the next from failing.
+	data->exact.assign(local.rbegin(), local.rend() - keys);
+	local.erase(local.begin() + keys, local.end());
+	return KeyedScan{*data, std::move(local)};
+}
+
+void PushTop(LogicalTopN &sort) {
+	if (sort.limit + sort.offset < sort.limit) {
+		return;
+	}
+	auto &order = sort.orders[0];
+	vector<unique_ptr<Expression>> keys;
+	keys.push_back(order.expression->Copy());
+	if (auto scan = PushKeys(sort, std::move(keys))) {
+		scan->data.top =
+		    Top{scan->keys[0], order.type == OrderType::DESCENDING, order.null_order == OrderByNullType::NULLS_FIRST,
+		        sort.limit + sort.offset, sort.orders.size() > 1};
+	}
+}
+
+void PushExtremes(LogicalAggregate &aggregate) {
+	if (!aggregate.groups.empty()) {
+		return;
+	}
+	Extremes extremes;
+	vector<unique_ptr<Expression>> keys;
+	for (auto &expression : aggregate.expressions) {
+		auto &call = expression->Cast<BoundAggregateExpression>();
+		auto &arguments = call.GetChildren();
+		string name = call.Function().GetName().GetIdentifierName();
+		if (call.GetFilter() || call.GetOrderBys() || call.StateExportMode() != AggregateStateExportMode::NONE) {
+			return;
+		} else if (name == "count_star" && arguments.empty()) {
+			extremes.counted = true;
+		} else if ((name == "min" || name == "max") && arguments.size() == 1 && // a collation adds one
+		           arguments[0]->GetExpressionClass() == ExpressionClass::BOUND_COLUMN_REF) {
+			extremes.keys.push_back({nullptr, name == "max"});
+			keys.push_back(arguments[0]->Copy());
+		} else {
 			return;
 		}
 	}
-	data->top = Top{local[0], order.type == OrderType::DESCENDING, order.null_order == OrderByNullType::NULLS_FIRST,
-	                sort.limit + sort.offset, sort.orders.size() > 1};
-	// In the order of the plan, where one condition may keep the next from failing.
-	data->exact.assign(local.rbegin(), local.rend() - 1);
+	if (keys.empty()) {
+		return;
+	}
+	if (auto scan = PushKeys(aggregate, std::move(keys))) {
+		for (idx_t i = 0; i < scan->keys.size(); i++) {
+			extremes.keys[i].argument = scan->keys[i];
+		}
+		scan->data.extremes = std::move(extremes);
+	}
 }
 
 void Visit(ClientContext &context, LogicalOperator &op) {
 	if (op.type == LogicalOperatorType::LOGICAL_TOP_N) {
 		PushTop(op.Cast<LogicalTopN>());
+	} else if (op.type == LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY) {
+		PushExtremes(op.Cast<LogicalAggregate>());
 	}
 	auto data = CallData::Of(op);
 	if (data) {

@@ -70,6 +70,11 @@ shared_ptr<Run> Run::Start(ClientContext &context, TableFunctionInitInput &input
 	if (auto &top = data.top) {
 		request.Open().Add(context, *top->key).Bool(top->descending).Bool(top->nulls_first).Count(top->limit);
 		request.Bool(top->has_further_keys).Close();
+	} else if (auto &extremes = data.extremes) {
+		request.Open().Close().Bool(extremes->counted);
+		for (auto &key : extremes->keys) {
+			request.Open().Add(context, *key.argument).Bool(key.is_max).Close();
+		}
 	}
 	request.Close();
 

@@ -109,7 +109,7 @@ func arguments(r *reader) functions.Args {
 }
 
 // StartRequest decodes (query (projection ...) (condition ...) (exact_column ...) per_input
-// [(key descending nulls_first limit ties)]).
+// [(key descending nulls_first limit ties) | () counted (key descending) ...]).
 func StartRequest(data []byte) (session.StartRequest, error) {
 	return parse(data, func(r *reader) session.StartRequest {
 		request := session.StartRequest{
@@ -119,15 +119,24 @@ func StartRequest(data []byte) (session.StartRequest, error) {
 			ExactColumns: each(r.list(), (*reader).int),
 			PerInput:     next[bool](r),
 		}
-		if r.more() {
-			top := r.list()
+		if !r.more() {
+			return request
+		}
+		if top := r.list(); top.more() {
 			request.Top = &functions.Top{
 				Key: expression(top), Descending: next[bool](top), NullsFirst: next[bool](top), Limit: next[int64](top),
 				Ties: next[bool](top),
 			}
+		} else {
+			request.Extremes = &functions.Extremes{Counted: next[bool](r), Keys: each(r, extreme)}
 		}
 		return request
 	})
+}
+
+func extreme(r *reader) functions.Top {
+	r = r.list()
+	return functions.Top{Key: expression(r), Descending: next[bool](r)}
 }
 
 // projection decodes (index member ...), whose members are projections.

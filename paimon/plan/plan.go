@@ -143,7 +143,7 @@ func (s *Split) Alone(file int, rows rowset.Set) Split {
 // ExactRows returns how many rows the splits give before any filter, if metadata proves it.
 func (p *Plan) ExactRows() (rows int64, known bool) {
 	for i := range p.Splits {
-		n, known := p.Splits[i].exactRows()
+		n, known := p.Splits[i].ExactRows()
 		if !known {
 			return 0, false
 		}
@@ -152,7 +152,8 @@ func (p *Plan) ExactRows() (rows int64, known bool) {
 	return rows, true
 }
 
-func (s *Split) exactRows() (int64, bool) {
+// ExactRows is Plan.ExactRows for one split.
+func (s *Split) ExactRows() (int64, bool) {
 	if s.Kind != Raw && s.Kind != Columns {
 		return 0, false
 	}

@@ -141,13 +141,17 @@ func (p *pruner) addMerge(ctx context.Context, splits []Split, s Split) []Split 
 		}
 		return splits
 	}
-	// These engines pick one of the versions; the others combine them into values outside every file's bounds.
-	engine := p.table.MergeEngine()
-	picks := len(s.Runs) == 1 || engine == "deduplicate" || engine == "first-row"
-	if picks && !slices.ContainsFunc(s.Files, func(f *File) bool { return p.mightHold(ctx, f, p.rest) }) {
+	if s.picksRows() && !slices.ContainsFunc(s.Files, func(f *File) bool { return p.mightHold(ctx, f, p.rest) }) {
 		return splits
 	}
 	return append(splits, s)
+}
+
+// picksRows reports whether each row of a Merge split is one of the stored versions. Other engines combine them into
+// values outside every file's bounds.
+func (s *Split) picksRows() bool {
+	engine := s.Table.MergeEngine()
+	return len(s.Runs) == 1 || engine == "deduplicate" || engine == "first-row"
 }
 
 // withKeys returns, in a new slice, the files that might hold a version of a wanted key.

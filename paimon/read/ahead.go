@@ -20,14 +20,22 @@ type window struct {
 // Opener returns a function that opens the ith of units, which are to be taken roughly in order. It reads ahead on a
 // remote file system, where a thread would otherwise wait for each file in turn.
 func (r *Reader) Opener(units []Unit) func(ctx context.Context, i int) (column.Stream, error) {
+	readAhead := r.ReadAhead(units)
+	return func(ctx context.Context, i int) (column.Stream, error) {
+		readAhead(ctx, i)
+		return r.Open(ctx, units[i])
+	}
+}
+
+// ReadAhead returns what Opener does before it opens the ith of units.
+func (r *Reader) ReadAhead(units []Unit) func(ctx context.Context, i int) {
 	if len(units) == 0 || !fileio.CostOf(units[0].Split.Table.Path).Waits {
-		return func(ctx context.Context, i int) (column.Stream, error) { return r.Open(ctx, units[i]) }
+		return func(context.Context, int) {}
 	}
 	windows := windowsOf(units)
-	return func(ctx context.Context, i int) (column.Stream, error) {
+	return func(ctx context.Context, i int) {
 		w := windows[i]
 		w.once.Do(func() { r.fetchAhead(ctx, w.units) })
-		return r.Open(ctx, units[i])
 	}
 }
 

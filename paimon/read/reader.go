@@ -23,8 +23,8 @@ type Reader struct {
 	env              *query.Env
 	fields           []types.Field
 	filter           *predicate.P
-	mappings         mapping.Builder
-	lateMaterializer lateMaterializer
+	mappings         *mapping.Builder
+	lateMaterializer *lateMaterializer
 	// CodedMembers is as in format.Options. It suits a caller that passes the batches on untouched.
 	CodedMembers bool
 	// StoredText is as in format.Options. It suits a caller that makes keys, as Java would of the same rows.
@@ -34,7 +34,10 @@ type Reader struct {
 // New returns a reader of fields, in that order. They are the table's, of which a ROW may have only some members, or
 // system fields. The filter may name others. It is a hint: rows that fail it may be dropped or kept.
 func New(env *query.Env, fields []types.Field, filter *predicate.P) *Reader {
-	return &Reader{env: env.ForData(), fields: fields, filter: filter, lateMaterializer: lateMaterializer{leastBytes: leastLateBytes}}
+	return &Reader{
+		env: env.ForData(), fields: fields, filter: filter,
+		mappings: &mapping.Builder{}, lateMaterializer: &lateMaterializer{leastBytes: leastLateBytes},
+	}
 }
 
 // Check refuses what the metadata shows that we cannot read, so that no query fails for it after its first row.

@@ -132,9 +132,10 @@ type Request struct {
 	Fields []types.Field
 	// Filter is a hint: DuckDB filters the rows again.
 	Filter *predicate.P
-	// Exact, unless nil, evaluates the conditions that come before a search or before Top.
-	Exact *vectorsearch.Condition
-	Top   *Top
+	// Exact, unless nil, evaluates the conditions that come before a search or before Top or Extremes.
+	Exact    *vectorsearch.Condition
+	Top      *Top
+	Extremes *Extremes
 	// PerInput asks a search for Source.OpenFor.
 	PerInput bool
 	// Writer is lent only here, so that nothing is written before a query runs.
@@ -150,6 +151,14 @@ type Top struct {
 	Limit                  int64
 	// Ties says that further keys decide among rows with an equal Key.
 	Ties bool
+}
+
+// Extremes says that of the rows that pass Request.Exact, the query takes only min and max.
+type Extremes struct {
+	// Keys are ascending for min and descending for max, and say nothing else.
+	Keys []Top
+	// Counted says that it takes count(*) too.
+	Counted bool
 }
 
 // Source is a planned result. Goroutines may open streams at once.

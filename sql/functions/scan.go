@@ -11,6 +11,7 @@ import (
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/read"
 	"duckdb-paimon-go/paimon/table"
+	"duckdb-paimon-go/paimon/topn"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -93,7 +94,15 @@ func (s *scanCall) start(ctx context.Context, env *query.Env, request Request) (
 	if err != nil {
 		return nil, err
 	}
-	return readPlan(ctx, env, p, request)
+	bounded, ok := s.bounded(request)
+	if !ok {
+		return readPlan(ctx, env, p, request)
+	}
+	best, err := topn.New(ctx, env, p, bounded)
+	if err != nil {
+		return nil, err
+	}
+	return &Source{Units: best.Units(), Open: best.Open}, nil
 }
 
 // counted returns so many rows without columns.

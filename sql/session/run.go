@@ -35,6 +35,7 @@ type StartRequest struct {
 	// PerInput says that the run's cursors will come from CursorFor.
 	PerInput bool
 	Top      *functions.Top
+	Extremes *functions.Extremes
 }
 
 // Run is one execution of a call. Goroutines may share it.
@@ -77,7 +78,8 @@ func (c *Call) Start(host Host, request StartRequest) *Run {
 	for _, p := range request.Columns {
 		r.declared, r.fields = append(r.declared, all[p.Index]), append(r.fields, p.narrow(all[p.Index]))
 	}
-	needed := functions.Request{Fields: r.fields, Filter: expr.Weaken(request.Conditions, all), Top: request.Top, PerInput: request.PerInput}
+	needed := functions.Request{Fields: r.fields, Filter: expr.Weaken(request.Conditions, all), PerInput: request.PerInput}
+	needed.Top, needed.Extremes = request.Top, request.Extremes
 	needed.Writer, needed.Progress = writer, func(share float64) { r.starting.Store(math.Float64bits(share)) }
 	if len(request.ExactColumns) > 0 {
 		needed.Exact = &vectorsearch.Condition{

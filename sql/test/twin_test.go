@@ -61,12 +61,18 @@ type twins struct {
 	history []string
 }
 
-func newTwins(c client, kind kindOfTable, table string) *twins {
+// seeded returns a generator for one name, which RAPID_SEED repeats.
+func seeded(t *testing.T, name string) *rand.Rand {
 	seed, _ := strconv.ParseUint(os.Getenv("RAPID_SEED"), 10, 64)
 	if seed == 0 {
 		seed = rand.Uint64()
 	}
-	w := &twins{client: c, kindOfTable: kind, table: table, random: rand.New(rand.NewPCG(seed, uint64(len(kind.definition))))}
+	t.Logf("RAPID_SEED=%d", seed)
+	return rand.New(rand.NewPCG(seed, uint64(len(name))))
+}
+
+func newTwins(c client, kind kindOfTable, table string) *twins {
+	w := &twins{client: c, kindOfTable: kind, table: table, random: seeded(c.t, kind.definition)}
 	w.rows("CREATE OR REPLACE TEMP TABLE twin (%[1]s); CREATE OR REPLACE TEMP TABLE log (%[1]s, n INT)", twinColumns)
 	w.do("CREATE TABLE %s %s", table, kind.definition)
 	return w

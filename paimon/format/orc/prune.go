@@ -131,6 +131,17 @@ func (p *pruner) mightMatchColumns(rows int64, columns []footer.Statistics) bool
 
 // mightMatch tests so many rows, given the statistics of each column.
 func (p *pruner) mightMatch(rows int64, of func(id int) footer.Statistics) bool {
+	p.summarize(rows, of)
+	return p.filter.MightMatch(func(field int) predicate.Stats {
+		if i := types.IndexOf(p.fields, field); i >= 0 {
+			return p.stats[i]
+		}
+		return predicate.Stats{}
+	})
+}
+
+// summarize fills p.stats.
+func (p *pruner) summarize(rows int64, of func(id int) footer.Statistics) {
 	for i, n := range p.nodes {
 		if n.id == absent {
 			p.stats[i] = predicate.Stats{AllNulls: true}
@@ -148,12 +159,6 @@ func (p *pruner) mightMatch(rows int64, of func(id int) footer.Statistics) bool 
 			p.stats[i].Min, p.stats[i].Max = p.bounds(n, s.Min, s.Max)
 		}
 	}
-	return p.filter.MightMatch(func(field int) predicate.Stats {
-		if i := types.IndexOf(p.fields, field); i >= 0 {
-			return p.stats[i]
-		}
-		return predicate.Stats{}
-	})
 }
 
 // bounds turns the bounds that a writer claims into bounds of the values that are read, or into NULLs.

@@ -97,17 +97,10 @@ func (p *pruner) pages(ctx context.Context, group *meta.RowGroup, filter *predic
 
 func (p *pruner) leafPages(ctx context.Context, group *meta.RowGroup, leaf *predicate.P, rows rowset.Set) (rowset.Set, error) {
 	c := p.columns[leaf.Field]
-	if c == nil {
+	if c == nil || !hasPageStats(&group.Chunks[c.node.Column]) {
 		return rows, nil
 	}
-	if chunk := &group.Chunks[c.node.Column]; !hasOffsetIndex(chunk) || chunk.ColumnIndex.Length == 0 {
-		return rows, nil
-	}
-	pages, err := p.file.offsetIndex(ctx, group, c.node)
-	if err != nil {
-		return nil, err
-	}
-	index, err := p.file.columnIndex(ctx, group, c.node, len(pages))
+	pages, index, err := p.file.pageStats(ctx, group, c.node)
 	if err != nil {
 		return nil, err
 	}
@@ -120,6 +113,19 @@ func (p *pruner) leafPages(ctx context.Context, group *meta.RowGroup, leaf *pred
 		}
 	}
 	return rowset.Intersect(rows, passing), query.Checkpoint(ctx)
+}
+
+func hasPageStats(chunk *meta.Chunk) bool {
+	return hasOffsetIndex(chunk) && chunk.ColumnIndex.Length != 0
+}
+
+func (f *file) pageStats(ctx context.Context, group *meta.RowGroup, node *meta.Node) (meta.OffsetIndex, *meta.ColumnIndex, error) {
+	pages, err := f.offsetIndex(ctx, group, node)
+	if err != nil {
+		return nil, nil, err
+	}
+	index, err := f.columnIndex(ctx, group, node, len(pages))
+	return pages, index, err
 }
 
 func (f *file) columnIndex(ctx context.Context, group *meta.RowGroup, node *meta.Node, pages int) (*meta.ColumnIndex, error) {
