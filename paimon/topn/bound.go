@@ -46,6 +46,12 @@ func (b *bound) last() (v types.Value, full bool) {
 	return v, len(b.best.values) == b.limit
 }
 
+// isOpen reports whether the rows so far rule out no value.
+func (b *bound) isOpen() bool {
+	last, full := b.last()
+	return !full || last.IsNull() && !b.NullsFirst
+}
+
 // filter passes the rows that may be among the best. If it is strict, those that tie with the last need not be.
 func (b *bound) filter(strict bool) *predicate.P {
 	if last, full := b.last(); full {

@@ -26,7 +26,7 @@ type parts struct {
 	err   error
 }
 
-// keepsOrder reports whether the order of rows shows: min and max keep the first of 0.0 and -0.0.
+// keepsOrder reports whether the order of rows shows: it decides which of 0.0 and -0.0 min and max give.
 func (s *Scan) keepsOrder() bool {
 	return s.Aggregated && slices.ContainsFunc(s.Keys, func(k Key) bool { return k.Field.Type.Kind.IsFloat() })
 }

@@ -38,9 +38,6 @@ func (s *Scan) seed(ctx context.Context, candidates []*candidate) error {
 	}
 	return s.env.Each(ctx, candidates[0].Table.Path, len(s.Keys), func(ctx context.Context, k int) error {
 		b, fields := s.bounds[k], s.Tested
-		if b.Descending && b.Field.Type.Kind.IsFloat() && s.Aggregated {
-			return nil // any page might hold a NaN
-		}
 		if types.IndexOf(fields, b.Field.ID) < 0 {
 			fields = append(slices.Clip(fields), b.Field)
 		}
@@ -71,8 +68,7 @@ type seeder struct {
 }
 
 func (e *seeder) isDone() bool {
-	last, full := e.found.last()
-	return full && (e.found.NullsFirst || !last.IsNull()) || e.reads >= seedReads || e.rows > e.budget
+	return !e.found.isOpen() || e.reads >= seedReads || e.rows > e.budget
 }
 
 func (e *seeder) search(ctx context.Context, split *plan.Split, stats []predicate.Stats) error {

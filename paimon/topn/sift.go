@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"slices"
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
@@ -25,14 +26,25 @@ func (s *siftedStream) Next(ctx context.Context) (column.Batch, error) {
 			return column.Batch{}, io.EOF
 		}
 		batch, err := s.Stream.Next(ctx)
-		if err != nil {
-			return column.Batch{}, err
+		if err != nil || !s.scan.isWorthSifting(batch.Rows) {
+			return batch, err
 		}
 		if batch, err = s.scan.sift(ctx, batch, s.scan.Fields, predicate.Or(filters...), s.scan.bounds...); err != nil || batch.Rows > 0 {
 			return batch, err
 		}
 		batch.Release()
 	}
+}
+
+// isWorthSifting passes over most rows once there are bounds and much is read in spite of them: the host compares faster.
+func (s *Scan) isWorthSifting(rows int) bool {
+	const firstRows, laterShare = 1 << 16, 16
+	seen := s.seen.Add(int64(rows))
+	if s.sifted.Load() > firstRows+seen/laterShare && !slices.ContainsFunc(s.bounds, (*bound).isOpen) {
+		return false
+	}
+	s.sifted.Add(int64(rows))
+	return true
 }
 
 // sift takes over a batch of fields, and returns at least its rows that pass both the filter and the query's condition.

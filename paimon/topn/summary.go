@@ -71,7 +71,7 @@ func (s *Scan) padded(stream column.Stream, pays bool) column.Stream {
 	return &paddedStream{Stream: stream, scan: s, pays: pays}
 }
 
-// paddedStream is a unit. The last to end goes on with a row for each that was left out, which repeats values already returned.
+// paddedStream is a unit. The last to end goes on with a row for each that was left out, which changes no min or max.
 type paddedStream struct {
 	column.Stream
 	scan        *Scan
@@ -102,6 +102,9 @@ func (p *paddedStream) Next(ctx context.Context) (column.Batch, error) {
 		var last summary
 		last.take(s.bounds)
 		p.padding = batchOf(rows, s.Fields, func(f types.Field) arrow.Array {
+			if f.Type.Kind.IsFloat() { // see keepsOrder
+				return column.Nulls(s.env.Mem, f.Type, rows)
+			}
 			return column.Constant(s.env.Mem, f.Type, last.values[f.ID][0], rows)
 		})
 	}

@@ -4,7 +4,7 @@
 // query's own condition, or from statistics that are known to be values. All other statistics only choose what is read
 // first, and prune as they would for a WHERE.
 //
-// The bound is first found from the keys of the most promising pages, and tightens with each batch that is returned.
+// The bound is first found from the keys of the most promising pages, and tightens with the batches that are returned.
 package topn
 
 import (
@@ -48,8 +48,12 @@ func (r Request) IsBounded() bool {
 		i := types.IndexOf(r.Fields, f.ID)
 		return i < 0 || r.Fields[i].Type != f.Type // a ROW may lack members
 	}
+	isUnbounded := func(k Key) bool {
+		// Any page might hold a NaN, which is the greatest value.
+		return !k.hasBounds() || isMissing(k.Field) || r.Aggregated && k.Descending && k.Field.Type.Kind.IsFloat()
+	}
 	return r.Limit > 0 && r.Limit <= mostRows && len(r.Keys) > 0 && len(r.Keys) <= mostKeys && (!r.Counted || r.Select == nil) &&
-		!slices.ContainsFunc(r.Tested, isMissing) && !slices.ContainsFunc(r.Keys, func(k Key) bool { return !k.hasBounds() || isMissing(k.Field) })
+		!slices.ContainsFunc(r.Tested, isMissing) && !slices.ContainsFunc(r.Keys, isUnbounded)
 }
 
 // Scan is a planned read. Goroutines may open its units at once, and should take them in order.
@@ -63,6 +67,8 @@ type Scan struct {
 	summary   summary
 	units     []unit
 	readAhead func(ctx context.Context, unit int)
+	// seen is the rows that have been read, of which sifted were tested against the bounds.
+	seen, sifted atomic.Int64
 	// Where rows are counted, owed is how many have been left out so far, and the last of the pending units makes up for them.
 	owed, pending atomic.Int64
 }
@@ -135,7 +141,7 @@ func (s *Scan) candidates(ctx context.Context, splits []plan.Split) (candidates 
 func (s *Scan) filters(strict bool) []*predicate.P {
 	filters := make([]*predicate.P, len(s.bounds))
 	for k, b := range s.bounds {
-		filters[k] = b.filter(strict && !s.Ties)
+		filters[k] = b.filter(strict && !s.Ties && !s.keepsOrder())
 	}
 	return filters
 }

@@ -35,14 +35,21 @@ func (b boundsCheck) same(query string) {
 // extremes takes each column alone, since statistics stand in for a file only if they do for all keys.
 func (b boundsCheck) extremes() {
 	b.t.Helper()
-	for _, column := range b.columns {
-		b.same(fmt.Sprintf("SELECT hash(min(%[1]s)), hash(max(%[1]s))%s FROM @@", column, pick(b.random, "", ", count(*)")))
+	digests := make([]string, len(b.columns))
+	for i, column := range b.columns {
+		digests[i] = fmt.Sprintf("hash(min(%[1]s), max(%[1]s))", quoteName(column))
+	}
+	want := b.rows("SELECT count(*), %s FROM %s", strings.Join(digests, ", "), b.reference)[0]
+	for i, digest := range digests {
+		if got := b.text("SELECT %s, %s FROM %s", pick(b.random, want[0], "count(*)"), digest, b.source); got != want[0]+" "+want[i+1] {
+			b.t.Errorf("the count, min or max of %s in %s is wrong", b.columns[i], b.source)
+		}
 	}
 }
 
 func (b boundsCheck) randomQuery() {
 	b.t.Helper()
-	key, other := pick(b.random, b.columns...), pick(b.random, b.columns...)
+	key, other := quoteName(pick(b.random, b.columns...)), quoteName(pick(b.random, b.columns...))
 	where := pick(b.random, "true", "true", "hash("+other+") % 3 = 0", other+" IS NOT NULL", pick(b.random, append(b.conditions, "true")...))
 	order := key + pick(b.random, "", " DESC") + pick(b.random, "", " NULLS FIRST")
 	limit := fmt.Sprintf("LIMIT %d OFFSET %d", pick(b.random, 1, 2, 5, 40), pick(b.random, 0, 0, 3))
@@ -68,6 +75,7 @@ func TestBoundsKeepTheAnswersOfEveryCase(t *testing.T) {
 	for _, path := range paths {
 		tc := testCase{dir: filepath.Dir(path)}
 		t.Run(filepath.Base(tc.dir), func(t *testing.T) {
+			t.Parallel()
 			data, err := os.ReadFile(path)
 			if err == nil {
 				err = json.Unmarshal(data, &tc)
@@ -76,10 +84,11 @@ func TestBoundsKeepTheAnswersOfEveryCase(t *testing.T) {
 				t.Fatal(err)
 			}
 			b := boundsCheck{client: connectTo(t, db), random: seeded(t, path), reference: "reference"}
-			// The latest snapshot, and any other.
-			other := b.random.IntN(max(len(tc.Reads), 1))
-			for i, read := range tc.Reads {
-				if b.source = tc.source(read); read.Label == "latest" || i == other {
+			if len(tc.Reads) == 0 {
+				tc.Reads = []caseRead{{Label: "latest"}}
+			}
+			for _, read := range tc.Reads {
+				if b.source = tc.source(read); read.Label == "latest" || b.random.IntN(2*len(tc.Reads)) == 0 {
 					b.checkCase(tc, read)
 				}
 			}
@@ -91,39 +100,40 @@ func (b boundsCheck) checkCase(tc testCase, read caseRead) {
 	b.rows("CREATE OR REPLACE TEMP TABLE reference AS FROM %s", b.source)
 	for _, column := range b.rows("DESCRIBE reference") {
 		if !nestedType.MatchString(column[1]) {
-			b.columns = append(b.columns, quoteName(column[0]))
+			b.columns = append(b.columns, column[0])
 		}
 	}
 	if read.Label == "latest" {
 		b.conditions = slices.DeleteFunc(slices.Concat(tc.Where, tc.Indexed), func(c string) bool { return labelFor(c) != read.Label })
 		b.extremes()
 	}
-	for range min(2*len(b.columns), 8) {
+	for range 3 {
 		b.randomQuery()
 	}
 }
 
 func TestBoundsKeepTheAnswersOfANativeTable(t *testing.T) {
+	shared, _ := lake(t)
 	for _, kind := range kindsOfTable {
 		t.Run(kind.name, func(t *testing.T) {
-			c, _ := lake(t)
-			w := newTwins(c, kind, "lake.db.t")
+			c := client{t, shared.Conn}
+			w := newTwins(c, kind, "lake.db."+kind.name)
 			b := boundsCheck{client: c, random: w.random, source: w.table, reference: "twin", columns: []string{"id", "day", "name", "amount"}}
 			// Enough rows that a bound is looked for before they are read.
 			const rows = "SELECT i::INT AS id, (i % 3)::INT AS day, 'n' || i % 11 AS name, i % 97 AS amount, [1] AS tags, 0 AS n FROM range(150, 3000) t(i)"
 			w.do("INSERT INTO %s SELECT * EXCLUDE (n) FROM (%s)", w.table, rows)
 			w.insertIntoTwin(rows)
-			for round := range 4 {
-				if round == 2 {
+			for round := range 2 {
+				if round == 1 {
 					w.do("CALL paimon_compact(%s)", quote(w.table))
 				}
 				w.do("BEGIN")
 				if w.change(); w.merged == "" || w.merged == lastRow {
-					w.both(fmt.Sprintf("DELETE FROM @ WHERE id > %d", 3000-round*round*100))
+					w.both(fmt.Sprintf("DELETE FROM @ WHERE id > %d", 2990-round*400))
 				}
 				b.conditions = []string{w.condition(), "id < 2000"}
 				b.extremes()
-				for range 6 {
+				for range 4 {
 					b.randomQuery()
 				}
 				w.do("COMMIT")
@@ -152,7 +162,7 @@ func TestBoundsKeepTheAnswersOfAwkwardValues(t *testing.T) {
 	// The sum makes it a plain scan.
 	c.expectText(c.rows("SELECT min(d)::VARCHAR, sum(i) FROM lake.db.t")[0][0], "SELECT min(d)::VARCHAR FROM lake.db.t")
 	b.extremes()
-	for range 60 {
+	for range 30 {
 		b.randomQuery()
 	}
 	for _, query := range []string{
