@@ -79,7 +79,7 @@ void PushTop(LogicalTopN &sort) {
 	if (auto scan = PushKeys(sort, std::move(keys))) {
 		scan->data.top =
 		    Top{scan->keys[0], order.type == OrderType::DESCENDING, order.null_order == OrderByNullType::NULLS_FIRST,
-		        sort.limit + sort.offset, sort.orders.size() > 1};
+			    sort.limit + sort.offset, sort.orders.size() > 1};
 	}
 }
 

@@ -76,7 +76,7 @@ func workloads(t *testing.T) []workload {
 		on("orc-stripes", scan(is("id", 2048))),
 		on("parquet-pages-v2", scan(is("id", 2048))),
 		on("btree-single-and-composite", scan(is("serial", 1234)), scan(is("category", "cat-7"), is("item_number", 42)),
-			call{function: "paimon_scan", first: "serial"}, listing("indexes")),
+			call{function: "paimon_scan", first: "serial"}, call{function: "paimon_scan", first: "id"}, listing("indexes")),
 		on("btree-stale-after-update", scan(is("k", 159))),
 		on("bitmap-global", scan(is("colour", "colour-of-the-year-40"))),
 		on("multivalue-global", scan(condition{"tags", "list_contains", "tag7"})),
