@@ -294,9 +294,13 @@ func (s *space) live(ctx context.Context, rows rowset.Set) (live rowset.Set, err
 	for len(rows) > 0 && err == nil {
 		at := sort.Search(len(s.splits), func(i int) bool { return s.splits[i].Start > rows[0].Start }) - 1
 		split := s.splits[at]
-		var deleted rowset.Set
-		deleted, err = deletion.Read(ctx, s.env, split.Files[0].Deletion)
-		for _, r := range rowset.Subtract(split.within(rows), deleted) {
+		var deleted *deletion.Vector
+		if deleted, err = deletion.Open(ctx, s.env, split.Files[0].Deletion); err != nil {
+			return nil, err
+		}
+		var left rowset.Set
+		left, err = deleted.Undeleted(ctx, s.env, split.within(rows))
+		for _, r := range left {
 			live = live.Append(split.Start+r.Start, split.Start+r.End)
 		}
 		rows = rows.Clip(max(split.End, rows[0].Start+1), rows.Bounds().End)

@@ -11,19 +11,16 @@
 package deletion
 
 import (
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io/fs"
 
-	"duckdb-paimon-go/paimon/cache"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/plan"
-	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 )
 
@@ -31,30 +28,26 @@ const (
 	magic32 = 0x5e43f2d0
 	magic64 = 0xd1d33964
 
-	wordSize      = 4
-	framing       = 2 * wordSize
-	bytesPerRange = 16
+	wordSize = 4
+	framing  = 2 * wordSize
 )
 
-// Read returns the deleted positions, which are cached and shared. A nil d deletes nothing.
-func Read(ctx context.Context, env *query.Env, d *plan.Deletion) (rowset.Set, error) {
-	if d == nil {
-		return nil, nil
-	}
-	return cache.Load(ctx, env.Cache, cache.Key{Path: d.Path, Part: d.Offset}, func() (rowset.Set, int64, error) {
-		rows, err := read(env.FS, d)
-		if errors.Is(err, fs.ErrNotExist) && d.OtherPath != "" {
-			moved := *d
-			moved.Path = d.OtherPath
-			if other, otherErr := read(env.FS, &moved); !errors.Is(otherErr, fs.ErrNotExist) {
-				rows, err = other, otherErr
-			}
+var errChecksum = errors.New("its checksum is wrong")
+
+// find reads a vector under either of its paths.
+func find(fsys fileio.FS, d *plan.Deletion) (*Vector, error) {
+	v, err := read(fsys, d)
+	if errors.Is(err, fs.ErrNotExist) && d.OtherPath != "" {
+		moved := *d
+		moved.Path = d.OtherPath
+		if other, otherErr := read(fsys, &moved); !errors.Is(otherErr, fs.ErrNotExist) {
+			return other, otherErr
 		}
-		return rows, int64(cap(rows)) * bytesPerRange, fault.Expired("a file of deletion vectors", err)
-	})
+	}
+	return v, err
 }
 
-func read(fsys fileio.FS, d *plan.Deletion) (rowset.Set, error) {
+func read(fsys fileio.FS, d *plan.Deletion) (*Vector, error) {
 	f, err := fileio.OpenSized(fsys, d.Path, d.Size)
 	if err != nil {
 		return nil, err
@@ -68,23 +61,28 @@ func read(fsys fileio.FS, d *plan.Deletion) (rowset.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := decode(data, d)
+	v, err := decode(data, d)
 	if err != nil {
-		return nil, fault.Corrupt(f.Path(), "the deletion vector of %s at offset %d: %w", d.DataFile, d.Offset, err)
+		return nil, corrupt(d, err)
 	}
-	return rows, nil
+	v.place.Size = f.Size()
+	return v, nil
 }
 
-func decode(data []byte, d *plan.Deletion) (rowset.Set, error) {
+func corrupt(d *plan.Deletion, err error) error {
+	return fault.Corrupt(d.Path, "the deletion vector of %s at offset %d: %w", d.DataFile, d.Offset, err)
+}
+
+func decode(data []byte, d *plan.Deletion) (*Vector, error) {
 	if len(data) < framing+wordSize {
 		return nil, errors.New("it is cut short")
 	}
 	size := int64(binary.BigEndian.Uint32(data))
-	length, parse := size, rowset.FromRoaring
+	length, wide := size, false
 	switch magic := binary.BigEndian.Uint32(data[wordSize:]); magic {
 	case magic32:
 	case magic64:
-		length, parse = size+framing, rowset.FromRoaring64
+		length, wide = size+framing, true
 	default:
 		return nil, fmt.Errorf("it has the unknown magic number %08x", magic)
 	}
@@ -93,16 +91,16 @@ func decode(data []byte, d *plan.Deletion) (rowset.Set, error) {
 	}
 	body := data[wordSize:][:size]
 	if crc32.ChecksumIEEE(body) != binary.BigEndian.Uint32(data[wordSize+size:]) {
-		return nil, errors.New("its checksum is wrong")
+		return nil, errChecksum
 	}
-	rows, rest, err := parse(body[wordSize:])
+	rows, rest, err := rowset.IndexRoaring(body[wordSize:], wide)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(rest) > 0:
 		return nil, fmt.Errorf("%d bytes follow its bitmap", len(rest))
-	case d.Cardinality != manifest.Unknown && rows.Count() != d.Cardinality:
-		return nil, fmt.Errorf("it deletes %d rows, but the manifest says %d", rows.Count(), d.Cardinality)
+	case d.Cardinality != manifest.Unknown && rows.Count != d.Cardinality:
+		return nil, fmt.Errorf("it deletes %d rows, but the manifest says %d", rows.Count, d.Cardinality)
 	}
-	return rows, nil
+	return &Vector{Directory: rows, place: *d, bitmap: body[wordSize:]}, nil
 }

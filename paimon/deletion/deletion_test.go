@@ -102,7 +102,14 @@ func FuzzDecode(f *testing.F) {
 		data := append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...)
 		data = binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(body))
 		for _, length := range []int{len(body), len(data)} {
-			rows, _ := decode(data, &plan.Deletion{DeletionRange: manifest.DeletionRange{Length: int64(length), Cardinality: manifest.Unknown}})
+			v, err := decode(data, &plan.Deletion{DeletionRange: manifest.DeletionRange{Length: int64(length), Cardinality: manifest.Unknown}})
+			if err != nil {
+				continue
+			}
+			rows, err := v.Undeleted(t.Context(), nil, rowset.Span(0, v.End))
+			if err != nil || rows.Count() != v.End-v.Count {
+				t.Fatalf("%d of %d rows are deleted, and %d are left: %v", v.Count, v.End, rows.Count(), err)
+			}
 			for i, r := range rows {
 				if r.Start < 0 || r.Len() <= 0 || i > 0 && r.Start <= rows[i-1].End {
 					t.Fatalf("the ranges %v are not ascending", rows)

@@ -63,7 +63,7 @@ func (r *Reader) fetchAhead(ctx context.Context, units []Unit) {
 		}
 		for _, f := range u.Split.Files {
 			if f.Deletion != nil {
-				steps = append(steps, func(ctx context.Context) { _, _ = deletion.Read(ctx, r.env, f.Deletion) })
+				steps = append(steps, func(ctx context.Context) { _, _ = deletion.Open(ctx, r.env, f.Deletion) })
 			}
 		}
 	}

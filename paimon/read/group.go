@@ -116,13 +116,14 @@ func (r *Reader) openGroup(ctx context.Context, u Unit) (column.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	if rows, err = undeleted(ctx, r.env, u.Split.Files[0], rows); err != nil {
-		return nil, err
-	}
+	rows = within(u.Split.Files[0], rows)
 	for _, m := range g.members {
 		if rows, err = m.prune(ctx, m.filter, rows); err != nil {
 			return nil, err
 		}
+	}
+	if rows, err = undeleted(ctx, r.env, u.Split.Files[0], rows); err != nil {
+		return nil, err
 	}
 	r.env.Stats.ReadRows(rows.Count())
 	for _, m := range g.members {

@@ -74,25 +74,30 @@ func (r *Reader) Open(ctx context.Context, u Unit) (column.Stream, error) {
 
 // Live returns the selected rows of a Raw or Columns split that are not deleted.
 func Live(ctx context.Context, env *query.Env, s *plan.Split) (rowset.Set, error) {
-	return undeleted(ctx, env, s.Files[0], s.Rows)
+	return undeleted(ctx, env, s.Files[0], within(s.Files[0], s.Rows))
 }
 
-// undeleted returns those of rows that the file has, and that its deletion vector leaves.
-func undeleted(ctx context.Context, env *query.Env, f *plan.File, rows rowset.Set) (rowset.Set, error) {
+// within returns those of rows that a file has.
+func within(f *plan.File, rows rowset.Set) rowset.Set {
 	if rows.Bounds().End > f.Rows {
-		rows = rows.Clip(0, f.Rows)
+		return rows.Clip(0, f.Rows)
 	}
+	return rows
+}
+
+// undeleted returns those of a file's rows that its deletion vector leaves. It costs more than pruning, so it comes after.
+func undeleted(ctx context.Context, env *query.Env, f *plan.File, rows rowset.Set) (rowset.Set, error) {
 	if f.Deletion == nil || len(rows) == 0 {
 		return rows, nil
 	}
-	deleted, err := deletion.Read(ctx, env, f.Deletion)
+	deleted, err := deletion.Open(ctx, env, f.Deletion)
 	if err != nil {
 		return nil, err
 	}
-	if end := deleted.Bounds().End; end > f.Rows {
+	if end := deleted.End; end > f.Rows {
 		return nil, fault.Corrupt(f.Deletion.Path, "it deletes row %d of %s, which has %d rows", end-1, f.Name, f.Rows)
 	}
-	return rowset.Subtract(rows, deleted), nil
+	return deleted.Undeleted(ctx, env, rows)
 }
 
 // openFile streams those rows of one file of a split that are not deleted and might pass the filter, as fields.
@@ -103,10 +108,10 @@ func (r *Reader) openFile(ctx context.Context, s *plan.Split, f *plan.File, fiel
 		return nil, err
 	}
 	defer src.closeUnlessRead()
-	if rows, err = undeleted(ctx, r.env, f, rows); err != nil {
+	if rows, err = src.prune(ctx, filter, within(f, rows)); err != nil {
 		return nil, err
 	}
-	if rows, err = src.prune(ctx, filter, rows); err != nil {
+	if rows, err = undeleted(ctx, r.env, f, rows); err != nil {
 		return nil, err
 	}
 	r.env.Stats.ReadRows(rows.Count())

@@ -121,6 +121,14 @@ func TestDeletedRowsKeepTheirPositions(t *testing.T) {
 	}
 }
 
+func TestRowsThatArePrunedNeedNoDeletionVector(t *testing.T) {
+	f := loadCase(t, "dv-append-32")
+	f.alter(0, func(file *plan.File) { file.Deletion = &plan.Deletion{Path: file.Path + ".missing"} })
+	if got, err := f.read("id", predicate.Leaf(predicate.Less, f.fields("id")[0].ID, types.IntValue(-1))); err != nil || got != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestNoStoredColumnOpensNoFile(t *testing.T) {
 	for name, c := range map[string]struct {
 		fields string

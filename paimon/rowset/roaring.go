@@ -98,6 +98,9 @@ type roaringDecoder struct {
 	counting bool // whether ranges are only counted
 	ranges   int
 
+	directory *Directory // if the containers are to be listed
+	size      int        // of the data
+
 	binio.Cursor
 	set  Set
 	end  int64 // of the last range
@@ -154,11 +157,14 @@ func (d *roaringDecoder) bitmap(base int64) {
 	}
 	for i := 0; i < int(count) && d.Err == nil; i++ {
 		first, rows := base+uint16At(header, 2*i)<<16, uint16At(header, 2*i+1)+1
+		kind, left, ranges := ofRows, len(d.Rest), d.ranges
 		d.rows = 0
 		switch {
 		case isRuns != nil && isRuns[i/8]>>(i%8)&1 != 0:
+			kind = ofRuns
 			d.runs(first)
 		case rows > mostListedRows:
+			kind = ofBits
 			d.bits(first)
 		default:
 			list := d.Take(2 * rows)
@@ -166,7 +172,9 @@ func (d *roaringDecoder) bitmap(base int64) {
 				d.add(first+uint16At(list, j), 1)
 			}
 		}
-		d.require(d.rows == int(rows))
+		if d.require(d.rows == int(rows)); d.directory != nil {
+			d.list(first, kind, left, ranges)
+		}
 	}
 }
 
@@ -187,6 +195,10 @@ func (d *roaringDecoder) bits(first int64) {
 	words := d.Take(containerRows / 8)
 	for j := range len(words) / 8 {
 		word, at := binary.LittleEndian.Uint64(words[8*j:]), first+int64(64*j)
+		if d.counting {
+			d.countWord(at, word)
+			continue
+		}
 		if d.dense && d.end <= at && at+64 <= d.limit {
 			d.out[at/64] |= word
 			d.end, d.rows = at+64, d.rows+bits.OnesCount64(word)

@@ -41,10 +41,35 @@ func TestFromRoaring64ReadsWhatTheLibraryWrites(t *testing.T) {
 		if err != nil || !slices.Equal(got, want) || len(rest) != 1 {
 			t.Fatalf("got %d ranges and %d more bytes, %v; want %d ranges", len(got), len(rest), err, len(want))
 		}
+		var rows Set
+		for start := int64(0); len(rows) < 20 && start <= at; {
+			start += rapid.SampledFrom([]int64{0, 1, 63, 3000, 65000, 1<<32 - 70000}).Draw(t, "skip")
+			end := start + rapid.SampledFrom([]int64{1, 5, 64, 1000, 140000}).Draw(t, "take")
+			rows, start = rows.Append(start, end), end
+		}
+		checkDirectory(t, data, want, rows)
 		if _, _, err := FromRoaring64(data[:rapid.IntRange(0, len(data)-1).Draw(t, "cut")]); err == nil {
 			t.Fatal("a truncated bitmap was accepted")
 		}
 	})
+}
+
+func checkDirectory(t rapid.TB, data []byte, held, rows Set) {
+	d, _, err := IndexRoaring(data, true)
+	if err != nil || d.Count != held.Count() || d.End != held.Bounds().End {
+		t.Fatalf("got %d rows up to %d, %v", d.Count, d.End, err)
+	}
+	ranges, meeting := 0, d.Meeting(rows)
+	for _, c := range d.Containers {
+		ranges += int(c.Ranges)
+	}
+	var stored [][]byte
+	for _, at := range meeting {
+		stored = append(stored, data[d.Containers[at].Start:d.Containers[at].End])
+	}
+	if got := d.Subtract(rows, meeting, stored); ranges != len(held) || !slices.Equal(got, Subtract(rows, held)) {
+		t.Fatalf("counted %d of %d ranges, and left %d rows of %v", ranges, len(held), got.Count(), rows)
+	}
 }
 
 func FuzzFromRoaring64(f *testing.F) {
@@ -52,6 +77,9 @@ func FuzzFromRoaring64(f *testing.F) {
 	f.Add(serialize(Span(10, 300000), true))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		s, _, _ := FromRoaring64(data)
+		if _, _, err := IndexRoaring(data, true); err == nil {
+			checkDirectory(t, data, s, Everything())
+		}
 		for i, r := range s {
 			if r.Start < 0 || r.Len() <= 0 || i > 0 && r.Start <= s[i-1].End {
 				t.Fatalf("%v is no set", s)
