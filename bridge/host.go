@@ -81,7 +81,7 @@ func (h *host) ReleaseCached(token uintptr) {
 }
 
 func (h *host) lent() session.Host {
-	return session.Host{FS: h, Writer: h, Mem: h.arena, Network: h, Interrupted: h.interrupted, Select: h.selectRows}
+	return session.Host{FS: h, Writer: h, Mem: h.arena, Lent: h.arena.Lent, Network: h, Interrupted: h.interrupted, Select: h.selectRows}
 }
 
 func lend(text string) C.paimon_bytes {

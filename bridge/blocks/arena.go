@@ -33,6 +33,9 @@ func NewArena(pool *Pool, reserve func(bytes int64) error) *Arena {
 	return &Arena{pool: pool, reserve: reserve, live: map[*byte]int{}, holders: 1}
 }
 
+// Lent returns the bytes that all arenas of the pool have given out.
+func (a *Arena) Lent() int64 { return a.pool.Lent() }
+
 // Allocate implements memory.Allocator. It panics with fault.ErrMemory if the host or the heap refuses.
 func (a *Arena) Allocate(size int) []byte {
 	if size == 0 {

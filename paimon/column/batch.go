@@ -13,7 +13,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 )
 
-// Readers end a batch at BatchRows rows, or earlier once a column has about BatchBytes.
+// Readers end a batch at BatchRows rows, or earlier once a column has about BatchBytes, or all together what the query
+// can afford.
 const (
 	BatchRows  = 16384
 	BatchBytes = 4 << 20

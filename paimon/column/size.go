@@ -2,6 +2,8 @@ package column
 
 import (
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"duckdb-paimon-go/paimon/types"
 )
 
 // FlatSize returns about how many bytes the values of an array would take if it were flattened.
@@ -57,4 +59,32 @@ func sizeOfRows(data arrow.ArrayData, start, end int) int {
 		offsets := Raw[int32](data)
 		return int(offsets[end] - offsets[start])
 	}
+}
+
+// RowsWithin returns how many rows a batch of so many bytes may have, as far as the types of its fields tell.
+func RowsWithin(bytes int, fields []types.Field) int {
+	// Fewer rows would cost more in arrays than they save in values.
+	const leastRows, hostRows = 64, 2048
+	rows := min(max(bytes/max(slotBytes(fields), 1), leastRows), BatchRows)
+	if rows > hostRows {
+		rows -= rows % hostRows
+	}
+	return rows
+}
+
+// slotBytes guesses the size of a row without long strings or lists, which readers bound as they meet them.
+func slotBytes(fields []types.Field) (bytes int) {
+	for _, f := range fields {
+		switch kind := f.Type.Kind; {
+		case kind == types.Row:
+			bytes += slotBytes(f.Type.Fields)
+		case kind == types.Vector:
+			bytes += 4 * f.Type.Length
+		case kind == types.Decimal || !kind.IsScalar() || kind.IsString() || kind.IsBinary():
+			bytes += 16
+		default:
+			bytes += 8
+		}
+	}
+	return bytes
 }

@@ -54,12 +54,12 @@ func Diff(env *query.Env, r Request, before [][]*plan.File) (column.Stream, erro
 		}
 		state := &file{path: runs[0][0].Path, age: int64(age), hasKinds: true}
 		r.Runs, r.Fields = runs, rules.fieldsOf(state)
-		merged, err := newMerge(env, r)
+		merged, err := newMerge(env.Divided(2), r)
 		if err != nil {
 			return nil, err
 		}
 		merged.keepDeleted = age == stateAfter
-		state.open = func(context.Context, []types.Field) (column.Stream, error) { return merged, nil }
+		state.open = func(context.Context, *query.Env, []types.Field) (column.Stream, error) { return merged, nil }
 		s.runs = append(s.runs, &run{files: []*file{state}})
 	}
 	return s, nil

@@ -65,13 +65,13 @@ func (s *stream) kind(version column.Ref) int8 { return s.chunks[version.Source]
 
 // decide takes a batch's worth of keys out of the window and selects the rows that they give, which may be none.
 func (s *stream) decide() error {
-	rowBytes, hasKinds := 1, false
+	widest, rowBytes, hasKinds := 1, 1, false
 	for _, c := range s.chunks {
 		if c.start < c.stop {
-			rowBytes, hasKinds = max(rowBytes, c.rowBytes), hasKinds || c.hasKinds
+			widest, rowBytes, hasKinds = max(widest, c.widest), max(rowBytes, c.rowBytes), hasKinds || c.hasKinds
 		}
 	}
-	affordable := max(2*column.BatchBytes/rowBytes, 1)
+	affordable := max(min(2*column.BatchBytes/widest, s.env.BatchBytes()/rowBytes), 1)
 	s.rows.truncate(0)
 	s.rows.allLone = true
 	if s.engine == deduplicate && len(s.sequence) == 0 && !s.numbered && !s.lookup && (!s.ignoreDelete || !hasKinds) {
@@ -184,11 +184,11 @@ func (s *stream) arrange(versions []column.Ref) []column.Ref {
 	}
 	lowest, lowestLevel := column.NullRef, 0
 	for _, v := range versions {
-		if level := s.chunks[v.Source].level; level > 0 && (lowest == column.NullRef || level < lowestLevel) {
+		if level := s.fileOf(v).level; level > 0 && (lowest == column.NullRef || level < lowestLevel) {
 			lowest, lowestLevel = v, level
 		}
 	}
-	return slices.DeleteFunc(versions, func(v column.Ref) bool { return s.chunks[v.Source].level > 0 && v != lowest })
+	return slices.DeleteFunc(versions, func(v column.Ref) bool { return s.fileOf(v).level > 0 && v != lowest })
 }
 
 func (s *stream) compareVersions(a, b column.Ref) int {
@@ -224,7 +224,7 @@ func (s *stream) choose(versions []column.Ref) (winner column.Ref, kind int8, er
 
 func (s *stream) refuseRetraction(version column.Ref, engine, options string) error {
 	return fault.Invalid("%s holds a retraction, which merge-engine=%s takes only with the table option %s",
-		s.chunks[version.Source].path, engine, options)
+		s.fileOf(version).path, engine, options)
 }
 
 func (s *stream) aggregate(versions []column.Ref) (kind int8) {

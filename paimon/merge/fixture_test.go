@@ -84,7 +84,7 @@ func (b *bucket) request(fields ...types.Field) merge.Request {
 	return merge.Request{Schema: b.Schema, Fields: fields, Runs: b.runs, Open: b.open}
 }
 
-func (b *bucket) open(_ context.Context, f *plan.File, fields []types.Field) (column.Stream, error) {
+func (b *bucket) open(_ context.Context, _ *query.Env, f *plan.File, fields []types.Field) (column.Stream, error) {
 	for _, field := range fields {
 		if b.root == "" && !slices.Contains(b.asked, field.Name) {
 			b.asked = append(b.asked, field.Name)

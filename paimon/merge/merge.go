@@ -6,6 +6,8 @@
 //  2. The merge engine goes through each key's versions and decides whether a row comes out, and from which versions.
 //  3. Each column is gathered once, or folded by its aggregate function.
 //
+// Runs that are too many for that go through an external sort first: see window.spill.
+//
 // The rules are those of Java Paimon 2.1.1. Rows come out in the order of their keys. A stream does no I/O before its first Next.
 package merge
 
@@ -33,8 +35,9 @@ type Request struct {
 	// Runs are chains of files with ascending keys. Within a single run nothing is compared or combined.
 	Runs [][]*plan.File
 	// Open streams a file's rows in order, and may be called by several goroutines. Of several runs it may leave out
-	// rows by their key alone; such keys may then come out with the wrong values.
-	Open func(ctx context.Context, f *plan.File, fields []types.Field) (column.Stream, error)
+	// rows by their key alone; such keys may then come out with the wrong values. env has the file's share of memory.
+	// Of many runs, a file may be opened twice.
+	Open func(ctx context.Context, env *query.Env, f *plan.File, fields []types.Field) (column.Stream, error)
 	// Low and High, unless nil, are values of the schema's SortKeys: keys from Low up to but without High come out.
 	Low, High []types.Value
 	// KeepDeleted lets a key whose merged row is a retraction come out all the same.
@@ -68,9 +71,12 @@ func newMerge(env *query.Env, r Request) (*stream, error) {
 		for _, f := range files {
 			chain.files = append(chain.files, &file{
 				path: f.Path, level: f.Level, age: f.MinSequence, hasKinds: rules.wantsKinds || f.DeleteRows != 0,
-				open: func(ctx context.Context, fields []types.Field) (column.Stream, error) { return r.Open(ctx, f, fields) },
+				open: func(ctx context.Context, env *query.Env, fields []types.Field) (column.Stream, error) {
+					return r.Open(ctx, env, f, fields)
+				},
 			})
 		}
+		chain.all = chain.files
 		s.runs = append(s.runs, chain)
 	}
 	return s, nil
@@ -114,7 +120,8 @@ func (s *stream) Next(ctx context.Context) (column.Batch, error) {
 func (s *stream) assemble() (column.Batch, error) {
 	var made column.Batch
 	defer func() { made.Release() }()
-	sources, adjacent := make([]arrow.Array, len(s.chunks)), areAdjacent(s.rows.newest)
+	// What comes from a temporary file is not laid out for the host.
+	sources, adjacent := make([]arrow.Array, len(s.chunks)), s.spilled == nil && areAdjacent(s.rows.newest)
 	for _, out := range s.outputs {
 		values, err := s.column(out, sources, adjacent)
 		if err != nil {

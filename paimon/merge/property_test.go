@@ -81,6 +81,10 @@ func drawOptions(t *rapid.T, engine string) config.Options {
 }
 
 func drawBucket(t *rapid.T, env *query.Env, engine string) (*bucket, keyShape) {
+	return drawRuns(t, env, engine, rapid.SampledFrom([]int{4, 20, 120}).Draw(t, "keys"), rapid.IntRange(1, 6).Draw(t, "runs"))
+}
+
+func drawRuns(t *rapid.T, env *query.Env, engine string, keys, runs int) (*bucket, keyShape) {
 	shape := rapid.SampledFrom(keyShapes).Draw(t, "key")
 	b := &bucket{
 		Schema:    schemaOf(shape.columns+", a INT, g INT, h INT, b INT, i INT, c INT, d INT", len(shape.key(0)), drawOptions(t, engine)),
@@ -89,7 +93,6 @@ func drawBucket(t *rapid.T, env *query.Env, engine string) (*bucket, keyShape) {
 		batchRows: rapid.SampledFrom([]int{1, 3, 16, 200}).Draw(t, "batch"),
 	}
 	random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-	keys, runs := rapid.SampledFrom([]int{4, 20, 120}).Draw(t, "keys"), rapid.IntRange(1, 6).Draw(t, "runs")
 	interleaved, retractions := rapid.Bool().Draw(t, "interleaved"), rapid.SampledFrom([]int{0, 3, 3}).Draw(t, "retractions")
 	numbers := random.Perm(keys * runs)
 	for run := range runs {

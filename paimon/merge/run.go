@@ -19,6 +19,7 @@ import (
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/merge/sortkey"
 	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -29,7 +30,11 @@ type file struct {
 	level    int
 	age      int64 // lower for older versions
 	hasKinds bool  // its ValueKind is to be read; otherwise no row is a retraction
-	open     func(ctx context.Context, fields []types.Field) (column.Stream, error)
+	open     func(ctx context.Context, env *query.Env, fields []types.Field) (column.Stream, error)
+
+	// origins are the files whose rows this one has after a spill, and origin is a file's position among those.
+	origins []*file
+	origin  int32
 }
 
 // needsNumbers reports whether sequence numbers must be read. Mostly each file that may share keys with another has
@@ -80,7 +85,8 @@ func (k key) compare(other key) int {
 
 // run reads a chain of files.
 type run struct {
-	files  []*file // the first is being read
+	all    []*file
+	files  []*file // those that are left; the first is being read
 	stream column.Stream
 	last   *key     // the greatest so far
 	spare  []*chunk // their memory is used again
@@ -103,17 +109,18 @@ type chunk struct {
 	run              *run
 	batch            column.Batch
 	start, stop, end int
-	rowBytes         int // of the widest column
+	widest, rowBytes int // the bytes of a row in its widest column, and in all
 
 	integers  []int64 // the keys, under rules.integerKey
 	spellings sortkey.Rows
 	widened   []int64
 
-	numbers  []int64
-	kinds    []int8
-	sequence sortkey.Rows
-	groups   []sortkey.Rows
-	compared []sortkey.Encoder
+	numbers    []int64
+	kinds      []int8
+	rowOrigins []int32
+	sequence   sortkey.Rows
+	groups     []sortkey.Rows
+	compared   []sortkey.Encoder
 }
 
 func (c *chunk) key(row int) key {
@@ -135,11 +142,11 @@ func (c *chunk) release() {
 }
 
 // next fills c with the run's next batch, or leaves it empty at the run's end.
-func (r *run) next(ctx context.Context, rules *rules, c *chunk) error {
+func (r *run) next(ctx context.Context, env *query.Env, rules *rules, c *chunk) error {
 	for ; !r.done(); r.files = r.files[1:] {
 		c.file = r.files[0]
 		if r.stream == nil {
-			stream, err := c.open(ctx, rules.fieldsOf(c.file))
+			stream, err := c.open(ctx, env, rules.fieldsOf(c.file))
 			if err != nil {
 				return err
 			}
@@ -254,13 +261,14 @@ func ascend(values []int64) bool {
 
 // prepare derives what the engine looks at.
 func (c *chunk) prepare(mem memory.Allocator, rules *rules) {
-	c.rowBytes = 0
+	c.widest, c.rowBytes = 0, 0
 	for _, out := range rules.outputs {
 		if out.from == fromKind {
 			continue
 		}
 		values := c.batch.Columns[out.input]
-		c.rowBytes = max(c.rowBytes, column.FlatSize(values)/c.batch.Rows)
+		bytes := column.FlatSize(values) / c.batch.Rows
+		c.widest, c.rowBytes = max(c.widest, bytes), c.rowBytes+bytes
 		if coded, ok := values.(*array.Dictionary); ok && out.function != nil && coded.Data().Dictionary().NullN() != 0 {
 			c.flat(mem, out.input)
 		}
@@ -268,8 +276,12 @@ func (c *chunk) prepare(mem memory.Allocator, rules *rules) {
 	if rules.numbered {
 		c.numbers = column.Raw[int64](c.flat(mem, len(rules.inputs)).Data())
 	}
+	kindsAt := len(rules.inputs) + oneIf(rules.numbered)
+	if c.origins != nil {
+		c.rowOrigins = column.Raw[int32](c.batch.Columns[kindsAt+oneIf(c.hasKinds)].Data())
+	}
 	if c.hasKinds {
-		c.kinds = column.Raw[int8](c.flat(mem, len(c.batch.Columns)-1).Data())
+		c.kinds = column.Raw[int8](c.flat(mem, kindsAt).Data())
 	} else {
 		if len(c.run.inserts) < c.end {
 			c.run.inserts = make([]int8, c.end)

@@ -3,11 +3,13 @@ package merge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"slices"
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowsort"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -25,6 +27,7 @@ type window struct {
 	// entries are the window's rows that are not yet decided, by key and then by the age of their file.
 	entries []entry
 	sorter  sorter
+	spilled *rowsort.Sorter
 }
 
 // advance replaces the window by the next that has rows, or returns io.EOF.
@@ -45,7 +48,12 @@ func (w *window) advance(ctx context.Context) error {
 		if len(w.chunks) == 0 && !slices.ContainsFunc(w.runs, func(r *run) bool { return !r.done() }) {
 			return io.EOF
 		}
-		if err := w.loadDue(ctx); err != nil {
+		if err := w.loadDue(ctx); errors.Is(err, errCrowded) {
+			if err := w.spill(ctx); err != nil {
+				return err
+			}
+			continue
+		} else if err != nil {
 			return err
 		}
 		w.frontier = nil
@@ -75,8 +83,9 @@ func (w *window) loadDue(ctx context.Context) error {
 	}
 	due := w.chunks[first:]
 	if len(due) > 0 {
+		env := w.env.Divided(len(w.runs))
 		// The streams outlive Each, so they get our context rather than its own.
-		err := w.env.Each(ctx, due[0].run.files[0].path, len(due), func(_ context.Context, i int) error { return w.load(ctx, due[i]) })
+		err := w.env.Each(ctx, due[0].run.files[0].path, len(due), func(_ context.Context, i int) error { return w.load(ctx, env, due[i]) })
 		if err != nil {
 			return err
 		}
@@ -85,8 +94,20 @@ func (w *window) loadDue(ctx context.Context) error {
 	return nil
 }
 
-func (w *window) load(ctx context.Context, c *chunk) error {
-	if err := c.run.next(ctx, w.rules, c); err != nil || c.end == 0 {
+func (w *window) load(ctx context.Context, env *query.Env, c *chunk) error {
+	if w.crowded() {
+		return errCrowded
+	}
+	err := w.read(ctx, env, c)
+	if err == nil && c.start < c.end {
+		c.prepare(w.env.Mem, w.rules)
+	}
+	return err
+}
+
+// read fills c with its run's next batch, and finds the rows that are within bounds.
+func (w *window) read(ctx context.Context, env *query.Env, c *chunk) error {
+	if err := c.run.next(ctx, env, w.rules, c); err != nil || c.end == 0 {
 		return err
 	}
 	if len(w.keys) > 0 {
@@ -104,9 +125,6 @@ func (w *window) load(ctx context.Context, c *chunk) error {
 	}
 	if w.lowKey != nil {
 		c.start = c.search(*w.lowKey)
-	}
-	if c.start < c.end {
-		c.prepare(w.env.Mem, w.rules)
 	}
 	return nil
 }
@@ -142,6 +160,9 @@ func (w *window) Close() {
 	}
 	for _, r := range w.runs {
 		r.close()
+	}
+	if w.spilled != nil {
+		w.spilled.Close()
 	}
 	w.sorter.free(w.env.Mem)
 	w.runs, w.chunks, w.entries = nil, nil, nil

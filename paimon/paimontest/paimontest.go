@@ -130,3 +130,21 @@ func (f watchedFile) Close() error {
 	f.fsys.open.Add(-1)
 	return f.File.Close()
 }
+
+// CheckBatches drains a stream, which must give so many rows, in batches that are not far beyond env.BatchBytes.
+func CheckBatches(t testing.TB, env *query.Env, stream column.Stream, rows int) {
+	t.Helper()
+	err := column.Drain(t.Context(), stream, func(b column.Batch) error {
+		bytes := 0
+		for _, values := range b.Columns {
+			bytes += column.FlatSize(values)
+		}
+		if rows -= b.Rows; bytes > 2*env.BatchBytes() {
+			t.Errorf("a batch has %d bytes, where %d are affordable", bytes, env.BatchBytes())
+		}
+		return nil
+	})
+	if err != nil || rows != 0 {
+		t.Errorf("%d rows are missing: %v", rows, err)
+	}
+}

@@ -17,7 +17,8 @@ type Env struct {
 	// Mem gives memory that counts against the host's limit and may be handed to the host: use it for every Arrow
 	// buffer and for scratch space that grows with the data. It is not zeroed and must hold no Go pointers.
 	// Freed blocks are reused cheaply. Past the limit it panics with fault.ErrMemory.
-	Mem memory.Allocator
+	Mem    memory.Allocator
+	Budget Budget
 	// Threads is how many goroutines one step may use, and Limiter bounds those of all steps together.
 	Threads int
 	Limiter *Limiter
@@ -33,8 +34,9 @@ type Env struct {
 	Network network.Host
 	Keys    *Keyring
 
-	ahead *cache.Cache // see Buffered
-	quota *cache.Quota
+	ahead   *cache.Cache // see Buffered
+	quota   *cache.Quota
+	streams int64 // see Divided
 }
 
 // NewEnv returns an environment whose Stats count the I/O through fsys.

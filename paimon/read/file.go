@@ -51,7 +51,7 @@ func (s *fileStream) nextStored(ctx context.Context) (column.Batch, error) {
 		if s.left == 0 {
 			return column.Batch{}, io.EOF
 		}
-		return column.Batch{Rows: int(min(s.left, column.BatchRows))}, nil
+		return column.Batch{Rows: int(min(s.left, int64(column.RowsWithin(s.env.BatchBytes(), s.fields))))}, nil
 	}
 	in, err := s.stored.Next(ctx)
 	switch {

@@ -11,6 +11,7 @@ import (
 	"duckdb-paimon-go/paimon/merge"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -46,12 +47,12 @@ func (r *Reader) openMerged(ctx context.Context, u Unit) (column.Stream, error) 
 	filter := predicate.And(r.filterBelowMerge(s), part.filter)
 	stream, err := r.newMerge(s, merge.Request{
 		Fields: r.mergedFields(s), Low: part.low, High: part.high,
-		Open: func(ctx context.Context, f *plan.File, fields []types.Field) (column.Stream, error) {
+		Open: func(ctx context.Context, env *query.Env, f *plan.File, fields []types.Field) (column.Stream, error) {
 			rows := part.rowsOf(f)
 			if len(rows) == 0 {
 				return column.StreamOf(), nil
 			}
-			return r.openFile(ctx, s, f, fields, filter, rows)
+			return r.openFile(ctx, env, s, f, fields, filter, rows)
 		},
 	})
 	if err != nil {

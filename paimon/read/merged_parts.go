@@ -126,7 +126,7 @@ func (r *Reader) keyAt(ctx context.Context, s *plan.Split, run []*plan.File, row
 	}
 	whole := *run[0]
 	whole.Deletion = nil
-	stream, err := r.openFile(ctx, s, &whole, s.Table.Schema.SortKeys, nil, rowset.Of(row))
+	stream, err := r.openFile(ctx, r.env, s, &whole, s.Table.Schema.SortKeys, nil, rowset.Of(row))
 	if err != nil {
 		return nil, err
 	}

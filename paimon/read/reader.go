@@ -102,8 +102,10 @@ func undeleted(ctx context.Context, env *query.Env, f *plan.File, rows rowset.Se
 
 // openFile streams those rows of one file of a split that are not deleted and might pass the filter, as fields.
 // BLOB descriptors stay as they are stored.
-func (r *Reader) openFile(ctx context.Context, s *plan.Split, f *plan.File, fields []types.Field, filter *predicate.P, rows rowset.Set) (column.Stream, error) {
-	src, err := r.sourceOf(ctx, s, f, fields)
+func (r *Reader) openFile(
+	ctx context.Context, env *query.Env, s *plan.Split, f *plan.File, fields []types.Field, filter *predicate.P, rows rowset.Set,
+) (column.Stream, error) {
+	src, err := r.sourceIn(ctx, env, s, f, fields)
 	if err != nil {
 		return nil, err
 	}

@@ -40,6 +40,11 @@ type source struct {
 
 // sourceOf maps fields to a file, or refuses to. It reads no more than the file's schema.
 func (r *Reader) sourceOf(ctx context.Context, s *plan.Split, f *plan.File, fields []types.Field) (*source, error) {
+	return r.sourceIn(ctx, r.env, s, f, fields)
+}
+
+// sourceIn is sourceOf for a file that has a part of the reader's memory.
+func (r *Reader) sourceIn(ctx context.Context, env *query.Env, s *plan.Split, f *plan.File, fields []types.Field) (*source, error) {
 	written, err := s.Table.FileSchema(ctx, r.env, f.SchemaID)
 	if err != nil {
 		return nil, err
@@ -65,6 +70,10 @@ func (r *Reader) sourceOf(ctx context.Context, s *plan.Split, f *plan.File, fiel
 		if err := checkStorage(stored, written); err != nil {
 			return nil, err
 		}
+	}
+	// The other fields of a batch take room too, be they constants or another file's.
+	if src.env = env; src.needsFile() {
+		src.env = env.Divided(max(len(fields), len(r.fields)) / len(src.mapping.Stored))
 	}
 	casts := slices.ContainsFunc(src.mapping.Columns, func(c mapping.Column) bool { return c.Cast != nil })
 	src.coded = r.CodedMembers && (s.Kind == plan.Raw || s.Kind == plan.Columns) && !slices.ContainsFunc(fields, holdsBlobs) && !casts

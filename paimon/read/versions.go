@@ -81,7 +81,7 @@ func (r *Reader) addKeys(ctx context.Context, s *plan.Split, f *plan.File, rows 
 	if tests != nil {
 		fields = append(fields, tests.Fields...)
 	}
-	stream, err := r.openFile(ctx, s, f, fields, filter, rows)
+	stream, err := r.openFile(ctx, r.env, s, f, fields, filter, rows)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (r *Reader) addKeys(ctx context.Context, s *plan.Split, f *plan.File, rows 
 var errEnough = errors.New("enough")
 
 func (r *Reader) findKeys(ctx context.Context, s *plan.Split, f *plan.File, keys *keySet, wanted *predicate.P) (rows rowset.Set, err error) {
-	stream, err := r.openFile(ctx, s, f, append(slices.Clone(keys.fields), types.Position), wanted, rowset.Everything())
+	stream, err := r.openFile(ctx, r.env, s, f, append(slices.Clone(keys.fields), types.Position), wanted, rowset.Everything())
 	if err != nil {
 		return nil, err
 	}
@@ -158,8 +158,8 @@ func Winners(ctx context.Context, env *query.Env, s *plan.Split) ([]rowset.Set, 
 		r := New(env, nil, nil)
 		stream, err := r.newMerge(s, merge.Request{
 			Fields: []types.Field{types.Position},
-			Open: func(ctx context.Context, f *plan.File, fields []types.Field) (column.Stream, error) {
-				stream, err := r.openFile(ctx, s, f, fields, nil, rowset.Everything())
+			Open: func(ctx context.Context, env *query.Env, f *plan.File, fields []types.Field) (column.Stream, error) {
+				stream, err := r.openFile(ctx, env, s, f, fields, nil, rowset.Everything())
 				return &shifted{stream, r.env, types.IndexOf(fields, types.Position.ID), starts[slices.Index(s.Files, f)]}, err
 			},
 		})

@@ -149,7 +149,7 @@ func (w *work) newKeyCursor(at place, run []*plan.File) *keyCursor {
 	c, keys := &keyCursor{matched: map[*plan.File]rowset.Set{}}, w.table.Schema.SortKeys
 	files := chain(len(run), func(ctx context.Context, i int) (column.Stream, error) {
 		c.file = run[i]
-		return w.readFile(ctx, at, run[i], rowset.Everything(), slices.Concat(keys, []types.Field{types.Position}))
+		return w.readFile(ctx, w.Env, at, run[i], rowset.Everything(), slices.Concat(keys, []types.Field{types.Position}))
 	})
 	c.Stream = generated{func(ctx context.Context) (column.Batch, error) {
 		b, err := files.Next(ctx)

@@ -20,7 +20,11 @@ import (
 
 // readSplit streams some fields of a split as they are stored.
 func (w *work) readSplit(ctx context.Context, s plan.Split, fields []types.Field) (column.Stream, error) {
-	r := read.New(w.Env.ForData(), fields, nil)
+	return readIn(ctx, w.Env, s, fields)
+}
+
+func readIn(ctx context.Context, env *query.Env, s plan.Split, fields []types.Field) (column.Stream, error) {
+	r := read.New(env.ForData(), fields, nil)
 	r.StoredText = true
 	if err := r.Check(ctx, []plan.Split{s}); err != nil {
 		return nil, err
@@ -29,12 +33,12 @@ func (w *work) readSplit(ctx context.Context, s plan.Split, fields []types.Field
 }
 
 // readFile streams those of some rows of a file that its deletion vector leaves.
-func (w *work) readFile(ctx context.Context, at place, f *plan.File, rows rowset.Set, fields []types.Field) (column.Stream, error) {
+func (w *work) readFile(ctx context.Context, env *query.Env, at place, f *plan.File, rows rowset.Set, fields []types.Field) (column.Stream, error) {
 	b, err := w.bucketAt(at)
 	if err != nil {
 		return nil, err
 	}
-	return w.readSplit(ctx, plan.Split{Kind: plan.Raw, Table: w.table, Bucket: b, Files: []*plan.File{f}, Rows: rows}, fields)
+	return readIn(ctx, env, plan.Split{Kind: plan.Raw, Table: w.table, Bucket: b, Files: []*plan.File{f}, Rows: rows}, fields)
 }
 
 // withDeleted returns a split that gives all its rows.
@@ -49,12 +53,12 @@ func withDeleted(s plan.Split) plan.Split {
 func (w *work) mergeRuns(at place, runs [][]*plan.File, only map[*plan.File]rowset.Set) (column.Stream, error) {
 	return merge.New(w.Env, merge.Request{
 		Schema: w.table.Schema, Fields: versionFields(w.table), Runs: runs,
-		Open: func(ctx context.Context, f *plan.File, fields []types.Field) (column.Stream, error) {
+		Open: func(ctx context.Context, env *query.Env, f *plan.File, fields []types.Field) (column.Stream, error) {
 			rows, isNamed := only[f]
 			if !isNamed {
 				rows = rowset.Everything()
 			}
-			return w.readFile(ctx, at, f, rows, fields)
+			return w.readFile(ctx, env, at, f, rows, fields)
 		},
 	})
 }

@@ -376,7 +376,7 @@ func (x *Transaction) insertAgain(ctx context.Context, host Host, input []*manif
 	sink := s.NewSink(0)
 	defer sink.Free()
 	err = column.Drain(ctx, chain(len(files), func(ctx context.Context, i int) (column.Stream, error) {
-		return s.readFile(ctx, placeOf(input[i]), files[i], rowset.Everything(), s.table.Schema.Fields)
+		return s.readFile(ctx, s.Env, placeOf(input[i]), files[i], rowset.Everything(), s.table.Schema.Fields)
 	}), func(b column.Batch) error { return sink.addRows(ctx, b, kindInsert, nil, 0) })
 	if err = cmp.Or(err, sink.Flush()); err == nil {
 		_, err = s.Finish(ctx)

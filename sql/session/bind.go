@@ -39,6 +39,7 @@ func (s Statement) env(ctx context.Context, host Host, shared *cache.Cache, keys
 	env := query.NewEnv(storage, shared, host.Mem, s.Threads)
 	env.External, env.TimeZone, env.Network, env.Keys = external.NewRules(s.ExternalPaths, host.Writer), s.TimeZone, host.Network, keys
 	env.IndexDirectory, env.Resolve = fileio.Normalize(s.IndexDirectory), storage.Resolve
+	env.Budget = query.Budget{Room: s.Room(storage), Lent: host.Lent}
 	return env, storage
 }
 

@@ -27,6 +27,8 @@ type Host struct {
 	FS     fileio.FS
 	Writer fileio.Writer
 	Mem    memory.Allocator
+	// Lent is query.Budget's, and may be nil.
+	Lent func() int64
 	// Network is needed only for a catalog service.
 	Network network.Host
 	// Interrupted may know more on the thread that called Cursor.Next than on any other.

@@ -88,7 +88,7 @@ func (f *file) Read(ctx context.Context, fields []types.Field, rows rowset.Set) 
 	}
 	rows = rows.Clip(0, f.rows)
 	s := &stream{
-		file: f, root: root, wanted: rows, left: rows.Count(),
+		file: f, root: root, wanted: rows, left: rows.Count(), maxRows: column.RowsWithin(f.env.BatchBytes(), fields),
 		window: window{file: f.source, mem: f.env.Mem}, scratch: codec.Buffer{Mem: f.env.Mem},
 	}
 	if f.source.Cost().Waits && s.left == f.rows {

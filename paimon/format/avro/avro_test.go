@@ -338,6 +338,21 @@ func TestBatchesAreBounded(t *testing.T) {
 	check(wide, wideFields, 4, 4, 1)
 }
 
+func TestManyColumnsShareABatch(t *testing.T) {
+	const columns, rows = 100, 3000
+	for sql, value := range map[string][]byte{"BIGINT": long(7), "STRING": sized(strings.Repeat("x", 50))} {
+		var names []string
+		for i := range columns {
+			names = append(names, fmt.Sprintf("c%d %s NOT NULL", i, sql))
+		}
+		fields, env := fieldsOf(strings.Join(names, ", ")), paimontest.Env(t)
+		env.Budget.Memory = 4 << 20
+		data := fileOf(schemaOf(recordOf(fields)), "null", slices.Repeat([][]byte{slices.Repeat(value, columns)}, rows), 20)
+		f := must(Open(t.Context(), env, fileio.InMemory(localPath, data), format.Options{Rows: rows}))
+		paimontest.CheckBatches(t, env, must(f.Read(t.Context(), fields, rowset.Everything())), rows)
+	}
+}
+
 // stingy refuses every allocation after so many.
 type stingy struct {
 	memory.Allocator

@@ -17,7 +17,9 @@ import (
 )
 
 // requestSize returns how many bytes one request should bring.
-func (f *file) requestSize() int64 { return max(1<<20, 2*f.source.Cost().ReadAhead) }
+func (f *file) requestSize() int64 {
+	return min(max(1<<20, 2*f.source.Cost().ReadAhead), max(f.env.Share()/4, 64<<10))
+}
 
 type block struct {
 	container.Block

@@ -127,13 +127,14 @@ func (d *decoder) appendNull() {
 	d.nulls++
 }
 
-// largest returns the bytes in the fullest buffer of the tree.
-func (d *decoder) largest() int {
-	most := max(d.rows*d.width, d.textSize)
+// sizes returns the bytes in the fullest buffer of the tree, and in all.
+func (d *decoder) sizes() (largest, total int) {
+	largest, total = max(d.rows*d.width, d.textSize), d.rows*d.width+d.textSize
 	for _, child := range d.children {
-		most = max(most, child.largest())
+		most, all := child.sizes()
+		largest, total = max(largest, most), total+all
 	}
-	return most
+	return largest, total
 }
 
 // seal does the allocating that must precede finish.

@@ -21,10 +21,11 @@ import (
 const runRows = 1024
 
 type stream struct {
-	file   *file
-	root   *decoder
-	wanted rowset.Set // its first range may begin before row
-	left   int64
+	file    *file
+	root    *decoder
+	wanted  rowset.Set // its first range may begin before row
+	left    int64
+	maxRows int // of a batch
 
 	walker  *walker // in place of the file's directory
 	window  window
@@ -39,9 +40,9 @@ func (s *stream) Next(ctx context.Context) (column.Batch, error) {
 	if s.left == 0 {
 		return column.Batch{}, s.checkEnd(ctx)
 	}
-	most := int(min(s.left, column.BatchRows))
+	most := int(min(s.left, int64(s.maxRows)))
 	s.root.reserve(most)
-	for s.root.rows < most && s.root.largest() < column.BatchBytes {
+	for s.root.rows < most && !s.isFull() {
 		if err := s.decodeRun(ctx, min(most-s.root.rows, runRows)); err != nil {
 			return column.Batch{}, err
 		}
@@ -55,6 +56,11 @@ func (s *stream) Next(ctx context.Context) (column.Batch, error) {
 		batch.Columns[i] = array.MakeFromData(child)
 	}
 	return batch, nil
+}
+
+func (s *stream) isFull() bool {
+	largest, total := s.root.sizes()
+	return largest >= column.BatchBytes || total >= s.file.env.BatchBytes()
 }
 
 // decodeRun adds up to most rows that follow one another in one block.

@@ -14,11 +14,12 @@ import (
 
 // builder holds a reference to everything made for one batch, so that an error or a refused allocation leaks nothing.
 type builder struct {
-	mem       memory.Allocator
-	scratch   *stream.Scratch
-	allowance int64 // bytes for any one column
-	largest   int64
-	held      []interface{ Release() }
+	mem         memory.Allocator
+	scratch     *stream.Scratch
+	allowance   int64 // bytes for any one column
+	largest     int64
+	most, total int64 // bytes of all columns; most may be 0 for any number
+	held        []interface{ Release() }
 }
 
 func (b *builder) release() {
@@ -29,7 +30,8 @@ func (b *builder) release() {
 
 // admit must precede an allocation whose size comes from the file.
 func (b *builder) admit(bytes int64) error {
-	if b.largest = max(b.largest, bytes); bytes > b.allowance {
+	b.largest, b.total = max(b.largest, bytes), b.total+min(bytes, maxValueBytes)
+	if bytes > b.allowance || b.most > 0 && b.total > b.most {
 		return errOversize
 	}
 	return nil

@@ -48,6 +48,7 @@ func (c *cursor) open(ctx context.Context) (err error) {
 		c.columns = append(c.columns, reader)
 	}
 	c.end = c.stripe.FirstRow + c.stripe.Rows
+	s.source.ShareAmong(len(c.inputs))
 	return nil
 }
 

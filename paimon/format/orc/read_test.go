@@ -259,6 +259,20 @@ func TestLargeValuesMakeSmallBatches(t *testing.T) {
 	}
 }
 
+func TestManyColumnsShareABatch(t *testing.T) {
+	const rows = 3000
+	lengths := slices.Repeat([]int64{200}, rows)
+	for sql, c := range map[string]builtColumn{
+		"c BIGINT": {kind: footer.Long, streams: map[int][]byte{footer.DataStream: signed(lengths...)}},
+		"c BYTES":  {kind: footer.Binary, streams: map[int][]byte{footer.DataStream: make([]byte, 200*rows), footer.LengthStream: unsigned(lengths...)}},
+	} {
+		env := paimontest.Env(t)
+		env.Budget.Memory = 4 << 20
+		f := must(Open(t.Context(), env, fileio.InMemory("data.orc", build(rows, "", c)), defaults))
+		paimontest.CheckBatches(t, env, must(f.Read(t.Context(), slices.Repeat(fieldsOf(sql), 100), rowset.Everything())), rows)
+	}
+}
+
 func TestRowsWithoutColumns(t *testing.T) {
 	_, files := fixture("orc-stripes")
 	if got := must(read(t, must(open(t, files[0], defaults)), nil, rowset.Span(1500, 9000))); len(got) != 5000 {

@@ -16,7 +16,7 @@ import (
 )
 
 // A batch's size in bytes shows only as its lengths are decoded. So a scan sizes each batch by the one before, and goes
-// back for fewer rows when a column exceeds its allowance, which happens before anything is allocated for it.
+// back for fewer rows when a column or all together exceed their allowance, which happens before anything is allocated for it.
 const (
 	firstAllowance = 4 * column.BatchBytes
 	// maxValueBytes is the limit for one row of one column; an element of a list counts as elementBytes.
@@ -36,10 +36,10 @@ type scan struct {
 	rows rowset.Set // those of them from row on are still to come
 	row  int64
 
-	batchRows int64
-	allowance int64
-	spans     []stream.Span
-	scratch   stream.Scratch
+	batchRows, maxRows int64
+	allowance          int64
+	spans              []stream.Span
+	scratch            stream.Scratch
 }
 
 func (f *file) Read(ctx context.Context, fields []types.Field, rows rowset.Set) (column.Stream, error) {
@@ -47,9 +47,10 @@ func (f *file) Read(ctx context.Context, fields []types.Field, rows rowset.Set) 
 	if err != nil {
 		return nil, err
 	}
+	maxRows := int64(column.RowsWithin(f.env.BatchBytes(), fields))
 	return &scan{
 		file: f, nodes: nodes, source: f.newSource(ctx), rows: rows.Clip(0, f.Rows()),
-		batchRows: column.BatchRows, allowance: firstAllowance,
+		batchRows: maxRows, maxRows: maxRows, allowance: firstAllowance,
 	}, nil
 }
 
@@ -74,8 +75,9 @@ func (s *scan) Next(ctx context.Context) (column.Batch, error) {
 			return column.Batch{}, err
 		}
 		n, end := s.planBatch()
-		batch, bytes, err := s.decode(n)
-		s.batchRows = min(max(n*column.BatchBytes/max(bytes, 1), 1), 2*s.batchRows, column.BatchRows)
+		batch, bytes, total, err := s.decode(n)
+		affordable := min(n*column.BatchBytes/max(bytes, 1), n*int64(s.env.BatchBytes())/max(total, 1))
+		s.batchRows = min(max(affordable, 1), 2*s.batchRows, s.maxRows)
 		if err == nil {
 			s.row, s.cursor.row = end, end
 			return batch, nil
@@ -123,22 +125,25 @@ func (s *scan) planBatch() (n, end int64) {
 	return n, end
 }
 
-// decode reads the n rows that s.spans take. It returns the size of the largest column, also with errOversize.
-func (s *scan) decode(n int64) (_ column.Batch, bytes int64, _ error) {
+// decode reads the n rows that s.spans take. It returns the sizes of the largest column and of all, also with errOversize.
+func (s *scan) decode(n int64) (_ column.Batch, bytes, total int64, _ error) {
 	b := &builder{mem: s.env.Mem, scratch: &s.scratch, allowance: s.allowance}
 	defer b.release()
+	if n > 1 {
+		b.most = 2 * int64(s.env.BatchBytes())
+	}
 	columns := make([]arrow.ArrayData, len(s.nodes))
 	for i, reader := range s.cursor.columns {
 		var err error
 		if columns[i], err = reader.read(b, s.spans, int(n), nil); err != nil {
-			return column.Batch{}, b.largest, err
+			return column.Batch{}, b.largest, b.total, err
 		}
 	}
 	batch := column.Batch{Rows: int(n), Columns: make([]arrow.Array, len(columns))}
 	for i, data := range columns {
 		batch.Columns[i] = array.MakeFromData(data)
 	}
-	return batch, b.largest, nil
+	return batch, b.largest, b.total, nil
 }
 
 // allow raises the allowance for the next row, whose lengths ask for so many bytes. It first skips the row, which
@@ -148,7 +153,7 @@ func (s *scan) allow(ctx context.Context, bytes int64) error {
 		return err
 	}
 	s.spans, s.cursor.row = append(s.spans[:0], stream.Span{Skip: s.row + 1 - s.cursor.row}), lost
-	batch, _, err := s.decode(0)
+	batch, _, _, err := s.decode(0)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/format/parquet/meta"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
@@ -60,7 +59,7 @@ func (c *columnReader) fill(ctx context.Context, limit int) (err error) {
 			if err := l.read(ctx, c.picks); err != nil {
 				return err
 			}
-			full = full || l.size() >= column.BatchBytes
+			full = full || l.size() >= l.most
 		}
 		rows += picked
 	}

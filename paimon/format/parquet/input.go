@@ -30,10 +30,10 @@ func ioPlanFor(cost fileio.Cost) ioPlan {
 	return ioPlan{tail: 2 * cost.Page, small: cost.ReadAhead / 8, gap: cost.Gap, readAhead: cost.ReadAhead, waits: cost.Waits}
 }
 
-// narrowed keeps what a stream of so many columns buffers within bounds, and a look-up from reading much for nothing.
-func (p ioPlan) narrowed(columns int, lookup bool) ioPlan {
+// narrowed keeps what a stream of so many columns buffers within its share, and a look-up from reading much for nothing.
+func (p ioPlan) narrowed(columns int, share int64, lookup bool) ioPlan {
 	const streamBytes, lookupChunk = 64 << 20, 64 << 10
-	p.readAhead = min(p.readAhead, streamBytes/int64(max(columns, 1)))
+	p.readAhead = min(p.readAhead, streamBytes/int64(max(columns, 1)), max(share/2/int64(max(columns, 1)), p.tail/2))
 	p.dictionary = 4 * streamBytes / int64(max(columns, 1))
 	p.small, p.gap = min(p.small, p.readAhead), min(p.gap, p.readAhead)
 	if p.lookup = lookup; lookup {

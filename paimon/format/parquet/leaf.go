@@ -20,6 +20,7 @@ type leaf struct {
 	plan   *leafPlan
 	mem    memory.Allocator
 	lookup bool // few rows are wanted, so the dictionary belongs in the cache
+	most   int  // about the bytes of an array
 
 	dictionary *dictionary
 	keepable   verdict // whether the dictionary is fit to hand out
@@ -58,7 +59,7 @@ func (l *leaf) size() int {
 }
 
 // reach goes to the page of row, and returns the row up to which read may go at once: the end of the page, or less
-// where a dictionary could blow the page up beyond a batch. It returns row if the array must end here.
+// where its values could be too many for a batch. It returns row if the array must end here.
 func (l *leaf) reach(ctx context.Context, row int64) (int64, error) {
 	if err := l.seek(ctx, row); err != nil {
 		return 0, err
@@ -68,13 +69,16 @@ func (l *leaf) reach(ctx context.Context, row int64) (int64, error) {
 		if l.keep && p.count > 0 {
 			return row, nil
 		}
-		return p.endRow, nil
+		if p.body.size <= l.most/2 {
+			return p.endRow, nil
+		}
+		return min(p.endRow, row+1+int64(l.most/4/(1+p.body.size/p.rows()))), nil
 	}
 	if err := l.needDictionary(ctx); err != nil || l.keep {
 		return p.endRow, err
 	}
 	rowBytes := 1 + l.dictionary.longest*p.count/p.rows()
-	return min(p.endRow, row+1+int64(column.BatchBytes/rowBytes)), nil
+	return min(p.endRow, row+1+int64(l.most/rowBytes)), nil
 }
 
 func (l *leaf) needDictionary(ctx context.Context) (err error) {
@@ -94,7 +98,7 @@ func (l *leaf) begin(rows int) {
 	if l.plan.levelsOnly {
 		return
 	}
-	entries := min(rows*p.entries/p.rows(), column.BatchBytes) // a guess, if they repeat
+	entries := min(rows*p.entries/p.rows(), l.most) // a guess, if they repeat
 	width := l.node.Width
 	switch l.keep = l.shouldKeep(rows); {
 	case l.keep:
@@ -106,7 +110,7 @@ func (l *leaf) begin(rows int) {
 			width = p.body.size / p.entries
 		}
 	}
-	l.data.reserve(l.mem, min(entries*width, column.BatchBytes+p.body.size))
+	l.data.reserve(l.mem, min(entries*width, l.most+min(p.body.size, l.most/2)))
 }
 
 // shouldKeep asks for a dictionary that is small beside the batch, because the host may convert it anew for each.
@@ -273,11 +277,15 @@ func (l *leaf) takeStrings(src values, spans []span) {
 var errTooLong = errors.New("too long")
 
 func (l *leaf) takeIndexed(spans []span) error {
+	first := spans[0].start
+	all := l.page.indices.reset(l.mem, spans[len(spans)-1].end-first)
+	if err := l.page.coded.Read(all, first); err != nil {
+		return err
+	}
 	// Closing the holes first leaves one long loop in place of many short ones.
-	all := l.page.indices.s
-	indices := all[spans[0].start:spans[0].end]
+	indices := all[:spans[0].end-first]
 	for _, s := range spans[1:] {
-		indices = append(indices, all[s.start:s.end]...)
+		indices = append(indices, all[s.start-first:s.end-first]...)
 	}
 	d := l.dictionary
 	if l.keep {

@@ -39,7 +39,7 @@ const (
 )
 
 // page is the current data page of a column. Its levels are decoded whole, which costs little beside decompression.
-// PLAIN values stay where they are, and the others are decoded when the first is wanted.
+// PLAIN values stay where they are, indices are decoded as they are wanted, and other values when the first is.
 type page struct {
 	firstRow, endRow int64 // the rows that start here
 	levels
@@ -50,7 +50,8 @@ type page struct {
 	valuesAt int // in the body
 
 	form    form
-	values  values // if expanded
+	values  values           // if expanded
+	coded   encoding.Indices // if indexed
 	indices vec[uint32]
 	offsets vec[int32]
 	scratch vec[byte]
@@ -213,7 +214,7 @@ func oneIf(b bool) int {
 var errEncoding = errors.New("unknown encoding")
 
 // decodeValues sets the page's form. A dictionary has so many entries.
-func (p *page) decodeValues(mem memory.Allocator, node *meta.Node, entries int) error {
+func (p *page) decodeValues(mem memory.Allocator, node *meta.Node, entries int) (err error) {
 	if p.encoding == meta.Plain && node.Physical != meta.Boolean {
 		if p.form = plainFixed; node.Width == 0 {
 			p.form = plainStrings
@@ -228,10 +229,11 @@ func (p *page) decodeValues(mem memory.Allocator, node *meta.Node, entries int) 
 	src := p.body.ready[p.valuesAt:]
 	if p.encoding.IsDictionary() {
 		p.form = indexed
-		return encoding.Indices(p.indices.reset(mem, p.count), src, entries)
+		p.coded, err = encoding.NewIndices(src, entries)
+		return err
 	}
 	p.form, p.values = expanded, values{width: node.Width}
-	err := p.expand(mem, node, src)
+	err = p.expand(mem, node, src)
 	if p.values.data == nil {
 		p.values.data = p.scratch.s
 	}

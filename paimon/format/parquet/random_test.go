@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/big"
@@ -12,6 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	pq "github.com/parquet-go/parquet-go/format"
 
+	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/rowset"
@@ -274,6 +276,22 @@ func TestSelectionsAcrossBatchesAndGoroutines(t *testing.T) {
 	}
 }
 
+// cramped is a file whose columns give up their pages after every few rows.
+type cramped struct {
+	*file
+	rows int
+}
+
+func (c cramped) Read(ctx context.Context, fields []types.Field, rows rowset.Set) (column.Stream, error) {
+	c.env.Budget.Memory, c.env.Budget.Lent = 1<<20, func() int64 { return 1 << 30 }
+	c.env = c.env.Divided(1 << 20)
+	s, err := c.file.Read(ctx, fields, rows)
+	if err == nil {
+		s.(*stream).maxRows = c.rows
+	}
+	return s, err
+}
+
 func TestRandomFilesReadAsWritten(t *testing.T) {
 	for seed := range uint64(120) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -286,6 +304,9 @@ func TestRandomFilesReadAsWritten(t *testing.T) {
 			for range 2 {
 				checkRows(t, f, fields, someRows(r, f.Rows()), want)
 			}
+			f = cramped{f.(*file), 1 + r.IntN(12)}
+			checkRows(t, f, fields, rowset.Span(0, f.Rows()), want)
+			checkRows(t, f, fields, someRows(r, f.Rows()), want)
 		})
 	}
 }

@@ -24,6 +24,7 @@ import (
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/paimon/types"
 )
 
 var fixtures = []string{
@@ -167,6 +168,20 @@ func TestLargeValuesEndABatchEarly(t *testing.T) {
 		if err != nil || next != 150 {
 			t.Errorf("got %d rows, %v", next, err)
 		}
+	}
+}
+
+func TestManyColumnsShareABatch(t *testing.T) {
+	text, rows := bytes.Repeat([]byte("x"), 200), make([]any, 3000)
+	for i := range rows {
+		rows[i] = []any{le64(int64(i)), text}
+	}
+	nodes := []*node{leafNode("id", pq.Required, pq.Int64), leafNode("text", pq.Required, pq.ByteArray)}
+	data, env := writeFile(layout{}, nodes, rows), paimontest.Env(t)
+	env.Budget.Memory = 4 << 20
+	f := must(Open(t.Context(), env, fileio.InMemory(testPath, data), anyRows))
+	for _, field := range fieldsOf("id BIGINT, text STRING") {
+		paimontest.CheckBatches(t, env, must(f.Read(t.Context(), slices.Repeat([]types.Field{field}, 100), rowset.Span(0, 3000))), 3000)
 	}
 }
 

@@ -33,6 +33,7 @@ type stream struct {
 	lookup   bool
 	parallel bool
 	maxOpen  int
+	maxRows  int     // of a batch
 	parts    []*part // the first few are open
 	open     int
 	jobs     []job
@@ -56,7 +57,7 @@ type job struct {
 
 // Read implements format.File.
 func (f *file) Read(_ context.Context, fields []types.Field, rows rowset.Set) (column.Stream, error) {
-	s := &stream{file: f, maxOpen: 1}
+	s := &stream{file: f, maxOpen: 1, maxRows: column.RowsWithin(f.env.BatchBytes(), fields)}
 	leaves := 0
 	for _, wanted := range fields {
 		b, err := f.bind(wanted)
@@ -75,7 +76,7 @@ func (f *file) Read(_ context.Context, fields []types.Field, rows rowset.Set) (c
 		s.parts, count, bytes = append(s.parts, p), count+p.left, bytes+size
 	}
 	s.lookup = count <= min(column.BatchRows, f.Rows()/lookupRarity)
-	s.io = f.io.narrowed(leaves, s.lookup)
+	s.io = f.io.narrowed(leaves, f.env.Share(), s.lookup)
 	if s.parallel = s.lookup && bytes >= parallelBytes && (f.env.Threads > 1 || f.io.waits); s.parallel {
 		s.divide()
 	}
@@ -131,7 +132,7 @@ func (s *stream) Next(ctx context.Context) (column.Batch, error) {
 		return column.Batch{}, s.err
 	}
 	p := s.parts[0]
-	batch := column.Batch{Rows: p.nextRows(), Columns: make([]arrow.Array, len(p.columns))}
+	batch := column.Batch{Rows: p.nextRows(s.maxRows), Columns: make([]arrow.Array, len(p.columns))}
 	for i, c := range p.columns {
 		batch.Columns[i] = c.take(batch.Rows)
 	}
@@ -154,7 +155,7 @@ func (s *stream) fill(ctx context.Context) error {
 	}
 	s.jobs = s.jobs[:0]
 	for _, p := range due {
-		limit := p.nextRows()
+		limit := p.nextRows(s.maxRows)
 		for _, c := range p.columns {
 			if c.waiting() == 0 {
 				s.jobs = append(s.jobs, job{c, limit})
@@ -169,7 +170,12 @@ func (s *stream) fill(ctx context.Context) error {
 		each = s.file.env.Fetch
 	}
 	return each(ctx, s.file.source.Path(), len(s.jobs), func(ctx context.Context, i int) error {
-		return s.jobs[i].column.fill(ctx, s.jobs[i].limit)
+		j := s.jobs[i]
+		err := j.column.fill(ctx, j.limit)
+		if err == nil && len(j.column.rest) > 0 {
+			s.relieve(j.column)
+		}
+		return err
 	})
 }
 
@@ -179,12 +185,13 @@ func (s *stream) openPart(ctx context.Context, p *part) error {
 		c := s.newColumnReader(b, p.group, p.rows)
 		p.columns, leaves = append(p.columns, c), append(leaves, c.leaves...)
 	}
+	shareBatch(leaves, s.file.env.BatchBytes())
 	return s.file.preload(ctx, &s.io, leaves, &p.shared)
 }
 
 // nextRows returns the most that the next batch can have, given the rows that are waiting.
-func (p *part) nextRows() int {
-	rows := int(min(p.left, column.BatchRows))
+func (p *part) nextRows(most int) int {
+	rows := int(min(p.left, int64(most)))
 	for _, c := range p.columns {
 		rows = min(rows, cmp.Or(c.waiting(), c.binding.maxRows))
 	}

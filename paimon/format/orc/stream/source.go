@@ -81,6 +81,13 @@ func NewSource(ctx context.Context, env *query.Env, f fileio.File, compression C
 	return &Source{ctx: ctx, env: env, file: f, compression: compression, policy: policy}
 }
 
+// ShareAmong keeps what so many streams read ahead within the scan's share of memory.
+func (s *Source) ShareAmong(streams int) {
+	share, least := s.env.Share()/4, s.file.Cost().Page
+	s.policy.piece = min(s.policy.piece, max(share/int64(max(streams, 1)), least))
+	s.policy.budget = min(s.policy.budget, max(share, least))
+}
+
 // SetContext replaces the context whose end interrupts reading.
 func (s *Source) SetContext(ctx context.Context) { s.ctx = ctx }
 

@@ -2,6 +2,7 @@ package encoding
 
 import (
 	"bytes"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -38,6 +39,15 @@ func TestLevelsOfEveryWidth(t *testing.T) {
 	}
 }
 
+func readIndices(dst []uint32, src []byte, entries int) error {
+	indices, err := NewIndices(src, entries)
+	if err != nil {
+		return err
+	}
+	half := len(dst) / 2
+	return errors.Join(indices.Read(dst[:half], 0), indices.Read(dst[half:], half))
+}
+
 func TestIndicesOfEveryWidth(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
 	for width := range 31 {
@@ -45,11 +55,21 @@ func TestIndicesOfEveryWidth(t *testing.T) {
 		want := slices.Insert(runsOf(r, highest), 0, highest)
 		src, _ := (&rle.DictionaryEncoding{}).EncodeInt32(nil, want)
 		got := make([]uint32, len(want))
-		if err := Indices(got, slices.Clip(src), int(highest)+1); err != nil || !slices.Equal(Cast[int32](got), want) {
+		if err := readIndices(got, slices.Clip(src), int(highest)+1); err != nil || !slices.Equal(Cast[int32](got), want) {
 			t.Fatalf("width %d: got %v, %v; want %v", width, got, err, want)
 		}
-		if Indices(got, src, int(highest)) == nil {
+		if readIndices(got, src, int(highest)) == nil {
 			t.Errorf("%d passed for an index into as many entries", highest)
+		}
+		for _, step := range []int{3, 20, 200} {
+			indices, _ := NewIndices(src, int(highest)+1)
+			for from := r.IntN(step); from < len(want); from += r.IntN(2) * r.IntN(step) {
+				piece := got[:min(1+r.IntN(step), len(want)-from)]
+				if err := indices.Read(piece, from); err != nil || !slices.Equal(Cast[int32](piece), want[from:][:len(piece)]) {
+					t.Fatalf("width %d, from %d: got %v, %v", width, from, piece, err)
+				}
+				from += len(piece)
+			}
 		}
 	}
 }
@@ -90,7 +110,7 @@ func FuzzDecoders(f *testing.F) {
 		if got := roomy(n); Levels(got, src, 2) == nil && slices.Max(got) > 2 || OldLevels(got, src, 2) == nil && slices.Max(got) > 2 {
 			t.Errorf("levels %v", got)
 		}
-		if got := make([]uint32, n); Indices(got, src, 6) == nil && slices.Max(got) >= 6 {
+		if got := make([]uint32, n); readIndices(got, src, 6) == nil && slices.Max(got) >= 6 {
 			t.Errorf("indices %v", got)
 		}
 		if rest, _ := Deltas(make([]int64, n), src); !bytes.HasSuffix(src, rest) {

@@ -1,6 +1,6 @@
 // Package encoding decodes the levels and values of Parquet pages, from slices into slices.
 //
-// Nothing here allocates or keeps state, and errors do not name the file. A function fills all of its destination or
+// Nothing here allocates, and errors do not name the file. A function fills all of its destination or
 // fails. Sources may be read past their length, but never past their capacity; Slack spare bytes make that fast.
 package encoding
 
@@ -62,41 +62,66 @@ func Repeats(src []byte, width uint, level byte, n int) bool {
 	return err == nil && r.packed == nil && r.count == n && r.value == uint32(level)
 }
 
-// Indices decodes a page of dictionary indices, a byte for their width and then the hybrid, and checks that each is
-// below entries.
-func Indices(dst []uint32, src []byte, entries int) error {
-	if len(dst) == 0 {
-		return nil
-	} else if len(src) == 0 {
-		return ErrShort
+// Indices goes forward through a page of dictionary indices: a byte for their width, and then the hybrid.
+type Indices struct {
+	src     []byte // from the start of a run
+	first   int    // the number of that run's first index
+	width   uint
+	entries int
+}
+
+// NewIndices returns the indices in src, which must be below entries.
+func NewIndices(src []byte, entries int) (Indices, error) {
+	if len(src) == 0 {
+		return Indices{}, ErrShort
+	} else if src[0] > 32 {
+		return Indices{}, fmt.Errorf("its dictionary indices have %d bits", src[0])
 	}
-	width := uint(src[0])
-	if width > 32 {
-		return fmt.Errorf("its dictionary indices have %d bits", width)
-	}
-	valid := true
-	for src, rest := src[1:], dst; len(rest) > 0 && valid; {
-		if width <= 8 {
-			if rest, src, valid = shortRuns(rest, src, width); len(rest) == 0 {
+	return Indices{src: src[1:], width: uint(src[0]), entries: entries}, nil
+}
+
+// Read decodes and checks the indices from the one numbered from on, which is not before the end of the last Read.
+func (x *Indices) Read(dst []uint32, from int) error {
+	valid, width := true, x.width
+	for rest := dst; len(rest) > 0 && valid; {
+		if width <= 8 && from == x.first {
+			from += len(rest)
+			rest, x.src, valid = shortRuns(rest, x.src, width)
+			from -= len(rest)
+			if x.first = from; len(rest) == 0 {
 				break
 			}
 		}
-		r, after, err := nextRun(src, width, len(rest))
+		skip := from - x.first
+		r, after, err := nextRun(x.src, width, skip+len(rest))
 		if err != nil {
 			return err
 		}
-		if out := rest[:r.count]; r.packed == nil {
+		out := rest[:max(r.count-skip, 0)]
+		if r.packed == nil {
 			Fill(out, r.value)
 			valid = valid && r.value>>width == 0
-		} else {
-			unpack(out, r.packed, width)
+		} else if len(out) > 0 {
+			unpackFrom(out, r.packed, width, skip)
 		}
-		rest, src = rest[r.count:], after
+		if rest, from = rest[len(out):], from+len(out); len(rest) > 0 { // otherwise the run may go on
+			x.src, x.first = after, x.first+r.count
+		}
 	}
-	if !valid || 1<<width > entries && !allBelow(dst, entries) {
-		return fmt.Errorf("an index lies outside its dictionary of %d entries", entries)
+	if !valid || 1<<width > x.entries && !allBelow(dst, x.entries) {
+		return fmt.Errorf("an index lies outside its dictionary of %d entries", x.entries)
 	}
 	return nil
+}
+
+// unpackFrom is unpack for the values after the first few.
+func unpackFrom(dst []uint32, src []byte, width uint, skip int) {
+	for ; skip%8 != 0 && len(dst) > 0; skip, dst = skip+1, dst[1:] {
+		dst[0] = uint32(packedAt(src, width, skip))
+	}
+	if len(dst) > 0 {
+		unpack(dst, src[skip/8*int(width):], width)
+	}
 }
 
 // shortRuns decodes runs of a few narrow values while they last, and returns what is left of dst and src.
@@ -165,11 +190,14 @@ func unpack[T uint32 | int32 | int64](dst []T, src []byte, width uint) {
 		return
 	}
 	for i := range dst {
-		var v uint64
-		for bit := range width {
-			at := uint(i)*width + bit
-			v |= uint64(src[at/8]>>(at%8)&1) << bit
-		}
-		dst[i] = T(v)
+		dst[i] = T(packedAt(src, width, i))
 	}
+}
+
+func packedAt(src []byte, width uint, i int) (v uint64) {
+	for bit := range width {
+		at := uint(i)*width + bit
+		v |= uint64(src[at/8]>>(at%8)&1) << bit
+	}
+	return v
 }
