@@ -67,7 +67,7 @@ func RowsWithin(bytes int, fields []types.Field) int {
 	const leastRows, hostRows = 64, 2048
 	rows := min(max(bytes/max(slotBytes(fields), 1), leastRows), BatchRows)
 	if rows > hostRows {
-		rows -= rows % hostRows
+		rows = (rows + hostRows/4) / hostRows * hostRows
 	}
 	return rows
 }

@@ -71,7 +71,7 @@ func (s *stream) decide() error {
 			widest, rowBytes, hasKinds = max(widest, c.widest), max(rowBytes, c.rowBytes), hasKinds || c.hasKinds
 		}
 	}
-	affordable := max(min(2*column.BatchBytes/widest, s.env.BatchBytes()/rowBytes), 1)
+	affordable := max(min(2*column.BatchBytes/widest, s.env.BatchBytes()/2/rowBytes), 1)
 	s.rows.truncate(0)
 	s.rows.allLone = true
 	if s.engine == deduplicate && len(s.sequence) == 0 && !s.numbered && !s.lookup && (!s.ignoreDelete || !hasKinds) {

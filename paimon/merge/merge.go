@@ -120,8 +120,7 @@ func (s *stream) Next(ctx context.Context) (column.Batch, error) {
 func (s *stream) assemble() (column.Batch, error) {
 	var made column.Batch
 	defer func() { made.Release() }()
-	// What comes from a temporary file is not laid out for the host.
-	sources, adjacent := make([]arrow.Array, len(s.chunks)), s.spilled == nil && areAdjacent(s.rows.newest)
+	sources, adjacent := make([]arrow.Array, len(s.chunks)), areAdjacent(s.rows.newest)
 	for _, out := range s.outputs {
 		values, err := s.column(out, sources, adjacent)
 		if err != nil {

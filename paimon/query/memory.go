@@ -42,4 +42,4 @@ func (e *Env) Divided(n int) *Env {
 }
 
 // BatchBytes returns about how large a batch may be, all its columns together.
-func (e *Env) BatchBytes() int { return int(min(max(e.Share()/4, leastBatchBytes), mostBatchBytes)) }
+func (e *Env) BatchBytes() int { return int(min(max(e.Share()/2, leastBatchBytes), mostBatchBytes)) }

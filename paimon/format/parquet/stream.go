@@ -191,7 +191,10 @@ func (s *stream) openPart(ctx context.Context, p *part) error {
 
 // nextRows returns the most that the next batch can have, given the rows that are waiting.
 func (p *part) nextRows(most int) int {
-	rows := int(min(p.left, int64(most)))
+	rows := int(min(p.left, column.BatchRows))
+	if rows > most+most/4 { // a short rest is not worth a batch of its own
+		rows = most
+	}
 	for _, c := range p.columns {
 		rows = min(rows, cmp.Or(c.waiting(), c.binding.maxRows))
 	}
