@@ -83,7 +83,7 @@ func (w *window) loadDue(ctx context.Context) error {
 	}
 	due := w.chunks[first:]
 	if len(due) > 0 {
-		env := w.env.Divided(len(w.runs) + 1) // and the merged batch
+		env := w.env.Divided(2 * len(w.runs)) // the rest is for the merged batch, and for batches that are not used up
 		// The streams outlive Each, so they get our context rather than its own.
 		err := w.env.Each(ctx, due[0].run.files[0].path, len(due), func(_ context.Context, i int) error { return w.load(ctx, env, due[i]) })
 		if err != nil {

@@ -46,7 +46,8 @@ func IndexRoaring(data []byte, wide bool) (_ Directory, rest []byte, err error) 
 func (d *roaringDecoder) list(first int64, kind containerKind, left, ranges int) {
 	all := d.directory.Containers
 	d.require(len(all) == 0 || all[len(all)-1].First < first)
-	d.directory.Containers = append(all, Container{first, int64(d.size - left), int64(d.size - len(d.Rest)), int32(d.ranges - ranges), kind})
+	c := Container{first, int64(d.size - left), int64(d.size - len(d.Rest)), int32(d.ranges - ranges), kind}
+	d.directory.Containers = append(d.directory.Containers, c)
 	d.directory.Count += int64(d.rows)
 }
 
