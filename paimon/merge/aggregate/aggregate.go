@@ -14,6 +14,7 @@ import (
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/merge/aggregate/sketch"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -63,8 +64,6 @@ func New(name string, field types.Field, options *config.Config) (*Function, err
 	switch name {
 	case "primary-key", "last_value", Default, "first_value", "first_non_null_value", "first_not_null_value":
 		f.run = positional
-	case "rbm64", "hll_sketch", "theta_sketch":
-		f.run = opaque
 	case "min", "max":
 		f.run, err = extreme, f.needs(field.Type.Kind.IsScalar(), "a scalar")
 	case "bool_and", "bool_or":
@@ -76,6 +75,12 @@ func New(name string, field types.Field, options *config.Config) (*Function, err
 		f.run, err = listagg, f.needs(field.Type.Kind.IsString(), "STRING")
 	case "rbm32":
 		f.run, err = rbm32, f.needs(field.Type.Kind.IsBinary(), "BYTES")
+	case "rbm64":
+		f.run, err = rbm64, f.needs(field.Type.Kind.IsBinary(), "BYTES")
+	case "hll_sketch":
+		f.run, err = sketches(sketch.UniteHLL), f.needs(field.Type.Kind.IsBinary(), "BYTES")
+	case "theta_sketch":
+		f.run, err = sketches(sketch.UniteTheta), f.needs(field.Type.Kind.IsBinary(), "BYTES")
 	case "collect":
 		err = f.prepareCollect()
 	case "merge_map", "merge_map_with_keytime":

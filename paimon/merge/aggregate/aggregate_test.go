@@ -108,7 +108,11 @@ var examples = []example{
 	{"rbm32", "BYTES", "++", `"OzAAAAEAAAEAAQAIAAEA", ` + bitmap(10), `"OzAAAAEAAAIAAQAIAAIA"`},
 	{"rbm32", "BYTES", "++", bitmap(9) + `, "AAAA"`, `!not a Roaring bitmap`},
 	{"hll_sketch", "BYTES", "++", `"AAAA", null`, `"AAAA"`},
-	{"theta_sketch", "BYTES", "++", `"AAAA", "AAAA"`, `!"theta_sketch" of column "c" is not supported`},
+	{"theta_sketch", "BYTES", "++", `"AAAA", "AAAA"`, `!"theta_sketch" of column "c" met a value that is not such a sketch`},
+	{"hll_sketch", "BYTES", "++", `"AAAA", "AAAA"`, `!not such a sketch`},
+	{"rbm64", "BYTES", "++", `"AA==", "AQ=="`, `!not a 64-bit Roaring bitmap`},
+	{"rbm64", "BYTES", "++", `null, "AQ=="`, `"AQ=="`},
+	{"rbm64", "BYTES", "+-", `"AA==", "AA=="`, `!cannot take the retraction`},
 }
 
 func fromJSON(t *testing.T, typ *types.Type, values string) arrow.Array {

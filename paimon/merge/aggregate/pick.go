@@ -5,7 +5,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"duckdb-paimon-go/paimon/column"
-	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/merge/sortkey"
 )
 
@@ -87,16 +86,5 @@ func extreme(f *folding) arrow.Array {
 			return v
 		}
 		return sum
-	}})
-}
-
-// opaque stands in for functions over the bytes of Java libraries, which serve until two values must be combined.
-func opaque(f *folding) arrow.Array {
-	return f.choose(operations[pick]{add: func(sum, v pick) pick {
-		if sum != 0 && v != 0 {
-			f.fail(fault.ErrUnsupported, "is not supported, and a key has several values to combine; "+
-				"leave the column out, or compact the table fully")
-		}
-		return max(sum, v)
 	}})
 }
