@@ -55,7 +55,7 @@ func (c zonedColumn) in(ctx context.Context, env *query.Env, t *table.Table, fil
 		if err != nil {
 			return false, err
 		}
-		if c.storedAs(f.HeldFields(written), isORC(f.Name)) {
+		if c.storedAs(f.HeldFields(written), hasZonedInstants(f.Name)) {
 			return true, nil
 		}
 	}
@@ -68,7 +68,7 @@ func (c zonedColumn) in(ctx context.Context, env *query.Env, t *table.Table, fil
 		if err != nil || types.IndexOf(s.Fields, c.id) < 0 {
 			return false, err
 		}
-		if c.storedAs(s.Fields, s.Config.FileFormat == "orc") {
+		if c.storedAs(s.Fields, hasZonedInstants("."+string(s.Config.FileFormat))) {
 			return true, nil
 		}
 	}
@@ -76,13 +76,16 @@ func (c zonedColumn) in(ctx context.Context, env *query.Env, t *table.Table, fil
 }
 
 // storedAs reports whether the column's keys depend on the zone if they come from a file of these fields.
-func (c zonedColumn) storedAs(fields []types.Field, orc bool) bool {
+func (c zonedColumn) storedAs(fields []types.Field, zonedInstants bool) bool {
 	at := types.IndexOf(fields, c.id)
 	if at < 0 {
 		return false
 	}
 	stored := keyType(fields[at].Type)
-	return orc && stored.Kind == types.TimestampLTZ || cast.DependsOnZone(stored, c.key)
+	return zonedInstants && stored.Kind == types.TimestampLTZ || cast.DependsOnZone(stored, c.key)
 }
 
-func isORC(name string) bool { return strings.Contains(strings.ToLower(name), ".orc") }
+// hasZonedInstants reports whether a file's format stores instants by its writer's clock.
+func hasZonedInstants(name string) bool {
+	return slices.ContainsFunc([]string{".orc", ".csv", ".json"}, func(suffix string) bool { return strings.Contains(strings.ToLower(name), suffix) })
+}

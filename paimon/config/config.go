@@ -75,11 +75,23 @@ type Config struct {
 	_ string `key:"orc.encrypt" write:"refuse"`
 
 	// How a file's columns are found.
+	ThinFiles           bool  `key:"data-file.thin-mode"`
 	CaseSensitive       *bool `key:"case-sensitive"`
 	ORCCaseSensitive    bool  `key:"orc.schema.evolution.case.sensitive" default:"true"`
 	ORCPositional       bool  `key:"orc.force.positional.evolution"`
 	ORCPositionalLevels Int   `key:"orc.force.positional.evolution.level" default:"1"`
 	ORCLegacyInstants   bool  `key:"orc.timestamp-ltz.legacy.type" default:"true" call:"set"`
+
+	// How text files are spelled. Only Java's writer heeds json.map-null-key-mode and its literal.
+	CSVFieldDelimiter string `key:"csv.field-delimiter,field-delimiter,seq,delimiter,sep" default:","`
+	CSVLineDelimiter  string `key:"csv.line-delimiter,lineSep" default:"\n"`
+	CSVQuote          string `key:"csv.quote-character,quote" default:"\""`
+	CSVEscape         string `key:"csv.escape-character,escape" default:"\\"`
+	CSVHeader         bool   `key:"csv.include-header,header"`
+	CSVNull           string `key:"csv.null-literal,nullvalue"`
+	CSVMode           Word   `key:"csv.mode,mode" default:"permissive"`
+	JSONLineDelimiter string `key:"json.line-delimiter" default:"\n"`
+	JSONIgnoresErrors bool   `key:"json.ignore-parse-errors"`
 
 	// How the versions of a key merge.
 	MergeEngine              Word     `key:"merge-engine" default:"deduplicate" oneof:"deduplicate,first-row,partial-update,aggregation" write:"deduplicate,first-row,partial-update,aggregation"`

@@ -24,8 +24,11 @@ type knownOption struct {
 
 var known = sync.OnceValue(func() map[string]knownOption {
 	all := map[string]knownOption{}
-	for key := range specsByKey() {
-		all[key] = knownOption{form: "text"}
+	for key, s := range specsByKey() {
+		// CSV's other names are plain words, such as "header", and a user's own property may be one slip from them.
+		if key == s.Keys[0] || !strings.HasPrefix(s.Keys[0], "csv.") {
+			all[key] = knownOption{form: "text"}
+		}
 	}
 	for line := range strings.Lines(knownText) {
 		if words := strings.Fields(line); words[0] != "#" {
@@ -38,7 +41,7 @@ var known = sync.OnceValue(func() map[string]knownOption {
 // openFamilies start keys that Paimon hands on to a library or a plug-in, or that have a name in the middle.
 var openFamilies = []string{
 	columnPrefix, "parquet.", "orc.", "file-index.", "commit.callback.", "tag.callback.", "metadata.iceberg.", "blob-descriptor.",
-	FullTextPrefix,
+	"csv.", "json.", FullTextPrefix,
 }
 
 // IsImmutable reports whether Java refuses to change an option once the table has a snapshot.

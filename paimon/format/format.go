@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
@@ -32,6 +33,10 @@ type Options struct {
 	StoredText bool
 	// Naming says how fields are found.
 	Naming Naming
+	// Layout is all that the file stores, in order, for the formats that name no columns.
+	Layout []types.Field
+	// Table is the table's options, for the formats that are text.
+	Table *config.Config
 }
 
 // Opener reads as little of f as it must, and keeps in env.Cache what is worth keeping of its metadata.

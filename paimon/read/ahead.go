@@ -56,8 +56,7 @@ func (r *Reader) fetchAhead(ctx context.Context, units []Unit) {
 	var bytes int64
 	for _, u := range units {
 		for _, f := range r.neededFiles(ctx, u.Split) {
-			// An Avro file is read from its start.
-			if size := query.TailSize(f.Size); (formatOf(f.Name) != "avro" || size == f.Size) && bytes < query.AheadBytes/2 {
+			if size := query.TailSize(f.Size); (!isStreamed(f.Name) || size == f.Size) && bytes < query.AheadBytes/2 {
 				steps, bytes = append(steps, func(context.Context) { r.env.FetchTail(f.Path, f.Size) }), bytes+size
 			}
 		}

@@ -11,8 +11,11 @@ import (
 	"duckdb-paimon-go/paimon/format"
 	"duckdb-paimon-go/paimon/format/avro"
 	"duckdb-paimon-go/paimon/format/blob"
+	"duckdb-paimon-go/paimon/format/csv"
+	"duckdb-paimon-go/paimon/format/json"
 	"duckdb-paimon-go/paimon/format/orc"
 	"duckdb-paimon-go/paimon/format/parquet"
+	"duckdb-paimon-go/paimon/format/row"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/table"
@@ -30,6 +33,14 @@ func formatOf(name string) string {
 	return strings.ToLower(strings.TrimPrefix(path.Ext(name), "."))
 }
 
+// isStreamed reports whether a data file is read from its start.
+func isStreamed(name string) bool {
+	return slices.Contains([]string{"avro", "csv", "json"}, formatOf(name))
+}
+
+// isRowWise reports whether a data file must be decoded row by row, whichever columns are wanted, and has no statistics.
+func isRowWise(name string) bool { return isStreamed(name) || formatOf(name) == "row" }
+
 func openerOf(f *plan.File, options *config.Config) (format.Opener, error) {
 	switch name := formatOf(f.Name); name {
 	case "parquet":
@@ -38,13 +49,19 @@ func openerOf(f *plan.File, options *config.Config) (format.Opener, error) {
 		return orc.Open, nil
 	case "avro":
 		return avro.Open, nil
+	case "csv":
+		return csv.Open, nil
+	case "json":
+		return json.Open, nil
+	case "row":
+		return row.Open, nil
 	case blobFormat:
 		if options.BlobAsDescriptor {
 			return blob.OpenDescriptors, nil
 		}
 		return blob.Open, nil
 	default:
-		return nil, fault.Unsupported("the file format %q of %s is not supported; parquet, orc, avro and blob are", name, f.Path)
+		return nil, fault.Unsupported("the file format %q of %s is not supported; parquet, orc, avro, csv, json, row and blob are", name, f.Path)
 	}
 }
 

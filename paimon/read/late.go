@@ -27,8 +27,7 @@ type lateMaterializer struct {
 
 // narrow returns those of rows that might pass the filter by their values in a member's file.
 func (s *lateMaterializer) narrow(ctx context.Context, m member, fields []types.Field, rows rowset.Set) (rowset.Set, error) {
-	// An Avro file must be decoded row by row, whichever columns are wanted.
-	if m.filter == nil || m.data == nil || m.file.Size < s.leastBytes || formatOf(m.file.Name) == "avro" || !isDense(rows) {
+	if m.filter == nil || m.data == nil || m.file.Size < s.leastBytes || isRowWise(m.file.Name) || !isDense(rows) {
 		return rows, nil
 	}
 	filter, _ := m.mapping.Filter(m.filter, m.split.Bucket.Partition)

@@ -46,7 +46,7 @@ func (r *Reader) mergedParts(s *plan.Split, total int64) int {
 	var repeated int64
 	for _, run := range runsOf(s) {
 		for _, f := range run {
-			if !isLoneRun(s) && formatOf(f.Name) == "avro" {
+			if !isLoneRun(s) && isRowWise(f.Name) {
 				repeated += rowsIn([]*plan.File{f}) // no statistics say where a key lies
 			}
 		}

@@ -236,7 +236,7 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 		kind   error
 	}{
 		`"lance"`:       {func(f *plan.File) { f.Name = "data.lance" }, fault.ErrUnsupported},
-		`"csv"`:         {func(f *plan.File) { f.Name = "data.csv.gz" }, fault.ErrUnsupported},
+		`"text"`:        {func(f *plan.File) { f.Name = "data.text.gz" }, fault.ErrUnsupported},
 		"nested-field":  {func(f *plan.File) { f.WriteCols = []string{"v.x"} }, fault.ErrUnsupported},
 		`"w"`:           {func(f *plan.File) { f.WriteCols = []string{"w"} }, fault.ErrCorrupt},
 		"bytes":         {func(f *plan.File) { f.Size++ }, fault.ErrCorrupt},

@@ -29,7 +29,8 @@ type source struct {
 	mapping *mapping.Mapping
 	opener  format.Opener
 	naming  format.Naming
-	coded   bool // see format.Options.CodedMembers
+	layout  []types.Field // see format.Options.Layout
+	coded   bool          // see format.Options.CodedMembers
 	text    textMode
 
 	path   string // the spelling under which the file was found
@@ -44,7 +45,7 @@ func (r *Reader) sourceOf(ctx context.Context, s *plan.Split, f *plan.File, fiel
 	if err != nil {
 		return nil, err
 	}
-	src := &source{env: r.env, split: s, file: f, fields: fields, path: f.Path}
+	src := &source{env: r.env, split: s, file: f, fields: fields, path: f.Path, layout: layoutOf(s.Table, f, written)}
 	if src.opener, err = openerOf(f, s.Table.Schema.Config); err != nil {
 		return nil, err
 	}
@@ -108,6 +109,7 @@ func (s *source) openAt(ctx context.Context, path string) error {
 		Rows: s.file.Rows, Zone: t.GivenZone, TableZone: s.writerZone(ctx),
 		LegacyLocalZone: t.Schema.Config.ORCLegacyInstants,
 		CodedMembers:    s.coded, StoredText: s.text != repairedByFormat, Naming: s.naming,
+		Layout: s.layout, Table: t.Schema.Config,
 	})
 	if err != nil {
 		return err

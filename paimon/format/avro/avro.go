@@ -89,7 +89,7 @@ func (f *file) Read(ctx context.Context, fields []types.Field, rows rowset.Set) 
 	rows = rows.Clip(0, f.rows)
 	s := &stream{
 		file: f, root: root, wanted: rows, left: rows.Count(),
-		window: window{file: f.source, mem: f.env.Mem}, scratch: codec.Buffer{Mem: f.env.Mem},
+		window: format.Window{File: f.source, Mem: f.env.Mem}, scratch: codec.Buffer{Mem: f.env.Mem},
 	}
 	if f.source.Cost().Waits && s.left == f.rows {
 		s.walker = f.walk(&s.window)

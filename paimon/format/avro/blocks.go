@@ -7,17 +7,11 @@ import (
 	"sort"
 	"unsafe"
 
-	"github.com/apache/arrow-go/v18/arrow/memory"
-
 	"duckdb-paimon-go/paimon/cache"
-	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format"
 	"duckdb-paimon-go/paimon/format/avro/container"
 	"duckdb-paimon-go/paimon/query"
 )
-
-// requestSize returns how many bytes one request should bring.
-func (f *file) requestSize() int64 { return max(1<<20, 2*f.source.Cost().ReadAhead) }
 
 type block struct {
 	container.Block
@@ -42,8 +36,8 @@ func (f *file) loadDirectory(ctx context.Context) error {
 		return nil
 	}
 	d, err := cache.Load(ctx, f.env.Cache, cache.Key{Path: f.Path}, func() (*directory, int64, error) {
-		w := window{file: f.source, mem: f.env.Mem}
-		defer w.release()
+		w := format.Window{File: f.source, Mem: f.env.Mem}
+		defer w.Release()
 		d := &directory{}
 		for walker := f.walk(&w); ; {
 			b, err := walker.next(ctx)
@@ -69,16 +63,16 @@ func (f *file) loadDirectory(ctx context.Context) error {
 // walker goes through the blocks in order, and checks the sync marker after each.
 type walker struct {
 	header *container.Header
-	window *window
+	window *format.Window
 	hop    int64
 	last   container.Block
 	rows   int64 // up to the end of last
 }
 
-func (f *file) walk(w *window) *walker {
+func (f *file) walk(w *format.Window) *walker {
 	hop := int64(512) // from one block's counts to the next
 	if f.source.Cost().Waits {
-		hop = f.requestSize()
+		hop = format.RequestSize(f.source)
 	}
 	// The header ends in the marker, as a block does.
 	return &walker{header: f.Header, window: w, hop: hop, last: container.Block{Size: f.Size - container.SyncSize}}
@@ -86,10 +80,10 @@ func (f *file) walk(w *window) *walker {
 
 // next returns the next block that has rows, or io.EOF.
 func (w *walker) next(ctx context.Context) (block, error) {
-	for size := w.window.file.Size(); query.Checkpoint(ctx) == nil; {
+	for size := w.window.File.Size(); query.Checkpoint(ctx) == nil; {
 		offset := w.last.End()
 		start := offset - container.SyncSize
-		data, err := w.window.read(start, min(offset+container.MaxBlockHead, size), start+w.hop)
+		data, err := w.window.Read(start, min(offset+container.MaxBlockHead, size), start+w.hop)
 		if err != nil {
 			return block{}, err
 		}
@@ -109,41 +103,4 @@ func (w *walker) next(ctx context.Context) (block, error) {
 		}
 	}
 	return block{}, query.Checkpoint(ctx)
-}
-
-// window holds one stretch of a file.
-type window struct {
-	file       fileio.File
-	mem        memory.Allocator
-	space      []byte
-	start, end int64
-}
-
-func (w *window) holds(start, end int64) bool { return w.start <= start && end <= w.end }
-
-// read returns the bytes from start up to end, which are valid until the next call. If it has to ask the file for them,
-// it reads on to ahead.
-func (w *window) read(start, end, ahead int64) ([]byte, error) {
-	if !w.holds(start, end) {
-		size := max(end, min(ahead, w.file.Size())) - start
-		if err := fileio.CheckRange(w.file, start, size); err != nil {
-			return nil, err
-		}
-		if w.end = w.start; size > int64(len(w.space)) {
-			w.release()
-			w.space = w.mem.Allocate(int(size + size/8))
-		}
-		if err := fileio.ReadInto(w.file, w.space[:size], start); err != nil {
-			return nil, err
-		}
-		w.start, w.end = start, start+size
-	}
-	return w.space[start-w.start : end-w.start], nil
-}
-
-func (w *window) release() {
-	if w.space != nil {
-		w.mem.Free(w.space)
-	}
-	w.space, w.end = nil, w.start
 }

@@ -12,6 +12,7 @@ import (
 	"duckdb-paimon-go/paimon/codec"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/format"
 	"duckdb-paimon-go/paimon/format/avro/container"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
@@ -27,7 +28,7 @@ type stream struct {
 	left   int64
 
 	walker  *walker // in place of the file's directory
-	window  window
+	window  format.Window
 	scratch codec.Buffer
 
 	block   block
@@ -94,7 +95,7 @@ func (s *stream) load(ctx context.Context, row int64) error {
 	if err != nil {
 		return err
 	}
-	data, err := s.window.read(b.Offset, b.End(), ahead)
+	data, err := s.window.Read(b.Offset, b.End(), ahead)
 	if err != nil {
 		return err
 	}
@@ -112,14 +113,14 @@ func (s *stream) locate(ctx context.Context, row int64) (b block, ahead int64, e
 		if b, err = s.walker.next(ctx); errors.Is(err, io.EOF) {
 			err = s.file.wrongRows(s.walker.rows)
 		}
-		return b, b.Offset + s.file.requestSize(), err
+		return b, b.Offset + format.RequestSize(s.file.source), err
 	}
 	blocks := s.file.blocks.entries[s.file.blocks.find(row):]
 	b, ahead = blocks[0], blocks[0].End()
-	if s.window.holds(b.Offset, b.End()) {
+	if s.window.Holds(b.Offset, b.End()) {
 		return b, ahead, nil
 	}
-	request, gap := s.file.requestSize(), s.file.source.Cost().Gap
+	request, gap := format.RequestSize(s.file.source), s.file.source.Cost().Gap
 	for _, next := range blocks[1:] {
 		if next.End()-b.Offset > request || next.Offset-ahead > gap {
 			break
@@ -146,6 +147,6 @@ func (s *stream) checkEnd(ctx context.Context) error {
 
 func (s *stream) Close() {
 	s.root.release()
-	s.window.release()
+	s.window.Release()
 	s.scratch.Release()
 }

@@ -23,6 +23,29 @@ func ParseDecimal(text string, to *types.Type) (decimal128.Num, bool) {
 	return decimal128.Num{}, false
 }
 
+// ParseValue casts text to a DECIMAL, DATE, TIME or timestamp. It returns false if text does not parse, and NULL for a
+// decimal that does not fit.
+func ParseValue(text string, to *types.Type, zone *time.Location) (types.Value, bool) {
+	switch to.Kind {
+	case types.Decimal:
+		n, ok := parseNumber(text)
+		if !ok {
+			return types.Value{}, false
+		} else if digits, fits := n.round(to); fits {
+			return types.DecimalValue(digits), true
+		}
+		return types.Value{}, true
+	case types.Date:
+		days, ok := parseDate(text)
+		return types.IntValue(int64(days)), ok
+	case types.Time:
+		millis, ok := parseTime(text)
+		return types.IntValue(int64(millis)), ok
+	}
+	m, ok := parseTimestamp(text, to, zone)
+	return m.value(), ok
+}
+
 // Instant returns when a zone's clocks show a timestamp.
 func Instant(wall types.Value, zone *time.Location) types.Value {
 	millis, nanos := wall.Timestamp()

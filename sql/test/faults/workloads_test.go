@@ -69,6 +69,7 @@ func workloads(t *testing.T) []workload {
 		on("schema-nested-parquet", scan()),
 		on("types-nested-orc", scan()),
 		on("types-nested-avro", scan()),
+		on("pk-row-json-csv", scan()),
 		on("manifest-codecs", scan()),
 		on("blob-sidecars", scan()),
 		on("evolution-blob-and-vector-files", scan()),
