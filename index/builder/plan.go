@@ -99,6 +99,8 @@ func planWork(ctx context.Context, env *query.Env, t *table.Table, d *definition
 		}
 		if t.HasPrimaryKey() {
 			w.planLevels(splits, groups)
+		} else if slices.ContainsFunc(splits, func(s plan.Split) bool { return slices.ContainsFunc(s.Files, source.HasUnreliableRowIDs) }) {
+			return nil, fault.Unsupported("%s cannot be built in a table with files in the row format; use scope := 'private'", d.Name())
 		} else if err := w.planRanges(splits, groups, tidy); err != nil {
 			return nil, err
 		}

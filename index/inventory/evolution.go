@@ -65,6 +65,9 @@ func (l Loader) validate(ctx context.Context, ix *Index, g *Group, all rowRanges
 	if ix.Problem != "" {
 		return nil
 	}
+	if slices.ContainsFunc(files, source.HasUnreliableRowIDs) {
+		g.reject("Java misreads the row ids of files in the row format, so only a private index can serve them")
+	}
 	for i, file := range g.Files {
 		// A group's files are committed together.
 		if g.Problem != "" || i > 0 && bytes.Equal(file.Global.SourceMeta, g.Files[i-1].Global.SourceMeta) {

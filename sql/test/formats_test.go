@@ -37,3 +37,10 @@ func TestWritesAndCompactionsUniteSketchesAsJavaDoes(t *testing.T) {
 		c.expectSameRows("SELECT id, h, t, b FROM paimon_scan("+table+", merge := false)", java)
 	}
 }
+
+func TestOnlyAPrivateIndexServesRowFiles(t *testing.T) {
+	c, table := connect(t), quote(paimontest.CopyTable(t, "row-misbuilt-index"))
+	c.expectText("2", "SELECT count(*) FROM paimon_scan(%s) WHERE v = 1", table)
+	c.expectText("1", "SELECT (notes::VARCHAR LIKE '%%misreads the row ids%%')::INT FROM paimon_scan_stats()")
+	c.expectFailure("scope := 'private'", "CALL paimon_create_index(%s, 'id')", table)
+}

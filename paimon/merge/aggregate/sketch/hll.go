@@ -28,6 +28,7 @@ const (
 
 	modeSet       = 1
 	modeRegisters = 2
+	modeUnknown   = 3
 )
 
 var (
@@ -94,6 +95,8 @@ func decodeHLL(data []byte) (hll.HllSketch, error) {
 		count = int64(le.Uint32(data[hllSetCount:]))
 	case modeRegisters:
 		count = int64(le.Uint32(data[hllAuxCount:]))
+	case modeUnknown:
+		return nil, errors.New("its mode is unknown")
 	}
 	if data[hllFlags]&hllCompact == 0 && (count > 0 || data[hllMode]&3 == modeSet) {
 		count = max(count, 1<<min(data[hllLgTable], 32))
