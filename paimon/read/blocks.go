@@ -33,7 +33,7 @@ func (r *Reader) Likely(ctx context.Context, s *plan.Split) (rowset.Set, error) 
 func (r *Reader) Blocks(ctx context.Context, s *plan.Split, fine rowset.Set) ([]format.Block, error) {
 	g, err := r.groupOf(ctx, s)
 	at := slices.IndexFunc(g.members, member.needsFile)
-	if err != nil || at < 0 || formatOf(g.members[at].file.Name) == "avro" {
+	if err != nil || at < 0 || isRowWise(g.members[at].file.Name) {
 		return nil, err
 	}
 	m := g.members[at]
