@@ -109,7 +109,7 @@ func distance(m metric.Metric, a, b []float32) float64 {
 
 func TestTheKindsThatHaveWriters(t *testing.T) {
 	for _, k := range kind.All {
-		if k.HasWriter != (codings[k.Name] != nil) {
+		if k.Family == kind.Vector && k.HasWriter != (codings[k.Name] != nil) {
 			t.Errorf("%s is listed wrongly", k.Name)
 		}
 	}

@@ -550,5 +550,5 @@ func readDeletion(t *testing.T, env *query.Env, pattern byte) (rowset.Set, error
 	file := sparse{head: slices.Concat(numbers(len(body)), body, numbers(crc32.ChecksumIEEE(body)))}
 	env.FS = disk{file: &file}
 	place := manifest.DeletionRange{Length: int64(len(body)), Cardinality: manifest.Unknown}
-	return deletion.Read(t.Context(), env, &plan.Deletion{Size: file.Size(), DeletionRange: place})
+	return deletion.Read(t.Context(), env, &plan.Deletion{Path: file.Path(), Size: file.Size(), DeletionRange: place})
 }
