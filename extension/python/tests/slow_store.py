@@ -1,7 +1,7 @@
 """An fsspec file system over the local disk on which every call takes a while, as on an object store."""
 
-import itertools
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,8 +14,7 @@ DELAY = 0.05  # seconds; far more than threads that start together can be apart
 
 
 class Call(NamedTuple):
-    start: int
-    end: int
+    wave: int
     action: str
     path: str
 
@@ -38,30 +37,31 @@ class SlowStore(AbstractFileSystem):  # type: ignore[misc]
         self.delay = delay
         self.calls: list[Call] = []
         self.unreachable: str | None = None  # the end of a path on which calls fail
-        self._clock = itertools.count()
-        self._began = 0.0
+        self._lock = threading.Lock()
+        self._ends = [0.0]  # of each wave
 
     @contextmanager
     def call(self, action: str, path: str) -> Iterator[None]:
-        start, self._began = next(self._clock), time.monotonic()
+        # A wave of calls ends together, once none has joined it for a while. Threads that a busy machine starts late
+        # then do not look like a series.
+        with self._lock:
+            now = time.monotonic()
+            if now >= self._ends[-1]:
+                self._ends.append(now)
+            wave, self._ends[-1] = len(self._ends) - 1, now + self.delay
         try:
-            # Calls end together, so that threads which a busy machine starts late do not look like a series.
-            while (left := self._began + self.delay - time.monotonic()) > 0:
+            while (left := self._ends[wave] - time.monotonic()) > 0:
                 time.sleep(left)
             if self.unreachable and path.endswith(self.unreachable):
                 raise ConnectionError("the store is unreachable")
             yield
         finally:
-            self.calls.append(Call(start, next(self._clock), action, path))
+            self.calls.append(Call(wave, action, path))
 
     def take_chain(self) -> list[Call]:
-        """Forgets the calls so far, and returns the longest series in which each began after the last had ended."""
-        chain: list[Call] = []
-        for call in sorted(self.calls, key=lambda call: call.end):
-            if not chain or call.start > chain[-1].end:
-                chain.append(call)
-        self.calls = []
-        return chain
+        """Forgets the calls so far, and returns one of each wave."""
+        chain, self.calls = {call.wave: call for call in self.calls}, []
+        return list(chain.values())
 
     @staticmethod
     def _describe(path: str) -> dict[str, Any]:
