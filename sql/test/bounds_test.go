@@ -1,10 +1,8 @@
 package test
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -67,33 +65,18 @@ func (b boundsCheck) randomQuery() {
 var nestedType = regexp.MustCompile(`\]$|^(STRUCT|MAP|VARIANT)`)
 
 func TestBoundsKeepTheAnswersOfEveryCase(t *testing.T) {
-	paths, err := filepath.Glob("testdata/*/case.json")
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("no cases: %v", err)
-	}
 	db := open(t)
-	for _, path := range paths {
-		tc := testCase{dir: filepath.Dir(path)}
-		t.Run(filepath.Base(tc.dir), func(t *testing.T) {
-			t.Parallel()
-			data, err := os.ReadFile(path)
-			if err == nil {
-				err = json.Unmarshal(data, &tc)
+	eachCase(t, func(t *testing.T, tc testCase) {
+		b := boundsCheck{client: connectTo(t, db), random: seeded(t, filepath.Join(tc.dir, "case.json")), reference: "reference"}
+		if len(tc.Reads) == 0 {
+			tc.Reads = []caseRead{{Label: "latest"}}
+		}
+		for _, read := range tc.Reads {
+			if b.source = tc.source(read); read.Label == "latest" || b.random.IntN(2*len(tc.Reads)) == 0 {
+				b.checkCase(tc, read)
 			}
-			if err != nil {
-				t.Fatal(err)
-			}
-			b := boundsCheck{client: connectTo(t, db), random: seeded(t, path), reference: "reference"}
-			if len(tc.Reads) == 0 {
-				tc.Reads = []caseRead{{Label: "latest"}}
-			}
-			for _, read := range tc.Reads {
-				if b.source = tc.source(read); read.Label == "latest" || b.random.IntN(2*len(tc.Reads)) == 0 {
-					b.checkCase(tc, read)
-				}
-			}
-		})
-	}
+		}
+	})
 }
 
 func (b boundsCheck) checkCase(tc testCase, read caseRead) {

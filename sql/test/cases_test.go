@@ -33,8 +33,9 @@ type caseRead struct {
 	Zone    string
 }
 
-// TestCases compares each table of testdata/ with the rows that Java read from it.
-func TestCases(t *testing.T) {
+// eachCase runs a parallel subtest for each table of testdata/.
+func eachCase(t *testing.T, test func(*testing.T, testCase)) {
+	t.Helper()
 	paths, err := filepath.Glob("testdata/*/case.json")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no cases: %v", err)
@@ -50,16 +51,23 @@ func TestCases(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			c := connect(t)
-			for _, read := range tc.Reads {
-				tc.checkRead(c, read)
-			}
-			tc.checkSearches(c)
-			tc.checkTextSearches(c)
-			tc.checkHybridSearches(c)
-			tc.checkPrivately(c)
+			test(t, tc)
 		})
 	}
+}
+
+// TestCases compares each table with the rows that Java read from it.
+func TestCases(t *testing.T) {
+	eachCase(t, func(t *testing.T, tc testCase) {
+		c := connect(t)
+		for _, read := range tc.Reads {
+			tc.checkRead(c, read)
+		}
+		tc.checkSearches(c)
+		tc.checkTextSearches(c)
+		tc.checkHybridSearches(c)
+		tc.checkPrivately(c)
+	})
 }
 
 func (tc testCase) table() string { return quote(filepath.Join(tc.dir, "table")) }
