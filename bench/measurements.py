@@ -13,6 +13,7 @@ from private_indexes import private_indexes
 from sessions import ROOT, Case, Contestant, Rows, Session, WrongAnswerError, connect, race
 from tables import quoted
 from text_search import text_search
+from vector_search import vector_search
 from writes import writes
 
 # The fastest peers at each format. On Avro, paimon-rust 0.4.0 takes minutes and over 9 GB.
@@ -154,6 +155,7 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "nulls": lambda bench: beside_read_parquet(bench, "nulls", queries.NULLS),
     "threads": second_thread,
     "vector_builds": lambda bench: (Figure(*figure) for figure in vector_builds.measure(bench.tables)),
+    "vector_search": vector_search,
     "text_search": text_search,
     "lookup": look_up,
     "lateral": lateral,

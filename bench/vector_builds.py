@@ -47,17 +47,17 @@ class Job:
         return pa.table({"id": range(ROWS), "v": vectors})
 
 
-def draw(dimension: int) -> tuple[Array, Array]:
+def draw(dimension: int, rows: int = ROWS) -> tuple[Array, Array]:
     """Returns rows and queries. Like embeddings, they have overlapping topics of unequal size, in few directions."""
     import numpy as np
 
-    random, count, topics, directions = np.random.default_rng(dimension), ROWS + QUERIES, 1000, 48
+    random, count, topics, directions = np.random.default_rng(dimension), rows + QUERIES, 1000, 48
     weights = 1 / np.arange(10, 10 + topics)
     centres = random.standard_normal((topics, directions))[random.choice(topics, count, p=weights / weights.sum())]
     latent = (centres + 1.2 * random.standard_normal((count, directions))) / np.sqrt(np.arange(4, 4 + directions))
     vectors = latent.astype(np.float32) @ random.standard_normal((directions, dimension), np.float32)
     vectors += 0.8 * random.standard_normal((count, dimension), np.float32)
-    return vectors[:ROWS], vectors[ROWS:]
+    return vectors[:rows], vectors[rows:]
 
 
 class IndexFile:

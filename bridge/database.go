@@ -19,6 +19,7 @@ type database struct {
 
 	workers atomic.Int64 // the host's threads, besides one for each connection
 	files   atomic.Int64
+	cached  atomic.Int64 // what package process was told
 	// Live handles: of calls, runs, cursors and batches, and those that an idle database has too.
 	working, standing atomic.Int64
 }
@@ -39,6 +40,18 @@ func (d *database) apply(s session.Statement) {
 func (d *database) setWorkers(n int) {
 	if before := int(d.workers.Swap(int64(n))); before != n {
 		process.AllowThreads(n - before)
+	}
+}
+
+// account tells the host and Go's collector what is kept now.
+func (d *database) account(h reservation.Host, spare int64) {
+	d.tracker.Sync(h, spare)
+	d.noteCached()
+}
+
+func (d *database) noteCached() {
+	if now := d.Used() &^ (reservation.Bytes - 1); now != d.cached.Load() {
+		process.Cached(now - d.cached.Swap(now))
 	}
 }
 
@@ -63,6 +76,7 @@ func (d *database) Close() {
 	process.Dropped(d.Used())
 	d.Database.Close()
 	d.pool.Close()
+	d.noteCached()
 	d.setWorkers(0)
 }
 

@@ -47,7 +47,7 @@ func (h *host) close() {
 		}
 	}
 	h.arena.Close()
-	h.database.tracker.Sync(h, 0)
+	h.database.account(h, 0)
 }
 
 func (h *host) opened(file any) {
@@ -64,7 +64,7 @@ func (h *host) forget(file any) {
 func (h *host) syncReservations() {
 	const spare = 8
 	if !h.closed.Load() {
-		h.database.tracker.Sync(h, spare)
+		h.database.account(h, spare)
 	}
 }
 

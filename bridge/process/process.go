@@ -3,6 +3,8 @@ package process
 
 import (
 	"bytes"
+	"cmp"
+	"math/bits"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -51,6 +53,26 @@ func Dropped(size int64) {
 			dropped.Store(0)
 			debug.FreeOSMemory()
 		})
+	}
+}
+
+var collector struct {
+	sync.Mutex
+	cached  int64
+	percent int
+}
+
+// Cached adds bytes, which may be negative, to what the caches hold. Go lets garbage grow as large as the live heap, which
+// would double a large cache behind the host's back. Most of that holds no pointers, so collecting it often costs little.
+func Cached(bytes int64) {
+	const smallCache, leastPercent = 32 << 20, 12
+	collector.Lock()
+	defer collector.Unlock()
+	collector.cached += bytes
+	percent := max(100>>bits.Len64(uint64(max(collector.cached, 0)/smallCache)), leastPercent)
+	if percent != cmp.Or(collector.percent, 100) {
+		debug.SetGCPercent(percent)
+		collector.percent = percent
 	}
 }
 

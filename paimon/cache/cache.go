@@ -109,19 +109,3 @@ func (c *Cache) finish(k typedKey, loaded *entry) {
 		c.add(loaded, c.quota)
 	}
 }
-
-// SeenBefore is the admission rule for a T that is worth its room only if it is wanted again. It reports whether the key
-// has been asked about before, and remembers that it has.
-func SeenBefore[T any](c *Cache, key Key) bool {
-	k := typedKey{key, reflect.TypeFor[ghost[T]]()}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.use(k, c.quota) != nil {
-		return true
-	}
-	c.add(&entry{key: k, value: ghost[T]{}, size: int64(len(key.Path)) + entryOverhead}, c.quota)
-	return false
-}
-
-// ghost stands for a T that was not admitted.
-type ghost[T any] struct{}

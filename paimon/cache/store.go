@@ -16,6 +16,8 @@ const (
 	protectedFor = 10 * time.Minute
 	// The shares of the budget that a quota protects, and that probationary entries can always have.
 	quotaShare, probationaryShare = 16, 8
+
+	never time.Duration = -1
 )
 
 type typedKey struct {
@@ -28,10 +30,11 @@ type entry struct {
 	value any
 	size  int64
 
-	queue  *queue
-	place  *list.Element
-	usedAt time.Duration
-	paidBy *Quota // the last that was charged for it
+	queue *queue
+	place *list.Element
+	// usedAt is the store's age at the last query that used it, and usedBefore that at the one before.
+	usedAt, usedBefore time.Duration
+	paidBy             *Quota // the last that was charged for it
 }
 
 // queue is entries in the order of their last use, newest first.
@@ -83,7 +86,7 @@ func (c *Cache) Child(capacity int64) *Cache {
 func (s *store) Resize(capacity int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.capacity, s.age = capacity, time.Since(s.born)
+	s.capacity, s.age = capacity, max(time.Since(s.born), s.age+1)
 	for s.protected.Len() > 0 && s.age-s.protected.oldest().usedAt > protectedFor {
 		e := s.protected.oldest()
 		s.protected.remove(e)
@@ -149,7 +152,9 @@ func (s *store) use(k typedKey, r *Quota) *entry {
 	if e == nil {
 		return nil
 	}
-	e.usedAt = s.age
+	if e.usedAt != s.age {
+		e.usedAt, e.usedBefore = s.age, e.usedAt
+	}
 	if s.protects(e, r) && e.queue != &s.protected {
 		e.queue.remove(e)
 		s.protected.push(e)
@@ -180,7 +185,7 @@ func (s *store) add(e *entry, r *Quota) {
 	if e.size > room {
 		return
 	}
-	e.usedAt, s.entries[e.key] = s.age, e
+	e.usedAt, e.usedBefore, s.entries[e.key] = s.age, never, e
 	into.push(e)
 	s.count(e.size)
 	for s.used() > s.capacity {

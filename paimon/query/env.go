@@ -14,6 +14,8 @@ import (
 type Env struct {
 	FS    fileio.FS
 	Cache *cache.Cache
+	// NoPages keeps data pages out of the cache, for a reader that keeps what it decodes from them.
+	NoPages bool
 	// Mem gives memory that counts against the host's limit and may be handed to the host: use it for every Arrow
 	// buffer and for scratch space that grows with the data. It is not zeroed and must hold no Go pointers.
 	// Freed blocks are reused cheaply. Past the limit it panics with fault.ErrMemory.

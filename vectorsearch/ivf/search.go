@@ -34,8 +34,8 @@ func resize(buffer *[]float32, n int) []float32 {
 	return *buffer
 }
 
-// defaultProbe returns how many lists to probe for k hits: the library's number, or more. Its sixteenth of a few hundred
-// lists misses too many neighbours of text embeddings, and the share that is needed falls as the lists multiply.
+// defaultProbe returns how many lists to probe at least for k hits: the library's number, or more. Its sixteenth of a few
+// hundred lists misses too many neighbours of text embeddings, and the share that is needed falls as the lists multiply.
 // The factor of the root is about the least that recalls 0.95 in bench/embeddings.py.
 func (ix *Index) defaultProbe(k int) int {
 	lists := float64(len(ix.directory))
@@ -64,6 +64,10 @@ func (ix *Index) rank(point []float32) []int {
 	return order
 }
 
+// A default probe doubles, up to mostGrowth times its size, while its farther half holds more than one in `rarity` of the
+// best hits: the lists beyond would hold nearly as many. It judges by at least `witnesses` hits, since few say little.
+const mostGrowth, rarity, witnesses = 4, 50, 50
+
 // Search implements ann.Index.
 //
 // Under a mask the probe is wider in proportion. It then doubles until it has met k allowed vectors, and also half as
@@ -71,30 +75,51 @@ func (ix *Index) rank(point []float32) []int {
 func (ix *Index) Search(ctx context.Context, env *query.Env, f fileio.File, r ann.Request) ([]topk.Hit, error) {
 	point, score := ix.coding.prepare(r.Query)
 	order := ix.rank(point)
-	plain := min(r.NProbe, len(order))
+	plain, kept, growth := min(r.NProbe, len(order)), r.K, 1
 	if plain == 0 {
-		plain = ix.defaultProbe(r.K)
+		plain, kept, growth = ix.defaultProbe(r.K), max(r.K, witnesses), mostGrowth
 	}
-	var plainVectors, bytes int64
+	var plainVectors int64
 	for _, n := range order[:plain] {
 		plainVectors += ix.directory[n].count
 	}
 	goal := min(max(int64(r.K), plainVectors/2), r.Mask.Allowed)
 
-	p := &probe{Index: ix, env: env, file: f, mask: r.Mask, score: score, nearest: topk.New(r.K)}
-	for done, width := 0, r.Mask.Widen(plain, len(order)); done < width && p.met.Load() < goal; {
-		lists := order[done:width]
-		for _, n := range lists {
-			bytes += ix.coding.layout().size(ix.directory[n])
-		}
-		p.keep = bytes <= r.Budget
-		err := env.Fetch(ctx, f.Path(), len(lists), func(ctx context.Context, i int) error { return p.visit(ctx, lists[i]) })
+	p := &probe{Index: ix, env: env, file: f, mask: r.Mask, score: score, budget: r.Budget, kept: kept, nearest: topk.New(kept)}
+	first := r.Mask.Widen(plain, len(order))
+	for done, width := 0, first; done < width; done, width = width, min(2*width, len(order)) {
+		far, err := p.extend(ctx, order[done:width], max(width/2-done, 0))
 		if err != nil {
 			return nil, err
 		}
-		done, width = width, min(2*width, len(order))
+		settled := width >= growth*first || far*rarity <= kept
+		if met := p.met.Load(); met >= goal && settled || met >= r.Mask.Allowed {
+			break
+		}
 	}
-	return p.nearest.Sorted(ctx)
+	hits, err := p.nearest.Sorted(ctx)
+	return hits[:min(len(hits), r.K)], err
+}
+
+// extend probes more lists, and returns how many of the best hits come from those after the first few.
+func (p *probe) extend(ctx context.Context, lists []int, few int) (far int, _ error) {
+	for _, n := range lists {
+		p.budget -= p.coding.layout().size(p.directory[n])
+	}
+	farther := topk.New(p.kept)
+	err := p.env.Fetch(ctx, p.file.Path(), len(lists), func(ctx context.Context, i int) error {
+		if i < few {
+			return p.visit(ctx, lists[i], p.nearest)
+		}
+		return p.visit(ctx, lists[i], farther)
+	})
+	p.nearest.Add(farther.Hits()...)
+	for _, hit := range farther.Hits() {
+		if topk.Key(hit.Distance) < topk.Key(p.nearest.Bound()) {
+			far++
+		}
+	}
+	return far, err
 }
 
 // probe is the state of one search.
@@ -104,13 +129,14 @@ type probe struct {
 	file    fileio.File
 	mask    *ann.Mask
 	score   scorer
-	keep    bool // whether lists may go into the cache
+	budget  int64 // what is left of it; lists go into the cache unless it is negative
+	kept    int   // the size of nearest
 	nearest *topk.Heap
 	met     atomic.Int64 // allowed vectors
 }
 
 // scan offers the allowed rows of list number n. Hits may point into a list that lasts.
-func (p *probe) scan(n int, l *list, lasts bool) error {
+func (p *probe) scan(n int, l *list, lasts bool, into *topk.Heap) error {
 	if err := p.checkIDs(l.ids); err != nil {
 		return err
 	}
@@ -126,7 +152,7 @@ func (p *probe) scan(n int, l *list, lasts bool) error {
 	}
 	distances := p.score(n, l, rows, s)
 	p.met.Add(int64(len(distances)))
-	p.nearest.Offer(distances, func(i int) topk.Hit {
+	into.OfferWithin(p.nearest.Bound(), distances, func(i int) topk.Hit {
 		if rows != nil {
 			i = int(rows[i])
 		}
@@ -157,7 +183,7 @@ const (
 )
 
 // visit scans list number n, from the cache or the file.
-func (p *probe) visit(ctx context.Context, n int) error {
+func (p *probe) visit(ctx context.Context, n int, into *topk.Heap) error {
 	key, e, y := cache.Key{Path: p.file.Path(), Part: int64(n)}, p.directory[n], p.coding.layout()
 	if e.count == 0 {
 		return nil
@@ -168,7 +194,7 @@ func (p *probe) visit(ctx context.Context, n int) error {
 	var err error
 	switch {
 	case cached:
-	case p.keep && (!cheap || y.size(e) < largeList || p.misses[n].Add(1) > missesBeforeKeeping):
+	case p.budget >= 0 && (!cheap || y.size(e) < largeList || p.misses[n].Add(1) > missesBeforeKeeping):
 		cached = true
 		l, err = cache.Load(ctx, p.env.Cache, key, func() (*list, int64, error) {
 			l, err := p.readList(p.file, n, make([]byte, y.room(e)))
@@ -187,5 +213,5 @@ func (p *probe) visit(ctx context.Context, n int) error {
 	if err != nil || len(l.ids) == 0 {
 		return err
 	}
-	return p.scan(n, l, cached)
+	return p.scan(n, l, cached, into)
 }

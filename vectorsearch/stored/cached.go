@@ -143,7 +143,7 @@ func (j *job) open(ctx context.Context, n int64) (err error) {
 	}
 	split = narrow(split, rows)
 	uncounted := *j.Env
-	uncounted.Stats = &query.Stats{}
+	uncounted.Stats, uncounted.NoPages = &query.Stats{}, true
 	j.pending = map[int64]*bucket.Block{}
 	j.stream, err = newReader(&uncounted, []types.Field{j.field}, nil).Open(ctx, read.Unit{Split: &split, Parts: 1})
 	return err

@@ -43,8 +43,9 @@ func (v *Vectors) Read(ctx context.Context, dimension int, rows []bucket.Rows, v
 	for _, r := range rows {
 		bytes += float64(Rows(&v.List[r.File])) * float64(v.rowBytes(dimension))
 	}
+	fits := bytes <= float64(v.budget)
 	for _, r := range rows {
-		if bytes <= float64(v.budget) && cache.SeenBefore[*Vectors](v.Env.Cache, cache.Key{Path: v.key(r.File, dimension)}) {
+		if fits && cache.SeenBefore[*Vectors](v.Env.Cache, cache.Key{Path: v.key(r.File, dimension)}) {
 			again = append(again, r)
 		} else {
 			once = append(once, r)
@@ -53,7 +54,9 @@ func (v *Vectors) Read(ctx context.Context, dimension int, rows []bucket.Rows, v
 	if err := v.readCached(ctx, dimension, again, visit); err != nil {
 		return err
 	}
-	return v.each(ctx, []types.Field{v.field}, nil, once, v.asBlocks(dimension, visit))
+	env := *v.Env
+	env.NoPages = fits
+	return (&Splits{Env: &env, List: v.List}).each(ctx, []types.Field{v.field}, nil, once, v.asBlocks(dimension, visit))
 }
 
 func (v *Vectors) wide() bool { return v.field.Type.Elem.Kind != types.Float }

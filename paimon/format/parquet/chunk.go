@@ -76,27 +76,39 @@ func (r *chunkReader) jump(ctx context.Context, row int64) error {
 	r.index = r.index.From(row)
 	location := r.index[0]
 	r.at = location.Offset
-	if err := r.fetchWithDictionary(ctx, location.Extent); err != nil {
-		return err
-	}
-	data, err := r.in.get(location.Extent, r.wantedUpTo())
+	p, err := r.pageAt(ctx, location.Extent)
 	if err != nil {
 		return err
 	}
-	h, err := meta.ParsePageHeader(data)
-	if err != nil {
-		return r.corrupt(fmt.Errorf("header: %w", err))
-	}
-	if !h.Kind.IsData() || h.Length+h.Stored != len(data) {
+	if !p.Kind.IsData() || int64(p.Length+p.Stored) != location.Length {
 		return r.corrupt(errors.New("it is not the page that the offset index describes"))
 	}
-	if err := r.load(&h, data[h.Length:], location.FirstRow, location.EndRow); err != nil {
+	if err := r.load(&p, location.FirstRow, location.EndRow); err != nil {
 		return err
 	}
 	if r.page.endRow != location.EndRow || r.page.leadIn() > 0 {
 		return r.corrupt(errors.New("it has other rows than the offset index says"))
 	}
 	return nil
+}
+
+// pageAt returns the first page of the index.
+func (r *chunkReader) pageAt(ctx context.Context, location meta.Extent) (p storedPage, _ error) {
+	if p, ok := r.kept(location.Offset); ok {
+		return p, nil
+	}
+	if err := r.fetchWithDictionary(ctx, location); err != nil {
+		return p, err
+	}
+	data, err := r.in.get(location, r.wantedUpTo())
+	if err != nil {
+		return p, err
+	}
+	if p.PageHeader, err = meta.ParsePageHeader(data); err != nil {
+		return p, r.corrupt(fmt.Errorf("header: %w", err))
+	}
+	p.data = data[p.Length:]
+	return p, nil
 }
 
 // fetchWithDictionary asks for the first page of a remote look-up, and for the dictionary that it is likely to need, at once.
@@ -130,11 +142,13 @@ func (r *chunkReader) wantedUpTo() int64 {
 }
 
 // step goes to the next page, and loads it unless its header shows that it ends before row.
-func (r *chunkReader) step(row int64) error {
+func (r *chunkReader) step(row int64) (err error) {
 	r.at = r.next
-	h, err := r.header(&r.in, r.at)
-	if err != nil {
-		return err
+	h, kept := r.kept(r.at)
+	if !kept {
+		if h.PageHeader, err = r.header(&r.in, r.at); err != nil {
+			return err
+		}
 	}
 	stored := meta.Extent{Offset: r.at + int64(h.Length), Length: int64(h.Stored)}
 	if r.next = stored.End(); !h.Kind.IsData() {
@@ -148,11 +162,12 @@ func (r *chunkReader) step(row int64) error {
 			return nil
 		}
 	}
-	data, err := r.in.get(stored, r.ahead(stored))
-	if err != nil {
-		return err
+	if !kept {
+		if h.data, err = r.in.get(stored, r.ahead(stored)); err != nil {
+			return err
+		}
 	}
-	if err := r.load(&h, data, first, end); err != nil {
+	if err := r.load(&h, first, end); err != nil {
 		return err
 	}
 	if r.page.endRow > r.group.EndRow || first == r.group.FirstRow && r.page.leadIn() > 0 {
@@ -189,19 +204,22 @@ func (r *chunkReader) header(in *input, offset int64) (meta.PageHeader, error) {
 }
 
 // load decodes a page whose rows start at first. end is where they end, or 0 if only its levels can tell.
-func (r *chunkReader) load(h *meta.PageHeader, stored []byte, first, end int64) error {
+func (r *chunkReader) load(h *storedPage, first, end int64) error {
 	if int64(h.Values) > r.chunk.Values || r.node.Rep == 0 && int64(h.Values) > r.group.EndRow-first {
 		return r.corrupt(errors.New("it has more values than its column"))
 	}
 	if h.Values > maxPageValues {
 		return r.file.unsupported("column %s has a page of %d values; the limit is %d", r.node.Path(), h.Values, maxPageValues)
 	}
-	share := 1.0
-	if after := sort.Search(len(r.wanted), func(i int) bool { return r.wanted[i].Start >= end }); after > 0 && end > first {
+	share, keep := 1.0, r.worthKeeping(r.at, h)
+	if after := sort.Search(len(r.wanted), func(i int) bool { return r.wanted[i].Start >= end }); after > 0 && end > first && !keep {
 		share = float64(r.wanted[after-1].End-first) / float64(end-first)
 	}
-	if err := r.page.load(r.file, r.node, codecs[r.chunk.Codec], h, stored, share); err != nil {
+	if err := r.page.load(r.file, r.node, r.codecOf(h), &h.PageHeader, h.data, share); err != nil {
 		return r.corrupt(err)
+	}
+	if keep {
+		r.keep(r.at, h, r.page.body.ready)
 	}
 	r.page.firstRow, r.page.endRow = first, first+int64(r.page.rows())
 	return nil

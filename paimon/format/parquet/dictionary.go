@@ -59,33 +59,39 @@ func (r *chunkReader) cachedDictionary(ctx context.Context) (*dictionary, error)
 func (r *chunkReader) readDictionary() (*dictionary, error) {
 	in := input{file: r.file, held: r.in.held, offset: r.in.offset}
 	defer in.close()
-	if length := r.dictionaryLength; length > 0 {
-		if _, err := in.get(meta.Extent{Offset: r.chunk.Offset, Length: length}, 0); err != nil {
-			return nil, err
-		}
-	}
-	h, err := r.header(&in, r.chunk.Offset)
+	h, err := r.firstPage(&in)
 	if err != nil {
 		return nil, err
 	} else if h.Kind != meta.DictionaryPage {
 		return nil, r.corrupt(errors.New("its dictionary is missing"))
 	}
-	stored, err := in.get(meta.Extent{Offset: r.chunk.Offset + int64(h.Length), Length: int64(h.Stored)}, 0)
-	if err != nil {
-		return nil, err
-	}
-	d, err := r.decodeDictionary(&h, stored)
+	d, err := r.decodeDictionary(&h)
 	if err != nil {
 		return nil, r.corrupt(fmt.Errorf("dictionary: %w", err))
 	}
 	return d, nil
 }
 
-func (r *chunkReader) decodeDictionary(h *meta.PageHeader, stored []byte) (*dictionary, error) {
+func (r *chunkReader) firstPage(in *input) (p storedPage, err error) {
+	if p, ok := r.kept(r.chunk.Offset); ok {
+		return p, nil
+	}
+	if length := r.dictionaryLength; length > 0 {
+		if _, err := in.get(meta.Extent{Offset: r.chunk.Offset, Length: length}, 0); err != nil {
+			return p, err
+		}
+	}
+	if p.PageHeader, err = r.header(in, r.chunk.Offset); err == nil && p.Kind == meta.DictionaryPage {
+		p.data, err = in.get(meta.Extent{Offset: r.chunk.Offset + int64(p.Length), Length: int64(p.Stored)}, 0)
+	}
+	return p, err
+}
+
+func (r *chunkReader) decodeDictionary(h *storedPage) (*dictionary, error) {
 	if h.Encoding != meta.Plain && h.Encoding != meta.PlainDictionary {
 		return nil, fmt.Errorf("it has the encoding %v", h.Encoding)
 	}
-	if err := checkCRC(h, stored); err != nil {
+	if err := checkCRC(&h.PageHeader, h.data); err != nil {
 		return nil, err
 	}
 	var (
@@ -97,8 +103,11 @@ func (r *chunkReader) decodeDictionary(h *meta.PageHeader, stored []byte) (*dict
 	defer b.buffer.free(mem)
 	defer data.free(mem)
 	defer offsets.free(mem)
-	if err := b.open(r.file, codecs[r.chunk.Codec], stored, h.Uncompressed, h.Uncompressed); err != nil {
+	if err := b.open(r.file, r.codecOf(h), h.data, h.Uncompressed, h.Uncompressed); err != nil {
 		return nil, err
+	}
+	if r.worthKeeping(r.chunk.Offset, h) {
+		r.keep(r.chunk.Offset, h, b.ready)
 	}
 	d := &dictionary{entries: h.Values, longest: r.node.Width}
 	offsets.append(mem, 0)

@@ -1,8 +1,8 @@
 // Package parquet reads Parquet data files, page by page, straight into Arrow buffers.
 //
 // Open reads the footer. Page indexes are read per column when first needed. Both are kept in the cache, as are the
-// dictionaries of look-ups; a scan caches nothing else. A stream holds, for each column, one page and a bounded
-// read-ahead. It lives no longer than its file, but streams of one file may run on different goroutines.
+// dictionaries of look-ups and, decompressed, the pages that several queries want. A stream holds, for each column, one
+// page and a bounded read-ahead. It lives no longer than its file, but streams of one file may run on different goroutines.
 //
 //	file   "PAR1", the chunks of each row group, page indexes, footer, the footer's length:uint32le, "PAR1"
 //	chunk  a dictionary page if any, data pages
@@ -16,6 +16,7 @@ import (
 	"iter"
 	"slices"
 	"sort"
+	"strconv"
 	"unsafe"
 
 	"duckdb-paimon-go/paimon/cache"
@@ -38,8 +39,10 @@ const (
 type file struct {
 	env    *query.Env
 	source fileio.File
+	name   string // in the cache
 	footer *meta.Footer
-	coded  bool // see format.Options.CodedMembers
+	pages  *cache.Cache // nil if none are kept
+	coded  bool         // see format.Options.CodedMembers
 	io     ioPlan
 	folded map[*meta.Node]format.FoldedNames // of the groups looked into; nil unless case is ignored
 	tail   []byte                            // the end of the file, if Open had to read it
@@ -53,8 +56,13 @@ func Open(ctx context.Context, env *query.Env, source fileio.File, options forma
 	if options.Naming.IgnoreCase {
 		f.folded = map[*meta.Node]format.FoldedNames{}
 	}
+	// Paimon's own names are unique, but a migrated file keeps the one that Hive or Spark gave it.
+	f.name = source.Path() + "\x00" + strconv.FormatInt(source.Size(), 10)
+	if !env.NoPages {
+		f.pages = env.Cache.Probationary()
+	}
 	var err error
-	if f.footer, err = cache.Load(ctx, env.Cache, f.key(source.Size()), f.readFooter); err != nil {
+	if f.footer, err = cache.Load(ctx, env.Cache, f.key(0), f.readFooter); err != nil {
 		return nil, err
 	}
 	if options.Rows != format.UnknownRows && options.Rows != f.footer.Rows {
@@ -66,7 +74,7 @@ func Open(ctx context.Context, env *query.Env, source fileio.File, options forma
 // Rows implements format.File.
 func (f *file) Rows() int64 { return f.footer.Rows }
 
-func (f *file) key(part int64) cache.Key { return cache.Key{Path: f.source.Path(), Part: part} }
+func (f *file) key(part int64) cache.Key { return cache.Key{Path: f.name, Part: part} }
 
 func (f *file) corrupt(format string, args ...any) error {
 	return fault.Corrupt(f.source.Path(), format, args...)

@@ -81,7 +81,7 @@ func (in *input) close() {
 // preload reads the small chunks of leaves whole, neighbours in one request, and lends the bytes to the leaves.
 // The caller closes spans, also after an error.
 func (f *file) preload(ctx context.Context, io *ioPlan, leaves []*leaf, spans *[]input) error {
-	leaves = slices.DeleteFunc(leaves, func(l *leaf) bool { return l.chunk.Length > io.small })
+	leaves = slices.DeleteFunc(leaves, func(l *leaf) bool { return l.chunk.Length > io.small || l.hasKeptPages() })
 	slices.SortFunc(leaves, func(a, b *leaf) int { return cmp.Compare(a.chunk.Offset, b.chunk.Offset) })
 	requests := query.Coalesce(len(leaves), func(i int) (start, end int64) {
 		return leaves[i].chunk.Offset, leaves[i].chunk.End()

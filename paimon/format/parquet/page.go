@@ -104,9 +104,6 @@ func (p *page) load(f *file, node *meta.Node, kind codec.Kind, h *meta.PageHeade
 	p.entries, p.repeated, p.encoding, p.form = h.Values, node.Rep > 0, h.Encoding, undecoded
 	p.valuesAt, p.entry, p.value, p.nextString, p.nextLength = 0, 0, 0, 0, 0
 	rep, def := stored[:h.RepBytes], stored[h.RepBytes:][:h.DefBytes]
-	if h.Raw {
-		kind = codec.None
-	}
 	size := h.Uncompressed - len(rep) - len(def)
 	want := size
 	if h.Encoding == meta.Plain && share < 1 {
