@@ -1,7 +1,7 @@
 """Times searches of 200,000 vectors of 1,024 elements beside LanceDB, with `ivf-sq` indexes and defaults on both sides.
 
 We search a table that we wrote and indexed, and one that Java did. Each engine has a new process for each workload, they
-take turns, and no query is asked twice. All return ids and distances, as Arrow. Recall is against numpy's exact answer.
+take turns, and no query is asked twice. All return ids and distances. Recall is against numpy's exact answer.
 """
 
 import json
@@ -34,6 +34,8 @@ write FROM {rows}
 index ivf-sq v ivf-sq.metric=l2
 noexpect
 """
+
+Found = list[tuple[int, int, float]]  # the number of a query in its batch, an id and a distance
 
 
 @dataclass(frozen=True)
@@ -87,16 +89,16 @@ class Ours:
     def __init__(self, table: Path, extension: Path) -> None:
         self.db, self.table = connect(extension), quoted(table)
 
-    def search(self, w: Workload, queries: Array, label: int) -> Any:
+    def search(self, w: Workload, queries: Array, label: int) -> Found:
         import pyarrow as pa
 
         where = f"WHERE label = {label}" if w.filtered else ""
         if w.batch == 1:
-            sql = f"SELECT id, _distance FROM paimon_vector_search({self.table}, 'v', ?::FLOAT[], {w.k}) {where}"
-            return self.db.execute(sql, [queries[0]]).to_arrow_table()
-        self.db.register("queries", pa.table({"query_index": range(len(queries)), "v": as_arrow(queries)}))
+            sql = f"SELECT 0, id, _distance FROM paimon_vector_search({self.table}, 'v', ?, {w.k}) {where}"
+            return self.db.execute(sql, [queries[0].tolist()]).fetchall()
+        self.db.register("queries", pa.table({"n": range(len(queries)), "v": as_arrow(queries)}))
         call = f"paimon_vector_search({self.table}, 'v', q.v, {w.k})"
-        return self.db.execute(f"SELECT query_index, id, _distance FROM queries q, {call} {where}").to_arrow_table()
+        return self.db.execute(f"SELECT n, id, _distance FROM queries q, {call} {where}").fetchall()
 
 
 class Lance:
@@ -105,9 +107,10 @@ class Lance:
 
         self.table = lancedb.connect(folder).open_table("t")
 
-    def search(self, w: Workload, queries: Array, label: int) -> Any:
+    def search(self, w: Workload, queries: Array, label: int) -> Found:
         search = self.table.search(queries[0] if w.batch == 1 else list(queries)).select(["id", "_distance"]).limit(w.k)
-        return (search.where(f"label = {label}") if w.filtered else search).to_arrow()
+        found = (search.where(f"label = {label}") if w.filtered else search).to_arrow().to_pydict()
+        return list(zip(found.get("query_index", [0] * len(found["id"])), found["id"], found["_distance"], strict=True))
 
 
 _engine: Ours | Lance  # of an engine's process
@@ -125,9 +128,7 @@ def _time(w: Workload, queries: Array, label: int) -> tuple[float, set[tuple[int
 
     start = time.perf_counter()
     found = _engine.search(w, queries, label)
-    ms = (time.perf_counter() - start) * 1000
-    numbers = found["query_index"].to_pylist() if w.batch > 1 else [0] * len(found)
-    return ms, set(zip(numbers, found["id"].to_pylist(), strict=True))
+    return (time.perf_counter() - start) * 1000, {(n, row) for n, row, _ in found}
 
 
 def nearest(w: Workload, vectors: Array, queries: Array) -> list[set[tuple[int, int]]]:

@@ -159,7 +159,7 @@ typedef enum { PAIMON_BATCH, PAIMON_WAIT, PAIMON_END } paimon_step;
 
 // Requests and rows are in the encoding of wire.go.
 typedef struct {
-	// Comes before each call that takes a statement, since the host may have changed its signal handlers.
+	// Comes before the first call for each statement, since the host may have changed its signal handlers.
 	void (*check_signals)(void);
 	paimon_handle (*open_database)(void);
 	paimon_handle (*connect)(paimon_handle database);

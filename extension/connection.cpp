@@ -4,6 +4,8 @@
 #include "duckdb/main/client_config.hpp"
 #include "duckdb/main/settings.hpp"
 #include "duckdb/storage/object_cache.hpp"
+#include "duckdb/transaction/meta_transaction.hpp"
+#include "settings.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -66,6 +68,24 @@ unique_ptr<FunctionData> ConnectionState::CopyParked(idx_t ticket) {
 	return found->second->Copy();
 }
 
+void ConnectionState::Hold(shared_ptr<const void> value) {
+	lock_guard<mutex> guard(lock);
+	held.push_back(std::move(value));
+}
+
+string ConnectionState::EncodedSettings(ClientContext &context) {
+	std::pair<int64_t, int64_t> now{MetaTransaction::Get(context).global_transaction_id, query};
+	lock_guard<mutex> guard(lock);
+	if (settings_of != now) {
+		Wire wire;
+		AddSettings(context, wire.Open().Int(now.first).Int(now.second));
+		settings = std::move(wire.Close().bytes);
+		settings_of = now;
+		Core().check_signals();
+	}
+	return settings;
+}
+
 void ConnectionState::RaiseJoinKeyLimit(ClientContext &context, idx_t keys) {
 	auto &settings = ClientConfig::GetConfig(context).user_settings;
 	auto current = Settings::Get<JoinKeyLimit>(context);
@@ -105,6 +125,7 @@ void ConnectionState::QueryEnd(ClientContext &context) {
 	}
 	runs.clear();
 	parked.clear();
+	held.clear();
 	query++;
 }
 

@@ -38,6 +38,11 @@ public:
 	idx_t Park(unique_ptr<FunctionData> data);
 	unique_ptr<FunctionData> CopyParked(idx_t ticket);
 
+	// Keeps a value until the query ends.
+	void Hold(shared_ptr<const void> value);
+	// The encoding of paimon_statement's settings, which is made once for each statement.
+	string EncodedSettings(ClientContext &context);
+
 	// Lets this query's joins pass so many keys to scans, unless the user has chosen a number.
 	void RaiseJoinKeyLimit(ClientContext &context, idx_t keys);
 
@@ -57,6 +62,9 @@ private:
 	std::atomic<int64_t> query{0};
 	vector<weak_ptr<Stoppable>> runs;
 	unordered_map<idx_t, unique_ptr<FunctionData>> parked;
+	vector<shared_ptr<const void>> held;
+	string settings;
+	std::pair<int64_t, int64_t> settings_of{-1, -1}; // a transaction and a query
 	bool raised_join_key_limit = false;
 };
 

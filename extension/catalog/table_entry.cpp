@@ -1,5 +1,6 @@
 #include "table_entry.hpp"
 
+#include "connection.hpp"
 #include "duckdb/catalog/catalog_entry/schema_catalog_entry.hpp"
 #include "duckdb/parser/constraints/not_null_constraint.hpp"
 #include "duckdb/parser/constraints/unique_constraint.hpp"
@@ -124,6 +125,12 @@ unique_ptr<CatalogEntry> TableEntry::Open(ClientContext &context, SchemaCatalogE
 	AddColumns(info, *call);
 	auto entry = make_uniq<TableEntry>(schema, info, table);
 	entry->selector = std::move(selector);
+	if (!table.listed) {
+		auto connection = ConnectionState::Get(context);
+		connection->Hold(call);
+		entry->first_call = call;
+		entry->first_query = connection->QueryNumber();
+	}
 	entry->virtual_columns = call->VirtualColumns();
 	entry->estimated_rows = call->estimated_rows;
 	for (idx_t i = 0; i < call->columns.size(); i++) {
@@ -192,8 +199,13 @@ TableFunction TableEntry::GetScanFunction(ClientContext &context, unique_ptr<Fun
 		failure.Throw();
 	}
 	auto data = make_uniq<TableScanData>();
-	// Binding again takes up the settings of the moment, and finds the transaction's snapshot without any I/O.
-	data->call = Read(context, attached, selector);
+	if (std::exchange(first_query, -1) == ConnectionState::Get(context)->QueryNumber()) {
+		data->call = first_call.lock();
+	}
+	if (!data->call) {
+		// Binding again takes up the settings of the moment, and finds the transaction's snapshot without any I/O.
+		data->call = Read(context, attached, selector);
+	}
 	auto &found = data->call->columns;
 	auto is_same = data->call->visible_columns == columns.LogicalColumnCount();
 	for (idx_t i = 0; is_same && i < data->call->visible_columns; i++) {

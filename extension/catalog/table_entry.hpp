@@ -50,6 +50,9 @@ public:
 private:
 	Arguments selector;
 	ErrorData failure;
+	// The call that gave the columns. It serves the first scan, if that is in the same query.
+	weak_ptr<BoundCall> first_call;
+	int64_t first_query = -1;
 	ColumnList columns;
 	virtual_column_map_t virtual_columns;
 	optional_idx estimated_rows;

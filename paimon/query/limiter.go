@@ -19,7 +19,7 @@ func NewLimiter(slots int) *Limiter { return &Limiter{taken: make(chan struct{},
 
 // Acquire takes a slot, unless ctx ends first or, if it is not 0, the timeout passes.
 func (l *Limiter) Acquire(ctx context.Context, timeout time.Duration) bool {
-	if l.tryAcquire() {
+	if l.TryAcquire() {
 		return true
 	}
 	l.waiting.Add(1)
@@ -44,7 +44,8 @@ func (l *Limiter) Release() {
 	}
 }
 
-func (l *Limiter) tryAcquire() bool {
+// TryAcquire takes a slot if one is free.
+func (l *Limiter) TryAcquire() bool {
 	if l == nil {
 		return true
 	}

@@ -16,7 +16,7 @@ func (e *Env) Parallel(ctx context.Context, n int, work func(ctx context.Context
 
 // Together runs two steps that may wait for one another, if a second goroutine may compute. Else it runs alone.
 func (e *Env) Together(ctx context.Context, first, second, alone func(ctx context.Context) error) error {
-	if e.Threads < 2 || !e.Limiter.tryAcquire() {
+	if e.Threads < 2 || !e.Limiter.TryAcquire() {
 		return alone(ctx)
 	}
 	defer e.Limiter.Release()
@@ -88,7 +88,7 @@ func (w *workers) drain(ctx context.Context, isHelper bool) (err error) {
 
 // spawn starts up to so many helpers.
 func (w *workers) spawn(ctx context.Context, most int64) {
-	for ; most > 0 && w.running.Load() < w.width && w.limiter.tryAcquire(); most-- {
+	for ; most > 0 && w.running.Load() < w.width && w.limiter.TryAcquire(); most-- {
 		w.running.Add(1)
 		w.helpers.Go(func() { w.serve(ctx, true) })
 	}

@@ -28,6 +28,14 @@ type Report struct {
 	Metric                                   string // empty unless vectors were searched
 }
 
+// Reset forgets all but the I/O and the suspects, for work that starts again.
+func (s *Stats) Reset() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.rows.Store(0)
+	s.files, s.indexes, s.notes = nil, nil, nil
+}
+
 // OpenedFile records a data file. Opening it again counts for nothing.
 func (s *Stats) OpenedFile(path string) {
 	s.mu.Lock()

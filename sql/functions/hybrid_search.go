@@ -63,7 +63,8 @@ func bindHybridSearch(ctx context.Context, env *query.Env, in Input) (_ *Call, e
 	what := fmt.Sprintf("%d best by %s of %d each by %s and %s", h.k, ranker, h.candidates, h.vectors.options.Column.Name, h.words.options.Column.Name)
 	return &Call{
 		Columns: searchColumns(columns, in, isComputed), EstimatedRows: min(int64(h.k), estimatedRows(t)), Table: t,
-		Facts: slices.Concat(tableFacts(t), []Fact{{"Search", what}}, metric, []Fact{h.words.fact()}), Start: h.start,
+		Facts: slices.Concat(tableFacts(t), []Fact{{"Search", what}}, metric, []Fact{h.words.fact()}),
+		Start: h.start, Repeatable: true,
 	}, nil
 }
 

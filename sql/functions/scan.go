@@ -62,7 +62,7 @@ func bindScanWith(ctx context.Context, env *query.Env, in Input, complete func(*
 	}
 	call := &Call{
 		Columns: s.columns, EstimatedRows: estimatedRows(s.table),
-		Table: s.table, Facts: tableFacts(s.table), Start: s.start,
+		Table: s.table, Facts: tableFacts(s.table), Start: s.start, Repeatable: true,
 	}
 	s.bindOrder(in, call)
 	return call, nil

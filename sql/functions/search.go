@@ -68,7 +68,7 @@ func bindSearch(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	return &Call{
 		Columns:       searchColumns(columns, in, isComputed),
 		EstimatedRows: min(int64(rows), estimatedRows(s.table)), Table: s.table,
-		Facts: facts, Start: s.start,
+		Facts: facts, Start: s.start, Repeatable: true,
 	}, nil
 }
 

@@ -50,7 +50,8 @@ func bindTextSearch(ctx context.Context, env *query.Env, in Input) (*Call, error
 	return &Call{
 		Columns:       searchColumns(columns, in, isComputed),
 		EstimatedRows: min(int64(k), estimatedRows(r.table)), Table: r.table,
-		Facts: append(tableFacts(r.table), Fact{"Search", fmt.Sprintf("%d best by %s", k, r.options.Column.Name)}, r.fact()),
+		Facts:      append(tableFacts(r.table), Fact{"Search", fmt.Sprintf("%d best by %s", k, r.options.Column.Name)}, r.fact()),
+		Repeatable: true,
 		Start: func(ctx context.Context, env *query.Env, request Request) (*Source, error) {
 			rows, searcher, err := r.start(ctx, env, request)
 			if err != nil {

@@ -194,7 +194,7 @@ func (r resolver) lookUp(ctx context.Context, database, name string) (entry, err
 	return r.view.statement.entries.get(ctx, entryID{r.Attachment, database, name}, func() (e entry, err error) {
 		var head *catalog.Head
 		if e.table, head, err = r.catalog.Table(ctx, r.env, database, name); isWhole(head) {
-			r.view.statement.heads.answers.LoadOrStore(branchID{e.table.ID(), layout.Main}, head)
+			r.view.statement.heads.answers.LoadOrStore(branchID{r.view.statement.idOf(e.table), layout.Main}, head)
 		} else if e.table == nil && err == nil {
 			e.view, err = r.catalog.View(ctx, r.env, database, name)
 		}

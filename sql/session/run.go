@@ -5,23 +5,14 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"duckdb-paimon-go/paimon/column"
-	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/sql/expr"
 	"duckdb-paimon-go/sql/functions"
 	"duckdb-paimon-go/vectorsearch"
-)
-
-// Planning runs in the background, and the host's threads wait for it only briefly: Python sees Ctrl-C, and draws the
-// progress bar, only when DuckDB comes up for air, which is after 50 calls.
-const (
-	firstWait = 30 * time.Millisecond
-	laterWait = 2 * time.Millisecond
 )
 
 // StartRequest is what the optimized query needs of a call. Columns are positions in the call's.
@@ -46,6 +37,7 @@ type Run struct {
 	env     *query.Env
 	account *account
 	root    string // see Call
+	waits   bool   // its table is remote
 	// declared is the columns that the host expects, and fields the same without the members that it will not look at.
 	declared, fields []types.Field
 
@@ -66,7 +58,7 @@ func (c *Call) Start(host Host, request StartRequest) *Run {
 	r.ctx, r.stop = host.watch()
 	var writer fileio.Writer
 	r.env, writer = c.statement.env(r.ctx, host, c.cache, c.keys)
-	if c.Table != nil && fileio.CostOf(c.Table.Path).Waits {
+	if r.waits = c.Table != nil && fileio.CostOf(c.Table.Path).Waits; r.waits {
 		r.env.Limiter = query.NewLimiter(c.statement.Threads) // it mostly waits, and should not hold up the query's other tables
 	} else {
 		r.env.Limiter = c.connection.limiterOf(request.Query, c.statement.Threads)
@@ -93,37 +85,8 @@ func (c *Call) Start(host Host, request StartRequest) *Run {
 		r.account = &account{functions.Scanned{Path: c.Table.Path, Snapshot: c.Table.Snapshot, Report: c.binding}, r.env.Stats}
 		c.connection.record(request.Query, *r.account)
 	}
-	go func() {
-		defer close(r.planned)
-		defer fault.Recover(&r.err)
-		if !r.env.Limiter.Acquire(r.ctx, 0) {
-			r.err = r.ctx.Err()
-			return
-		}
-		defer r.env.Limiter.Release()
-		r.source, r.err = c.Call.Start(r.ctx, r.env, needed)
-	}()
+	r.plan(c, needed)
 	return r
-}
-
-// isPlanned waits for the plan for at most so long.
-func (r *Run) isPlanned(patience time.Duration) bool {
-	select {
-	case <-r.planned:
-		return true
-	default:
-	}
-	if patience == 0 {
-		return false
-	}
-	timer := time.NewTimer(patience)
-	defer timer.Stop()
-	select {
-	case <-r.planned:
-		return true
-	case <-timer.C:
-		return false
-	}
 }
 
 // Units returns how many parts threads can share, or -1 if planning takes longer than a moment.

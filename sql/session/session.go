@@ -3,11 +3,9 @@
 package session
 
 import (
-	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -18,9 +16,6 @@ import (
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/sql/functions"
 )
-
-// interruptPoll is how often work in progress asks the host whether it is still wanted.
-const interruptPoll = 20 * time.Millisecond
 
 // Host is what is lent to one bind or one run. Goroutines may share it.
 type Host struct {
@@ -35,30 +30,6 @@ type Host struct {
 	Interrupted func() bool
 	// Select evaluates a run's exact condition on a batch of StartRequest.ExactColumns, and returns the passing rows.
 	Select func(batch column.Batch) ([]int32, error)
-}
-
-// watch returns a context that ends when the host is interrupted. Once stop returns, the host is not asked again.
-func (h Host) watch() (ctx context.Context, stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var mu sync.Mutex
-	var timer *time.Timer
-	mu.Lock()
-	defer mu.Unlock()
-	timer = time.AfterFunc(interruptPoll, func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if ctx.Err() == nil && !h.Interrupted() {
-			timer.Reset(interruptPoll)
-		} else {
-			cancel()
-		}
-	})
-	return ctx, func() {
-		mu.Lock()
-		defer mu.Unlock()
-		timer.Stop()
-		cancel()
-	}
 }
 
 // Database holds what its connections share.
@@ -103,6 +74,8 @@ func (d *Database) Close() { d.cacheUnder("", 0) }
 // Connection remembers the scans of its last query that had any. Goroutines may share it.
 type Connection struct {
 	database *Database
+	// plansQuickly is true after a plan that was.
+	plansQuickly atomic.Bool
 
 	mu      sync.Mutex
 	query   int64

@@ -25,6 +25,20 @@ type statementPins struct {
 	entries pins[entryID, entry]
 	heads   pins[branchID, *catalog.Head]
 	keys    query.Keyring
+	ids     sync.Map // by catalog.Directory
+}
+
+// idOf spares resolving a directory's links for each question about it.
+func (s *statementPins) idOf(t catalog.Table) string {
+	dir, isDirectory := t.(catalog.Directory)
+	if !isDirectory {
+		return t.ID()
+	}
+	id, ok := s.ids.Load(dir)
+	if !ok {
+		id, _ = s.ids.LoadOrStore(dir, dir.ID())
+	}
+	return id.(string)
 }
 
 type branchID struct{ table, branch string }
@@ -59,10 +73,13 @@ func (p *pins[K, V]) get(ctx context.Context, key K, ask func() (V, error), isFi
 // pinnedTable is a table whose heads come from pins.
 type pinnedTable struct {
 	catalog.Table
-	heads *pins[branchID, *catalog.Head]
+	statement *statementPins
+	heads     *pins[branchID, *catalog.Head]
 	// outlasts says that the pins outlast a statement.
 	outlasts bool
 }
+
+func (t pinnedTable) ID() string { return t.statement.idOf(t.Table) }
 
 func (t pinnedTable) Head(ctx context.Context, env *query.Env, branch string) (*catalog.Head, error) {
 	head, err := t.heads.get(ctx, branchID{t.ID(), branch}, func() (*catalog.Head, error) { return t.Table.Head(ctx, env, branch) }, isWhole)
@@ -86,11 +103,11 @@ type view struct {
 }
 
 func (v view) pinForStatement(t catalog.Table) catalog.Table {
-	return pinnedTable{Table: t, heads: &v.statement.heads}
+	return pinnedTable{Table: t, statement: v.statement, heads: &v.statement.heads}
 }
 
 func (v view) pinForTransaction(t catalog.Table) catalog.Table {
-	return pinnedTable{Table: v.pinForStatement(t), heads: &v.heads, outlasts: true}
+	return pinnedTable{Table: v.pinForStatement(t), statement: v.statement, heads: &v.heads, outlasts: true}
 }
 
 // viewOf forgets the pins of earlier transactions and statements, and those that were read under other access rules.

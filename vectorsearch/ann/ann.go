@@ -19,10 +19,26 @@ const MaxOrdinals = 1 << 31
 // Index is the part of an index file that every search needs. Goroutines may share it. It holds no open file.
 type Index interface {
 	Info() Info
-	// Search returns the r.K nearest allowed vectors that it finds, or all if there are fewer, with ordinals for rows.
-	// f is the file that the index came from.
-	Search(ctx context.Context, env *query.Env, f fileio.File, r Request) ([]topk.Hit, error)
+	// Begin prepares a search whose rounds each give up to kept hits, which is at least r.K.
+	Begin(r Request, kept int) Search
 }
+
+// Search goes through an index in rounds, the most promising part first.
+type Search interface {
+	// Next returns the nearest allowed vectors that it finds in the next part, with ordinals for rows. It may leave out those
+	// beyond bound, which may be NaN. f is the file that the index came from.
+	Next(ctx context.Context, env *query.Env, f fileio.File, bound float32) ([]topk.Hit, Rest, error)
+}
+
+// Rest says whether a search has further rounds.
+type Rest uint8
+
+// The answers.
+const (
+	Nothing  Rest = iota
+	Optional      // worth searching if neighbours are still turning up
+	Required
+)
 
 // Info describes an index.
 type Info struct {

@@ -62,7 +62,11 @@ type fakeIndex struct {
 
 func (f fakeIndex) Info() ann.Info { return ann.Info{Dimension: 1, Exact: !f.estimates, Refine: 2} }
 
-func (f fakeIndex) Search(_ context.Context, _ *query.Env, _ fileio.File, r ann.Request) (hits []topk.Hit, _ error) {
+func (f fakeIndex) Begin(r ann.Request, _ int) ann.Search {
+	return ann.Once(func(context.Context, *query.Env, fileio.File) ([]topk.Hit, error) { return f.search(r) })
+}
+
+func (f fakeIndex) search(r ann.Request) (hits []topk.Hit, _ error) {
 	for _, id := range f.ids {
 		hits = append(hits, topk.Hit{Row: id})
 	}

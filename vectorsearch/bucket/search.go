@@ -2,6 +2,7 @@ package bucket
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"duckdb-paimon-go/paimon/fault"
@@ -106,35 +107,32 @@ func (s *search) probe(ctx context.Context, env *query.Env) ([]Rows, error) {
 	for _, b := range s.segments {
 		most, bytes = max(most, s.candidates(b.Index.Info())), bytes+b.Entry.Size
 	}
-	estimated := topk.New(most)
-	share := *env
-	share.Threads = max(env.Threads/len(s.segments), 1)
-	err := env.Parallel(ctx, len(s.segments), func(ctx context.Context, i int) error {
-		b := s.segments[i]
-		f := fileio.Lazy(env.FS, b.Entry.Path, b.Entry.Size)
-		defer f.Close()
-		info := b.Index.Info()
-		hits, err := b.Index.Search(ctx, &share, f, ann.Request{
-			Query: s.Query, K: int(min(int64(s.candidates(info)), b.mask.Allowed)), Mask: b.mask,
-			NProbe: s.NProbe, LSearch: s.LSearch, Budget: int64(float64(s.Budget) * float64(b.Entry.Size) / float64(max(bytes, 1))),
-		})
-		if fault.Fatal(err) {
-			return err
-		} else if err != nil {
-			return &SegmentError{b.Segment, err}
+	parts := make([]*ann.Part, len(s.segments))
+	for i, b := range s.segments {
+		parts[i] = &ann.Part{
+			Index: b.Index, Open: func() fileio.File { return fileio.Lazy(env.FS, b.Entry.Path, b.Entry.Size) },
+			Request: ann.Request{
+				Query: s.Query, K: int(min(int64(s.candidates(b.Index.Info())), s.live)), Mask: b.mask,
+				NProbe: s.NProbe, LSearch: s.LSearch, Budget: int64(float64(s.Budget) * float64(b.Entry.Size) / float64(max(bytes, 1))),
+			},
 		}
-		if err := b.locate(ctx, hits); err != nil {
-			return err
+	}
+	if err := ann.Together(ctx, env, parts); err != nil {
+		if i := slices.IndexFunc(parts, func(p *ann.Part) bool { return errors.Is(p.Err, err) }); i >= 0 && !fault.Fatal(err) {
+			return nil, &SegmentError{s.segments[i].Segment, err}
 		}
-		if s.trusts(info) {
-			s.nearest.Add(hits...)
-		} else {
-			estimated.Add(hits...)
-		}
-		return nil
-	})
-	if err != nil {
 		return nil, err
+	}
+	estimated := topk.New(most)
+	for i, b := range s.segments {
+		if err := b.locate(ctx, parts[i].Hits); err != nil {
+			return nil, err
+		}
+		if s.trusts(b.Index.Info()) {
+			s.nearest.Add(parts[i].Hits...)
+		} else {
+			estimated.Add(parts[i].Hits...)
+		}
 	}
 	return RowsOf(ctx, estimated.Hits())
 }

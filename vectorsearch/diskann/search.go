@@ -23,11 +23,16 @@ const (
 	batchNodes = 1024
 )
 
-// Search implements ann.Index.
-//
-// A walk passes through masked nodes, and is wider in proportion. Where that would compute more distances than there
+// Begin implements ann.Index.
+func (ix *Index) Begin(r ann.Request, _ int) ann.Search {
+	return ann.Once(func(ctx context.Context, env *query.Env, f fileio.File) ([]topk.Hit, error) {
+		return ix.search(ctx, env, f, r)
+	})
+}
+
+// search walks the graph. A walk passes through masked nodes, and is wider in proportion. Where that would compute more distances than there
 // are allowed nodes, or finds too few of them, the codes of all allowed nodes are scanned instead.
-func (ix *Index) Search(ctx context.Context, env *query.Env, f fileio.File, r ann.Request) ([]topk.Hit, error) {
+func (ix *Index) search(ctx context.Context, env *query.Env, f fileio.File, r ann.Request) ([]topk.Hit, error) {
 	if int64(ix.highest) >= r.Mask.Ordinals {
 		return nil, fault.Corrupt(f.Path(), "it holds id %d, but covers only %d rows", ix.highest, r.Mask.Ordinals)
 	}

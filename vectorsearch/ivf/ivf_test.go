@@ -143,7 +143,7 @@ func TestOnlyProbedListsAreReadAndOnlyOnce(t *testing.T) {
 	r := ann.Request{Query: metric.L2.From(make(floats, 8)), K: 1, NProbe: 3, Mask: ann.NewMask(4000, rowset.Span(0, 4000)), Budget: 1 << 20}
 	for _, want := range []int64{3, 0} {
 		before := env.Stats.Report().Requests
-		if _, err := index.Search(t.Context(), env, f, r); err != nil || env.Stats.Report().Requests-before != want {
+		if _, err := anntest.SearchOpen(t, index, env, f, r); err != nil || env.Stats.Report().Requests-before != want {
 			t.Errorf("%d requests, want %d: %v", env.Stats.Report().Requests-before, want, err)
 		}
 	}
@@ -161,7 +161,7 @@ func TestALargePlainListIsKeptOnceItIsPopular(t *testing.T) {
 	}
 	r := ann.Request{Query: metric.L2.From(floats{3, 1}), K: 1, Mask: ann.NewMask(count, rowset.Span(0, count)), Budget: 1 << 20}
 	for misses := range missesBeforeKeeping + 2 {
-		hits, err := index.Search(t.Context(), env, f, r)
+		hits, err := anntest.SearchOpen(t, index, env, f, r)
 		anntest.Want(t, hits, err, []int64{7}, floats{1})
 		if kept := env.Cache.Used() > 0; kept != (misses >= missesBeforeKeeping) || !slices.Equal(hits[0].Vector, floats{3, 0}) {
 			t.Errorf("after %d misses: found %v, and kept the list: %v", misses, hits[0].Vector, kept)

@@ -46,9 +46,12 @@ type list struct {
 	ids    []uint32
 	codes  []byte
 	floats []float32
+	sketch sketch // of long ivf-sq codes
 }
 
-func (l *list) bytes() int64 { return int64(4*len(l.ids) + len(l.codes) + 4*len(l.floats)) }
+func (l *list) bytes() int64 {
+	return int64(4*len(l.ids) + len(l.codes) + 4*len(l.floats) + l.sketch.bytes())
+}
 
 // readList reads list number n with one request, into a buffer of its room, which it may keep.
 func (ix *Index) readList(f fileio.File, n int, buffer []byte) (*list, error) {

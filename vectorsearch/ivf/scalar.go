@@ -18,6 +18,7 @@ import (
 type scalar struct {
 	*Index
 	bounds []float32 // for each list, what code 0 stands for and then what each step adds
+	mean   []float32 // nil unless lists get sketches
 }
 
 func openScalar(ix *Index, h ann.Header, s *ann.Sections) error {
@@ -41,6 +42,9 @@ func openScalar(ix *Index, h ann.Header, s *ann.Sections) error {
 			minima[i], maxima[i] = centre+minima[i], (maxima[i]-minima[i])/255
 		}
 	}
+	if dimension >= leastSketched {
+		c.mean, ix.info.Bytes = ix.meanOfCentroids(), 4*dimension
+	}
 	ix.coding, ix.info.Refine = c, ann.RefineFor(8)
 	return nil
 }
@@ -59,6 +63,9 @@ func (c *scalar) decode(_ string, n int, data []byte, l *list) error {
 	full := copy(l.codes, data[:(count-narrow)*d])
 	for i := 0; narrow > 0 && i < d; i++ {
 		copy(l.codes[full+i*blockRows:], data[full+i*narrow:][:narrow])
+	}
+	if c.mean != nil {
+		l.sketch = c.sketchOf(n, l)
 	}
 	if c.info.Metric != metric.Cosine {
 		return nil

@@ -52,3 +52,12 @@ func accumulateAVX2(sums []float64, values []float32, factor float64)
 
 //go:noescape
 func toBytesAVX2(values []float32, origin []float32, scales []float32, out []byte)
+
+//go:noescape
+func absCodesAVX2(offsets []float32, steps []float32, codes []byte, out *[32]float32)
+
+//go:noescape
+func signsAVX2(thresholds []byte, codes []byte, out []byte)
+
+//go:noescape
+func sumTablesAVX2(tables []byte, signs []byte, out *[32]uint32)

@@ -1178,3 +1178,177 @@ test:
 	JL   step
 	VZEROUPPER
 	RET
+
+// func absCodesAVX2(offsets []float32, steps []float32, codes []byte, out *[32]float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·absCodesAVX2(SB), NOSPLIT, $0-80
+	MOVQ   offsets_len+8(FP), AX
+	MOVQ   codes_base+48(FP), CX
+	MOVQ   out+72(FP), DX
+	MOVQ   offsets_base+0(FP), BX
+	MOVQ   steps_base+24(FP), SI
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	XORQ   DI, DI
+
+component:
+	VBROADCASTSS (BX)(DI*4), Y0
+	VBROADCASTSS (SI)(DI*4), Y1
+	VPMOVZXBD    (CX), Y6
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  Y0, Y1, Y6
+	VPSLLD       $0x01, Y6, Y6
+	VPSRLD       $0x01, Y6, Y6
+	VADDPS       Y6, Y2, Y2
+	VPMOVZXBD    8(CX), Y6
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  Y0, Y1, Y6
+	VPSLLD       $0x01, Y6, Y6
+	VPSRLD       $0x01, Y6, Y6
+	VADDPS       Y6, Y3, Y3
+	VPMOVZXBD    16(CX), Y6
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  Y0, Y1, Y6
+	VPSLLD       $0x01, Y6, Y6
+	VPSRLD       $0x01, Y6, Y6
+	VADDPS       Y6, Y4, Y4
+	VPMOVZXBD    24(CX), Y6
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  Y0, Y1, Y6
+	VPSLLD       $0x01, Y6, Y6
+	VPSRLD       $0x01, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	ADDQ         $0x20, CX
+	INCQ         DI
+	CMPQ         DI, AX
+	JL           component
+	VMOVUPS      Y2, (DX)
+	VMOVUPS      Y3, 32(DX)
+	VMOVUPS      Y4, 64(DX)
+	VMOVUPS      Y5, 96(DX)
+	VZEROUPPER
+	RET
+
+// func signsAVX2(thresholds []byte, codes []byte, out []byte)
+// Requires: AVX, AVX2
+TEXT ·signsAVX2(SB), NOSPLIT, $0-72
+	MOVQ         thresholds_base+0(FP), AX
+	MOVQ         thresholds_len+8(FP), CX
+	MOVQ         codes_base+24(FP), DX
+	MOVQ         out_base+48(FP), BX
+	MOVL         $0x00000001, SI
+	VMOVD        SI, X0
+	VPBROADCASTB X0, Y0
+
+group:
+	VXORPS       Y1, Y1, Y1
+	VPBROADCASTB 7(AX), Y2
+	VMOVDQU      224(DX), Y3
+	VPSUBUSB     Y2, Y3, Y3
+	VPMINUB      Y0, Y3, Y3
+	VPADDB       Y1, Y1, Y1
+	VPADDB       Y3, Y1, Y1
+	VPBROADCASTB 6(AX), Y2
+	VMOVDQU      192(DX), Y3
+	VPSUBUSB     Y2, Y3, Y3
+	VPMINUB      Y0, Y3, Y3
+	VPADDB       Y1, Y1, Y1
+	VPADDB       Y3, Y1, Y1
+	VPBROADCASTB 5(AX), Y2
+	VMOVDQU      160(DX), Y3
+	VPSUBUSB     Y2, Y3, Y3
+	VPMINUB      Y0, Y3, Y3
+	VPADDB       Y1, Y1, Y1
+	VPADDB       Y3, Y1, Y1
+	VPBROADCASTB 4(AX), Y2
+	VMOVDQU      128(DX), Y3
+	VPSUBUSB     Y2, Y3, Y3
+	VPMINUB      Y0, Y3, Y3
+	VPADDB       Y1, Y1, Y1
+	VPADDB       Y3, Y1, Y1
+	VPBROADCASTB 3(AX), Y2
+	VMOVDQU      96(DX), Y3
+	VPSUBUSB     Y2, Y3, Y3
+	VPMINUB      Y0, Y3, Y3
+	VPADDB       Y1, Y1, Y1
+	VPADDB       Y3, Y1, Y1
+	VPBROADCASTB 2(AX), Y2
+	VMOVDQU      64(DX), Y3
+	VPSUBUSB     Y2, Y3, Y3
+	VPMINUB      Y0, Y3, Y3
+	VPADDB       Y1, Y1, Y1
+	VPADDB       Y3, Y1, Y1
+	VPBROADCASTB 1(AX), Y2
+	VMOVDQU      32(DX), Y3
+	VPSUBUSB     Y2, Y3, Y3
+	VPMINUB      Y0, Y3, Y3
+	VPADDB       Y1, Y1, Y1
+	VPADDB       Y3, Y1, Y1
+	VPBROADCASTB (AX), Y2
+	VMOVDQU      (DX), Y3
+	VPSUBUSB     Y2, Y3, Y3
+	VPMINUB      Y0, Y3, Y3
+	VPADDB       Y1, Y1, Y1
+	VPADDB       Y3, Y1, Y1
+	VMOVDQU      Y1, (BX)
+	ADDQ         $0x08, AX
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x20, BX
+	SUBQ         $0x08, CX
+	JG           group
+	VZEROUPPER
+	RET
+
+// func sumTablesAVX2(tables []byte, signs []byte, out *[32]uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·sumTablesAVX2(SB), NOSPLIT, $0-56
+	MOVQ         tables_base+0(FP), AX
+	MOVQ         tables_len+8(FP), CX
+	MOVQ         signs_base+24(FP), DX
+	MOVQ         out+48(FP), BX
+	MOVL         $0x0000000f, SI
+	VMOVD        SI, X0
+	VPBROADCASTB X0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	XORQ         SI, SI
+
+group:
+	PREFETCHT0     1024(DX)(SI*1)
+	VMOVDQU        (DX)(SI*1), Y3
+	VPSRLW         $0x04, Y3, Y4
+	VPAND          Y0, Y3, Y3
+	VPAND          Y0, Y4, Y4
+	VBROADCASTI128 (AX)(SI*1), Y5
+	VBROADCASTI128 16(AX)(SI*1), Y6
+	VPSHUFB        Y3, Y5, Y3
+	VPSHUFB        Y4, Y6, Y4
+	VPADDB         Y4, Y3, Y3
+	VPADDW         Y3, Y1, Y1
+	VPSRLW         $0x08, Y3, Y3
+	VPADDW         Y3, Y2, Y2
+	ADDQ           $0x20, SI
+	CMPQ           SI, CX
+	JL             group
+	VPSLLW         $0x08, Y2, Y3
+	VPSUBW         Y3, Y1, Y1
+	VPUNPCKLWD     Y2, Y1, Y3
+	VPUNPCKHWD     Y2, Y1, Y4
+	VEXTRACTI128   $0x01, Y3, X5
+	VEXTRACTI128   $0x01, Y4, X6
+	VPMOVZXWD      X3, Y3
+	VPADDD         (BX), Y3, Y3
+	VMOVDQU        Y3, (BX)
+	VPMOVZXWD      X4, Y4
+	VPADDD         32(BX), Y4, Y4
+	VMOVDQU        Y4, 32(BX)
+	VPMOVZXWD      X5, Y5
+	VPADDD         64(BX), Y5, Y5
+	VMOVDQU        Y5, 64(BX)
+	VPMOVZXWD      X6, Y6
+	VPADDD         96(BX), Y6, Y6
+	VMOVDQU        Y6, 96(BX)
+	VZEROUPPER
+	RET

@@ -74,14 +74,9 @@ func (h *Heap) Bound() float32 { return math.Float32frombits(h.bound.Load()) }
 
 // Offer considers rows at these distances. It calls hit, which need not set Distance, only for those that may enter.
 func (h *Heap) Offer(distances []float32, hit func(i int) Hit) {
-	h.OfferWithin(h.Bound(), distances, hit)
-}
-
-// OfferWithin is Offer that also leaves out what lies beyond another heap's Bound.
-func (h *Heap) OfferWithin(limit float32, distances []float32, hit func(i int) Hit) {
 	bound := h.Bound()
 	first := 0
-	for first < len(distances) && (distances[first] > limit || distances[first] > bound) {
+	for first < len(distances) && distances[first] > bound {
 		first++
 	}
 	if first == len(distances) {
@@ -90,7 +85,7 @@ func (h *Heap) OfferWithin(limit float32, distances []float32, hit func(i int) H
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for i := first; i < len(distances); i++ {
-		if distances[i] > limit || distances[i] > bound {
+		if distances[i] > bound {
 			continue
 		}
 		found := hit(i)

@@ -19,8 +19,8 @@ const (
 	// A look-up wants at most a batch of rows, and at most one in so many. It is the only work of its host thread, or
 	// nearly, so it shares out its pages among goroutines.
 	lookupRarity = 16
-	// Chunks of fewer bytes than this, together, are decoded before another goroutine has woken up.
-	parallelBytes = 128 << 10
+	// Pages of fewer bytes than this, together, are decoded before another goroutine has woken up.
+	parallelBytes = 64 << 10
 	// Rows that lie closer than this are likely to share their pages.
 	partRows = 2048
 )
@@ -68,7 +68,7 @@ func (f *file) Read(_ context.Context, fields []types.Field, rows rowset.Set) (c
 	}
 	var count, bytes int64
 	for group, within := range f.groupsOf(rows) {
-		size, err := s.check(group)
+		size, err := s.check(group, len(within))
 		if err != nil {
 			return nil, err
 		}
@@ -83,8 +83,8 @@ func (f *file) Read(_ context.Context, fields []types.Field, rows rowset.Set) (c
 	return s, nil
 }
 
-// check refuses a row group that cannot be read, and returns the bytes of its wanted chunks.
-func (s *stream) check(group *meta.RowGroup) (bytes int64, err error) {
+// check refuses a row group that cannot be read, and returns about the bytes to decompress for so many ranges of its rows.
+func (s *stream) check(group *meta.RowGroup, ranges int) (bytes int64, err error) {
 	for _, b := range s.bindings {
 		for _, l := range b.leaves {
 			switch chunk := &group.Chunks[l.node.Column]; {
@@ -94,6 +94,8 @@ func (s *stream) check(group *meta.RowGroup) (bytes int64, err error) {
 				return 0, s.file.unsupported("column %s is compressed with codec %v", l.node.Path(), chunk.Codec)
 			case chunk.Length == 0:
 				return 0, s.file.corrupt("column %s has no pages", l.node.Path())
+			case chunk.DataPages > ranges && !s.file.io.waits:
+				bytes += chunk.Length / int64(chunk.DataPages) * int64(ranges)
 			default:
 				bytes += chunk.Length
 			}

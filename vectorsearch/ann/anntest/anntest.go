@@ -12,6 +12,7 @@ import (
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/paimontest"
+	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/vectorsearch/ann"
 	"duckdb-paimon-go/vectorsearch/topk"
@@ -56,8 +57,20 @@ func Search[T ann.Index](t testing.TB, open func(fileio.File) (T, error), data [
 	}
 	info := index.Info()
 	r.Query = info.Metric.From(slices.Concat(vector, make([]float32, info.Dimension))[:info.Dimension])
-	return index.Search(t.Context(), paimontest.Env(t), f, r)
+	return SearchOpen(t, index, paimontest.Env(t), f, r)
 }
+
+// SearchOpen returns the r.K nearest that an open index finds, in order.
+func SearchOpen(t testing.TB, index ann.Index, env *query.Env, f fileio.File, r ann.Request) ([]topk.Hit, error) {
+	p := &ann.Part{Index: index, Request: r, Open: func() fileio.File { return unclosed{f} }}
+	err := ann.Together(t.Context(), env, []*ann.Part{p})
+	slices.SortFunc(p.Hits, topk.Compare)
+	return p.Hits[:min(len(p.Hits), r.K)], err
+}
+
+type unclosed struct{ fileio.File }
+
+func (unclosed) Close() error { return nil }
 
 // Want fails unless hits are these rows at these distances.
 func Want(t testing.TB, hits []topk.Hit, err error, rows []int64, distances []float32) {

@@ -60,6 +60,9 @@ func main() {
 	weighKernel()
 	accumulateKernel()
 	toBytesKernel()
+	absKernel()
+	signsKernel()
+	sumTablesKernel()
 	Generate()
 }
 

@@ -1,0 +1,87 @@
+package ann
+
+import (
+	"context"
+	"slices"
+
+	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/vectorsearch/topk"
+)
+
+// Part is a search of one index, among others of the same rows' table.
+type Part struct {
+	Index   Index
+	Request Request
+	// Open returns the index's file, for one round.
+	Open func() fileio.File
+	// Hits are at least those of the index's that are among the Request.K nearest of all parts, in no order.
+	Hits []topk.Hit
+	// Err is set if the part has failed.
+	Err error
+
+	search Search
+	rest   Rest
+	latest []topk.Hit
+}
+
+// Searches go on, where they may, while the last round found more than one in `rarity` of the best hits. A round doubles a
+// search, and all later ones together would find about a third as many. It takes `witnesses` hits to tell.
+const rarity, witnesses = 16, 48
+
+// Together searches indexes in rounds. Each round is told how near a hit must be after those before it, so the outcome
+// does not depend on the timing of threads, and many small indexes cost little more than one large one.
+func Together(ctx context.Context, env *query.Env, parts []*Part) error {
+	kept := 1
+	for _, p := range parts {
+		if kept = max(kept, p.Request.K); p.Request.NProbe == 0 {
+			kept = max(kept, witnesses)
+		}
+	}
+	for _, p := range parts {
+		p.search = p.Index.Begin(p.Request, kept)
+	}
+	best := topk.New(kept)
+	for active := slices.Clone(parts); len(active) > 0; {
+		if err := round(ctx, env, active, best.Bound()); err != nil {
+			return err
+		}
+		for _, p := range active {
+			best.Add(p.latest...)
+		}
+		newcomers, last := 0, topk.Key(best.Bound())
+		for _, p := range active {
+			for _, hit := range p.latest {
+				if topk.Key(hit.Distance) <= last {
+					p.Hits = append(p.Hits, hit)
+				}
+				if topk.Key(hit.Distance) < last {
+					newcomers++
+				}
+			}
+		}
+		active = slices.DeleteFunc(active, func(p *Part) bool { return p.rest == Nothing || p.rest == Optional && newcomers*rarity <= kept })
+	}
+	return nil
+}
+
+func round(ctx context.Context, env *query.Env, parts []*Part, bound float32) error {
+	share := *env
+	share.Threads = max(env.Threads/len(parts), 1)
+	return env.Parallel(ctx, len(parts), func(ctx context.Context, i int) error {
+		p := parts[i]
+		f := p.Open()
+		defer f.Close()
+		p.latest, p.rest, p.Err = p.search.Next(ctx, &share, f, bound)
+		return p.Err
+	})
+}
+
+// Once is a search of one round.
+type Once func(ctx context.Context, env *query.Env, f fileio.File) ([]topk.Hit, error)
+
+// Next implements Search.
+func (search Once) Next(ctx context.Context, env *query.Env, f fileio.File, _ float32) ([]topk.Hit, Rest, error) {
+	hits, err := search(ctx, env, f)
+	return hits, Nothing, err
+}

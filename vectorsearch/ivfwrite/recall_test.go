@@ -1,0 +1,86 @@
+package ivfwrite
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"duckdb-paimon-go/vectorsearch/metric"
+	"duckdb-paimon-go/vectorsearch/topk"
+)
+
+// spread returns vectors that vary in so many directions, and then by shape.
+func spread(n, dimension, directions int, shape func(c int, v float32) float32) (d data) {
+	random := rand.New(rand.NewPCG(uint64(dimension), uint64(directions)))
+	axes := make([]float32, directions*dimension)
+	for i := range axes {
+		axes[i] = float32(random.NormFloat64())
+	}
+	for range n {
+		vector := make([]float32, dimension)
+		for axis := range slices.Chunk(axes, dimension) {
+			weight := float32(random.NormFloat64())
+			for c := range vector {
+				vector[c] += weight * axis[c]
+			}
+		}
+		for c, v := range vector {
+			vector[c] = shape(c, v)
+		}
+		d = append(d, vector)
+	}
+	return d
+}
+
+func plainly(_ int, v float32) float32 { return v }
+
+// A search for all rows rules out none, so its first are what the codes give.
+func TestASketchRulesOutNoneOfTheNearest(t *testing.T) {
+	const rows, queries, dimension, k = 2000, 8, 515, 10
+	repeated := spread(rows+queries, 5, 5, plainly)
+	for i, vector := range repeated {
+		repeated[i] = slices.Repeat(vector, dimension/5)
+	}
+	for name, d := range map[string]data{
+		"even":     spread(rows+queries, dimension, 12, plainly),
+		"far away": spread(rows+queries, dimension, 12, func(_ int, v float32) float32 { return v + 30 }),
+		"sparse":   spread(rows+queries, dimension, 12, func(_ int, v float32) float32 { return max(v-5, 0) }),
+		"lopsided": spread(rows+queries, dimension, 12, func(c int, v float32) float32 { return v * float32(1+30*(c/511)) }),
+		"repeated": repeated,
+	} {
+		for _, m := range []metric.Metric{metric.L2, metric.InnerProduct, metric.Cosine} {
+			file := d[:rows].write(t, Options{Type: "ivf-sq", Metric: m, Dimension: dimension, Lists: 16}, 2, 1<<30)
+			for _, query := range d[rows:] {
+				got, want := d[:rows].search(t, file, query, 2*k, 16)[:k], d[:rows].search(t, file, query, rows, 16)[:k]
+				if !slices.EqualFunc(got, want, func(a, b topk.Hit) bool { return topk.Compare(a, b) == 0 }) {
+					t.Errorf("%s, %v: got %v, want %v", name, m, got, want)
+				}
+			}
+		}
+	}
+}
+
+func TestADefaultProbeWidensWhereNeighboursAreScattered(t *testing.T) {
+	const rows, queries, dimension, k, lists, least = 8000, 30, 48, 10, 100, 20
+	d := spread(rows+queries, dimension, 4*dimension, plainly)
+	file := d[:rows].write(t, Options{Type: "ivf-flat", Dimension: dimension, Lists: lists}, 2, 1<<30)
+	recall := func(probe int) (found float64) {
+		for _, query := range d[rows:] {
+			distances := make([]float64, rows)
+			for i := range distances {
+				distances[i] = distance(metric.L2, query, d[i])
+			}
+			kth := slices.SortedFunc(slices.Values(distances), cmp.Compare)[k-1]
+			for _, hit := range d[:rows].search(t, file, query, k, probe) {
+				if distances[hit.Row] <= kth {
+					found++
+				}
+			}
+		}
+		return found / (k * queries)
+	}
+	if fixed, widened := recall(least), recall(0); fixed > 0.85 || widened < 0.97 {
+		t.Errorf("%d lists recall %.2f, and the default %.2f", least, fixed, widened)
+	}
+}
