@@ -24,6 +24,21 @@ const ArrowType &MemberOf(const ArrowType &type, idx_t i) {
 	return type.GetTypeInfo<ArrowStructInfo>().GetChild(i);
 }
 
+// Indices that lie in a batch, which lives as long as any copy of them.
+SelectionVector Borrow(const sel_t *indices, idx_t count, const shared_ptr<ArrowArrayWrapper> &batch) {
+	struct Borrowed : SelectionData {
+		Borrowed() : SelectionData(1) {}
+		shared_ptr<ArrowArrayWrapper> batch;
+	};
+	// It is never destroyed, since a vector may outlive static objects.
+	static auto &idle = *new Allocator([](auto, auto) -> data_ptr_t { return nullptr; }, [](auto, auto, auto) {},
+	                                   [](auto, auto, auto, auto) -> data_ptr_t { return nullptr; }, nullptr);
+	auto data = make_buffer<Borrowed>();
+	data->batch = batch;
+	data->owned_data = AllocatedData(idle, data_ptr_cast(const_cast<sel_t *>(indices)), count * sizeof(sel_t));
+	return SelectionVector(buffer_ptr<SelectionData>(std::move(data)));
+}
+
 } // namespace
 
 ResultColumn::ResultColumn(ClientContext &context, ArrowSchema &schema)
@@ -107,9 +122,10 @@ void BatchReader::ReadIndices(const Source &source, idx_t offset, idx_t count, V
 	auto &entries = source.dictionary->data;
 	auto null_entry = NumericCast<sel_t>(array.dictionary->length);
 	auto start = NumericCast<idx_t>(array.offset) + offset;
-	SelectionVector indices(count);
-	std::copy_n(static_cast<const sel_t *>(array.buffers[1]) + start, count, indices.data());
+	auto stored = static_cast<const sel_t *>(array.buffers[1]) + start;
+	auto indices = array.null_count == 0 ? Borrow(stored, count, source.state->owned_data) : SelectionVector(count);
 	if (array.null_count != 0) {
+		std::copy_n(stored, count, indices.data());
 		ValidityMask valid(count);
 		ReadValidity(array, offset, count, valid);
 		ForEachBit(valid, count, false, [data = indices.data(), null_entry](idx_t i) { data[i] = null_entry; });

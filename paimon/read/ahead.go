@@ -6,7 +6,6 @@ import (
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/deletion"
-	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
 )
@@ -29,7 +28,7 @@ func (r *Reader) Opener(units []Unit) func(ctx context.Context, i int) (column.S
 
 // ReadAhead returns what Opener does before it opens the ith of units.
 func (r *Reader) ReadAhead(units []Unit) func(ctx context.Context, i int) {
-	if len(units) == 0 || !fileio.CostOf(units[0].Split.Table.Path).Waits {
+	if len(units) == 0 || !isRemote(units[0].Split) {
 		return func(context.Context, int) {}
 	}
 	windows := windowsOf(units)

@@ -3,9 +3,11 @@ package read
 import (
 	"bytes"
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/rowfilter"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/types"
@@ -31,6 +33,9 @@ func (s *lateMaterializer) narrow(ctx context.Context, m member, fields []types.
 		return rows, nil
 	}
 	filter, _ := m.mapping.Filter(m.filter, m.split.Bucket.Partition)
+	if isRemote(m.split) && !picksValues(filter) { // an attempt costs waits
+		return rows, nil
+	}
 	tests := rowfilter.New(filter, m.mapping.Stored)
 	if tests == nil || 2*widthOf(tests.Fields) > widthOf(fields) || s.units.Add(1)%(1<<min(s.misses.Load(), 4)) != 0 {
 		return rows, nil
@@ -47,6 +52,14 @@ func (s *lateMaterializer) narrow(ctx context.Context, m member, fields []types.
 	}
 	s.misses.Store(0)
 	return passing, nil
+}
+
+// picksValues reports whether a filter asks for more than ranges. Few rows are in a range that statistics have not narrowed.
+func picksValues(p *predicate.P) bool {
+	if p == nil || !p.IsLeaf() {
+		return p != nil && slices.ContainsFunc(p.Children, picksValues)
+	}
+	return !slices.Contains([]predicate.Op{predicate.Less, predicate.LessEq, predicate.Greater, predicate.GreaterEq, predicate.NotIn, predicate.NotNull}, p.Op)
 }
 
 // passing returns those of rows that pass a rowfilter. It gives up once more than half do, or more than one run in so many.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/types"
@@ -22,6 +23,8 @@ const (
 	leastWork = 32_000
 	// mostWork keeps the last units short, and little waiting behind a slow one where order is kept.
 	mostWork = 400_000
+	// remoteUnits is how many times that a unit may be where each costs requests for its pages and its dictionaries.
+	remoteUnits = 4
 	// seekWork is the cost of reaching a row far from the previous one: half of a page.
 	seekWork = 10_000
 	// rowBytes is the size above which a row counts as several.
@@ -44,9 +47,15 @@ func (r *Reader) Units(splits []plan.Split) []Unit {
 		}
 		total += work[i]
 	}
-	threads := int64(r.env.Threads)
-	rounds := max(ceilDiv(total, threads*mostWork), min(threads, 2))
+	threads, most := int64(r.env.Threads), int64(mostWork)
+	if len(splits) > 0 && isRemote(&splits[0]) {
+		most *= remoteUnits
+	}
+	rounds := max(ceilDiv(total, threads*most), min(threads, 2))
 	size := max(ceilDiv(total, threads*rounds), leastWork, total/mostCuts)
+	if most > mostWork {
+		size += size / 4 // so that files of about that size stay whole
+	}
 
 	units := make([]Unit, 0, len(splits))
 	for i := range splits {
@@ -61,6 +70,8 @@ func (r *Reader) Units(splits []plan.Split) []Unit {
 	}
 	return units
 }
+
+func isRemote(s *plan.Split) bool { return s.Table != nil && fileio.CostOf(s.Table.Path).Waits }
 
 func ceilDiv(n, d int64) int64 { return (n + d - 1) / d }
 

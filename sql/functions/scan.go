@@ -125,5 +125,6 @@ func readPlan(ctx context.Context, env *query.Env, p *plan.Plan, request Request
 		return nil, err
 	}
 	units := reader.Units(p.Splits)
-	return &Source{Units: len(units), Open: reader.Opener(units)}, nil
+	primer := reader.Primer(units)
+	return &Source{Units: len(units), Open: primer.Open, Close: primer.Close}, nil
 }

@@ -24,6 +24,7 @@ type chunkReader struct {
 	chunk  *meta.Chunk
 	wanted rowset.Set // every row that will be asked for
 	in     input
+	front  input // the dictionary page, if that was fetched ahead
 	page   page
 
 	started bool
@@ -111,18 +112,23 @@ func (r *chunkReader) pageAt(ctx context.Context, location meta.Extent) (p store
 	return p, nil
 }
 
-// fetchWithDictionary asks for the first page of a remote look-up, and for the dictionary that it is likely to need, at once.
+// fetchWithDictionary asks for the first remote page, and for the dictionary that it is likely to need, at once.
+// A scan spares a large one, since the pages of such a column tend to give it up.
 func (r *chunkReader) fetchWithDictionary(ctx context.Context, page meta.Extent) error {
-	if !r.file.io.waits || !r.io.lookup || r.dictionaryLength == 0 || r.in.held != nil {
+	if !r.file.io.waits || r.dictionaryLength == 0 || r.in.held != nil || !r.io.lookup && r.dictionaryLength > r.io.gap {
 		return nil
 	}
 	beside := *r
 	return r.file.env.Overlap(ctx, r.file.source.Path(), func(context.Context) error {
 		_, err := r.in.get(page, r.wantedUpTo())
 		return err
-	}, func(ctx context.Context) error {
-		d, _ := beside.cachedDictionary(ctx) // a failure counts only if the page does need it
-		d.release()
+	}, func(ctx context.Context) error { // a failure counts only if the page does need it
+		if r.io.lookup {
+			d, _ := beside.cachedDictionary(ctx)
+			d.release()
+		} else if _, kept := beside.kept(r.chunk.Offset); !kept {
+			_, _ = r.front.get(meta.Extent{Offset: r.chunk.Offset, Length: r.dictionaryLength}, 0)
+		}
 		return nil
 	})
 }
@@ -178,15 +184,26 @@ func (r *chunkReader) step(row int64) (err error) {
 
 // ahead returns how far to read along with e, so that the next header at least comes with it.
 func (r *chunkReader) ahead(e meta.Extent) int64 {
-	return min(r.chunk.End(), max(e.Offset+r.io.readAhead, e.End()+r.io.gap))
+	return r.upTo(max(e.Offset+r.io.readAhead, e.End()+r.io.gap))
+}
+
+// upTo returns where a read should end instead of at an offset. A short rest is not worth waiting for again.
+func (r *chunkReader) upTo(offset int64) int64 {
+	if rest := r.chunk.End() - offset; rest < 0 || r.file.io.waits && !r.io.lookup && rest < r.io.readAhead/2 {
+		return r.chunk.End()
+	}
+	return offset
 }
 
 // header reads the header of a page that lies within the chunk. Its length is not known, and statistics can make it long.
 func (r *chunkReader) header(in *input, offset int64) (meta.PageHeader, error) {
-	left := r.chunk.End() - offset
+	left, ahead := r.chunk.End()-offset, min(r.chunk.End(), offset+r.io.gap)
+	if in == &r.in && r.wanted.Covers(r.group.FirstRow, r.group.EndRow) { // the page will be wanted too
+		ahead = r.upTo(offset + r.io.readAhead)
+	}
 	for size := int64(32); ; size *= 8 {
 		e := meta.Extent{Offset: offset, Length: min(size, left)}
-		data, err := in.get(e, min(r.chunk.End(), offset+r.io.gap))
+		data, err := in.get(e, ahead)
 		if err != nil {
 			return meta.PageHeader{}, err
 		}
@@ -227,5 +244,6 @@ func (r *chunkReader) load(h *storedPage, first, end int64) error {
 
 func (r *chunkReader) close() {
 	r.in.close()
+	r.front.close()
 	r.page.free(r.file.env.Mem)
 }

@@ -33,7 +33,7 @@ func (s *stream) newColumnReader(b *binding, group *meta.RowGroup, rows rowset.S
 	for i := range b.leaves {
 		plan := &b.leaves[i]
 		chunk := &group.Chunks[plan.node.Column]
-		reader := chunkReader{file: f, io: &s.io, node: plan.node, group: group, chunk: chunk, wanted: rows, in: input{file: f}}
+		reader := chunkReader{file: f, io: &s.io, node: plan.node, group: group, chunk: chunk, wanted: rows, in: input{file: f}, front: input{file: f}}
 		c.leaves = append(c.leaves, &leaf{chunkReader: reader, plan: plan, mem: c.mem, lookup: s.lookup})
 		c.weight += chunk.Length
 	}

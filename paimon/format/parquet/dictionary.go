@@ -58,6 +58,9 @@ func (r *chunkReader) cachedDictionary(ctx context.Context) (*dictionary, error)
 // readDictionary reads the first page of the chunk, and leaves the current page as it is.
 func (r *chunkReader) readDictionary() (*dictionary, error) {
 	in := input{file: r.file, held: r.in.held, offset: r.in.offset}
+	if r.front.held != nil {
+		in.held, in.offset = r.front.held, r.front.offset
+	}
 	defer in.close()
 	h, err := r.firstPage(&in)
 	if err != nil {

@@ -278,6 +278,9 @@ var errTooLong = errors.New("too long")
 
 func (l *leaf) takeIndexed(spans []span) error {
 	first := spans[0].start
+	if l.keep && len(spans) == 1 {
+		return l.page.coded.Read(encoding.Cast[uint32](l.data.extend(l.mem, 4*(spans[0].end-first))), first)
+	}
 	all := l.page.indices.reset(l.mem, spans[len(spans)-1].end-first)
 	if err := l.page.coded.Read(all, first); err != nil {
 		return err
