@@ -27,7 +27,7 @@ type Part struct {
 
 // Searches go on, where they may, while the last round found more than one in `rarity` of the best hits. A round doubles a
 // search, and all later ones together would find about a third as many. It takes `witnesses` hits to tell.
-const rarity, witnesses = 16, 48
+const rarity, witnesses = 24, 48
 
 // Together searches indexes in rounds. Each round is told how near a hit must be after those before it, so the outcome
 // does not depend on the timing of threads, and many small indexes cost little more than one large one.

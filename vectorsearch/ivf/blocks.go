@@ -28,3 +28,11 @@ func scoreBlocks(l *list, rows []int32, s *scratch, score func(first int, out *b
 	}
 	return pick(out[:len(l.ids)], rows)
 }
+
+// rowAt returns the ith of rows, which are all if they are nil.
+func rowAt(rows []int32, i int) int {
+	if rows == nil {
+		return i
+	}
+	return int(rows[i])
+}

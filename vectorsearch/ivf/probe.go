@@ -75,9 +75,7 @@ func (p *probe) scan(n int, l *list, lasts bool) error {
 		p.sieve.compare(s.guesses, distances)
 	}
 	p.nearest.Offer(distances, func(i int) topk.Hit {
-		if rows != nil {
-			i = int(rows[i])
-		}
+		i = rowAt(rows, i)
 		hit := topk.Hit{Row: int64(l.ids[i])}
 		if d := p.info.Dimension; p.info.Exact {
 			if hit.Vector = l.floats[i*d:][:d]; !lasts {

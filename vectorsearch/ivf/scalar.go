@@ -3,6 +3,8 @@ package ivf
 import (
 	"math"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/vectorsearch/ann"
 	"duckdb-paimon-go/vectorsearch/metric"
@@ -10,7 +12,8 @@ import (
 )
 
 // scalar is ivf-sq, in which a component is centroid + min + code x (max - min) / 255. Codes are in blocks, the last of
-// which is narrower on disk. Under cosine, list.floats holds one over each row's norm, or 0.
+// which is narrower on disk; a list with a sketch keeps them row by row.
+// Under cosine, list.floats holds one over each row's norm, or 0.
 //
 //	 8  dimension i32     12  lists i32     16  metric u32     20  vectors i64
 //	28  bits u32, 8       32  flags u32, 3  36  min, max f32   44  reserved
@@ -58,22 +61,27 @@ func (c *scalar) layout() layout { return layout{rowBytes: int64(c.info.Dimensio
 
 func (c *scalar) decode(_ string, n int, data []byte, l *list) error {
 	d, count := c.info.Dimension, len(l.ids)
-	l.codes = make([]byte, paddedRows(count)*d)
-	narrow := count % blockRows
-	full := copy(l.codes, data[:(count-narrow)*d])
-	for i := 0; narrow > 0 && i < d; i++ {
-		copy(l.codes[full+i*blockRows:], data[full+i*narrow:][:narrow])
+	padded := paddedRows(count)
+	l.codes = make([]byte, padded*d)
+	if c.info.Metric == metric.Cosine {
+		l.floats = make([]float32, padded)
 	}
+	var sketcher *sketcher
 	if c.mean != nil {
-		l.sketch = c.sketchOf(n, l)
-	}
-	if c.info.Metric != metric.Cosine {
-		return nil
+		sketcher = c.newSketcher(n, &l.sketch, padded)
 	}
 	origin, steps := c.grid(n)
-	l.floats = make([]float32, paddedRows(count))
 	for first := 0; first < count; first += blockRows {
-		simd.SquaredCodes(origin, steps, l.codes[first*d:], (*blockSums)(l.floats[first:]))
+		block := fullBlock(data[first*d:min(first+blockRows, count)*d], d)
+		if l.floats != nil {
+			simd.SquaredCodes(origin, steps, block, (*blockSums)(l.floats[first:]))
+		}
+		if sketcher == nil {
+			copy(l.codes[first*d:], block)
+		} else {
+			sketcher.add(first, block)
+			simd.BlockToRows(block, l.codes[first*d:])
+		}
 	}
 	for i, squared := range l.floats {
 		if squared > 0 {
@@ -83,33 +91,59 @@ func (c *scalar) decode(_ string, n int, data []byte, l *list) error {
 	return nil
 }
 
+// fullBlock pads the last block of a list with zeros.
+func fullBlock(stored []byte, dimension int) []byte {
+	width := len(stored) / dimension
+	if width == blockRows {
+		return stored
+	}
+	block := make([]byte, blockRows*dimension)
+	for i := range dimension {
+		copy(block[i*blockRows:], stored[i*width:][:width])
+	}
+	return block
+}
+
 func (c *scalar) prepare(q *metric.Query) ([]float32, scorer) {
 	point := q.Indexed()
-	d := len(point)
 	return point, func(n int, l *list, rows []int32, s *scratch) []float32 {
 		origin, steps := c.grid(n)
-		terms := resize(&s.extra, d)
+		terms := resize(&s.extra, len(point))
 		if q.Metric == metric.L2 {
 			for i := range terms {
 				terms[i] = origin[i] - point[i]
 			}
-			return scoreBlocks(l, rows, s, func(first int, out *blockSums) {
-				simd.SquaredCodes(terms, steps, l.codes[first*d:], out)
-			})
+			return c.sum(l, rows, s,
+				func(codes []byte, out *blockSums) { simd.SquaredCodes(terms, steps, codes, out) },
+				func(codes []byte) float32 { return simd.SquaredCodeRow(terms, steps, codes) })
 		}
 		for i := range terms {
 			terms[i] = point[i] * steps[i]
 		}
-		base := dot(point, origin)
-		return scoreBlocks(l, rows, s, func(first int, out *blockSums) {
-			simd.DotCodes(terms, l.codes[first*d:], out)
-			for i, sum := range out {
-				if q.Metric == metric.Cosine {
-					out[i] = 1 - (base+sum)*l.floats[first+i]
-				} else {
-					out[i] = -(base + sum)
-				}
+		base, sums := dot(point, origin), c.sum(l, rows, s,
+			func(codes []byte, out *blockSums) { simd.DotCodes(terms, codes, out) },
+			func(codes []byte) float32 { return simd.DotCodeRow(terms, codes) })
+		for i, sum := range sums {
+			if sums[i] = -(base + sum); l.floats != nil {
+				sums[i] = 1 + sums[i]*l.floats[rowAt(rows, i)]
 			}
-		})
+		}
+		return sums
 	}
+}
+
+// sum applies a kernel to rows, in whichever way their codes lie. A sieve always names its rows.
+func (c *scalar) sum(l *list, rows []int32, s *scratch, ofBlock func([]byte, *blockSums), ofRow func([]byte) float32) []float32 {
+	d := c.info.Dimension
+	if c.mean == nil {
+		return scoreBlocks(l, rows, s, func(first int, out *blockSums) { ofBlock(l.codes[first*d:], out) })
+	}
+	out := resize(&s.distances, len(rows))
+	for i, row := range rows {
+		if i+1 < len(rows) {
+			simd.Prefetch(arrow.GetData[float32](l.codes[int(rows[i+1])*d&^3:][:d&^3]))
+		}
+		out[i] = ofRow(l.codes[int(row)*d:])
+	}
+	return out
 }

@@ -61,3 +61,9 @@ func signsAVX2(thresholds []byte, codes []byte, out []byte)
 
 //go:noescape
 func sumTablesAVX2(tables []byte, signs []byte, out *[32]uint32)
+
+//go:noescape
+func dotCodeRowAVX2(weights []float32, codes []byte) float32
+
+//go:noescape
+func squaredCodeRowAVX2(offsets []float32, steps []float32, codes []byte) float32

@@ -1352,3 +1352,96 @@ group:
 	VMOVDQU        Y6, 96(BX)
 	VZEROUPPER
 	RET
+
+// func dotCodeRowAVX2(weights []float32, codes []byte) float32
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·dotCodeRowAVX2(SB), NOSPLIT, $0-52
+	MOVQ   weights_len+8(FP), AX
+	MOVQ   codes_base+24(FP), CX
+	MOVQ   weights_base+0(FP), DX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	XORQ   BX, BX
+
+step:
+	CMPQ        BX, AX
+	JGE         sum
+	VPMOVZXBD   (CX)(BX*1), Y4
+	VCVTDQ2PS   Y4, Y4
+	VFMADD231PS (DX)(BX*4), Y4, Y0
+	VPMOVZXBD   8(CX)(BX*1), Y4
+	VCVTDQ2PS   Y4, Y4
+	VFMADD231PS 32(DX)(BX*4), Y4, Y1
+	VPMOVZXBD   16(CX)(BX*1), Y4
+	VCVTDQ2PS   Y4, Y4
+	VFMADD231PS 64(DX)(BX*4), Y4, Y2
+	VPMOVZXBD   24(CX)(BX*1), Y4
+	VCVTDQ2PS   Y4, Y4
+	VFMADD231PS 96(DX)(BX*4), Y4, Y3
+	ADDQ        $0x20, BX
+	JMP         step
+
+sum:
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X0, X1, X1
+	VHADDPS      X1, X1, X1
+	VHADDPS      X1, X1, X1
+	VZEROUPPER
+	MOVSS        X1, ret+48(FP)
+	RET
+
+// func squaredCodeRowAVX2(offsets []float32, steps []float32, codes []byte) float32
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·squaredCodeRowAVX2(SB), NOSPLIT, $0-76
+	MOVQ   offsets_len+8(FP), AX
+	MOVQ   codes_base+48(FP), CX
+	MOVQ   offsets_base+0(FP), DX
+	MOVQ   steps_base+24(FP), BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	XORQ   SI, SI
+
+step:
+	CMPQ        SI, AX
+	JGE         sum
+	VPMOVZXBD   (CX)(SI*1), Y4
+	VCVTDQ2PS   Y4, Y4
+	VMOVUPS     (DX)(SI*4), Y5
+	VFMADD231PS (BX)(SI*4), Y4, Y5
+	VFMADD231PS Y5, Y5, Y0
+	VPMOVZXBD   8(CX)(SI*1), Y4
+	VCVTDQ2PS   Y4, Y4
+	VMOVUPS     32(DX)(SI*4), Y5
+	VFMADD231PS 32(BX)(SI*4), Y4, Y5
+	VFMADD231PS Y5, Y5, Y1
+	VPMOVZXBD   16(CX)(SI*1), Y4
+	VCVTDQ2PS   Y4, Y4
+	VMOVUPS     64(DX)(SI*4), Y5
+	VFMADD231PS 64(BX)(SI*4), Y4, Y5
+	VFMADD231PS Y5, Y5, Y2
+	VPMOVZXBD   24(CX)(SI*1), Y4
+	VCVTDQ2PS   Y4, Y4
+	VMOVUPS     96(DX)(SI*4), Y5
+	VFMADD231PS 96(BX)(SI*4), Y4, Y5
+	VFMADD231PS Y5, Y5, Y3
+	ADDQ        $0x20, SI
+	JMP         step
+
+sum:
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X0, X1, X1
+	VHADDPS      X1, X1, X1
+	VHADDPS      X1, X1, X1
+	VZEROUPPER
+	MOVSS        X1, ret+72(FP)
+	RET

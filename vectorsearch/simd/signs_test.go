@@ -40,3 +40,19 @@ func TestSignKernels(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsOfCodes(t *testing.T) {
+	defer func(k kernels) { active = k }(active)
+	for _, active = range []kernels{portable, active} {
+		for _, d := range []int{1, 8, 31, 32, 75} {
+			offsets, steps, block, rows := floats(d), floats(d), codes(d*BlockRows), codes(d*BlockRows)
+			BlockToRows(block, rows)
+			var dots, squares [BlockRows]float32
+			for i := range BlockRows {
+				dots[i], squares[i] = DotCodeRow(offsets, rows[i*d:]), SquaredCodeRow(offsets, steps, rows[i*d:])
+			}
+			check(t, dots[:], d, func(i, c int) float64 { return float64(offsets[c]) * float64(block[c*BlockRows+i]) })
+			check(t, squares[:], d, func(i, c int) float64 { return square(offsets[c] + steps[c]*float32(block[c*BlockRows+i])) })
+		}
+	}
+}

@@ -16,9 +16,11 @@ type kernels struct {
 	dotCodes                   func(weights []float32, codes []byte, out *[BlockRows]float32)
 	squaredCodes               func(offsets, steps []float32, codes []byte, out *[BlockRows]float32)
 
-	absCodes  func(offsets, steps []float32, codes []byte, out *[BlockRows]float32)
-	signs     func(thresholds, codes, out []byte)
-	sumTables func(tables, signs []byte, out *[BlockRows]uint32)
+	absCodes       func(offsets, steps []float32, codes []byte, out *[BlockRows]float32)
+	dotCodeRow     func(weights []float32, codes []byte) float32
+	squaredCodeRow func(offsets, steps []float32, codes []byte) float32
+	signs          func(thresholds, codes, out []byte)
+	sumTables      func(tables, signs []byte, out *[BlockRows]uint32)
 
 	scoreTile   func(values []float32, starts [TileRows]int, dimension int, panels, out []float32, stride int)
 	least       func(scores []float32, width int, out []int32)

@@ -92,6 +92,35 @@ def test_a_scan_reads_ahead(db: Connection, root: Path) -> None:
     assert len(store.take_chain()) <= 4 < files
 
 
+def test_a_scan_of_large_files_overlaps_them(db: Connection, tmp_path: Path) -> None:
+    files, rows = 12, 40_000
+    db.execute(f"ATTACH '{tmp_path}' AS lake (TYPE paimon); CREATE SCHEMA lake.db; CREATE TABLE lake.db.t (i INT, s TEXT)")
+    for start in range(0, files * rows, rows):
+        db.execute(f"INSERT INTO lake.db.t SELECT i, md5(i::TEXT) FROM range({start}, {start + rows}) t(i)")
+    store, scan = serve(db, SlowStore(delay=0.2)), f"paimon_scan('slow://{tmp_path}/db.db/t')"
+    db.execute("SET threads = 1")
+
+    assert db.execute(f"SELECT i FROM {scan} LIMIT 1").fetchall() == [(0,)]
+    assert db.execute("SELECT files_read FROM paimon_scan_stats()").fetchall() == [(1,)]
+
+    store.take_chain()
+    in_order = "bool_and(i = n - 1 AND s = md5(i::TEXT))"
+    answer = db.execute(f"SELECT count(*), {in_order} FROM (SELECT *, row_number() OVER () AS n FROM {scan})").fetchall()
+    assert answer == [(files * rows, True)]
+    store.calls = [call for call in store.calls if "/bucket-" in call.path]
+    assert len(store.take_chain()) < files
+
+    # What was read in vain is freed, and a missing file fails only a query that comes to it.
+    for path in (tmp_path / "db.db/t/bucket-0").iterdir():
+        if db.execute(f"SELECT min(i) FROM '{path}'").fetchall() == [((files - 1) * rows,)]:
+            path.unlink()
+    db.execute("SET paimon_cache_size = '0'")
+    assert len(db.execute(f"SELECT i, s FROM {scan} LIMIT {2 * rows}").fetchall()) == 2 * rows
+    with pytest.raises(duckdb.IOException, match="data file"):
+        db.execute(f"SELECT max(length(s)) FROM {scan}").fetchall()
+    assert db.execute("SELECT buffer_bytes, open_files FROM paimon_resources()").fetchall() == [(0, 0)]
+
+
 def test_every_commit_is_seen(db: Connection, root: Path, tmp_path: Path) -> None:
     store, table = serve(db, SlowStore(delay=0)), tmp_path / "table"
     shutil.copytree(root / "testdata/btree-file-versions/table", table)

@@ -198,7 +198,7 @@ func (r *chunkReader) upTo(offset int64) int64 {
 // header reads the header of a page that lies within the chunk. Its length is not known, and statistics can make it long.
 func (r *chunkReader) header(in *input, offset int64) (meta.PageHeader, error) {
 	left, ahead := r.chunk.End()-offset, min(r.chunk.End(), offset+r.io.gap)
-	if in == &r.in && r.wanted.Covers(r.group.FirstRow, r.group.EndRow) { // the page will be wanted too
+	if in == &r.in && r.file.io.waits && r.wanted.Covers(r.group.FirstRow, r.group.EndRow) { // the page will be wanted too
 		ahead = r.upTo(offset + r.io.readAhead)
 	}
 	for size := int64(32); ; size *= 8 {

@@ -63,6 +63,7 @@ func main() {
 	absKernel()
 	signsKernel()
 	sumTablesKernel()
+	codeRowKernels()
 	Generate()
 }
 

@@ -85,3 +85,53 @@ func sumTablesKernel() {
 	}
 	end()
 }
+
+// codeRowKernel sums one row of a multiple of 32 codes. Each of parameters has a value per component.
+func codeRowKernel(name, signature string, parameters []string, step func(p []Mem, v, sum VecVirtual)) {
+	begin(name, signature)
+	dims, codes := length(parameters[0]), base("codes")
+	bases, p := make([]Register, len(parameters)), make([]Mem, len(parameters))
+	for i, parameter := range parameters {
+		bases[i] = base(parameter)
+	}
+	sums, at := zeros(4), GP64()
+	XORQ(at, at)
+	Label("step")
+	CMPQ(at, dims)
+	JGE(LabelRef("sum"))
+	for i, sum := range sums {
+		for j := range p {
+			p[j] = Mem{Base: bases[j], Index: at, Scale: 4, Disp: i * vectorBytes}
+		}
+		v := YMM()
+		VPMOVZXBD(Mem{Base: codes, Index: at, Scale: 1, Disp: i * lanes}, v)
+		VCVTDQ2PS(v, v)
+		step(p, v, sum)
+	}
+	ADDQ(U8(4*lanes), at)
+	JMP(LabelRef("step"))
+	Label("sum")
+	total, high := sums[0], XMM()
+	VADDPS(sums[1], total, total)
+	VADDPS(sums[3], sums[2], sums[2])
+	VADDPS(sums[2], total, total)
+	VEXTRACTF128(U8(1), total, high)
+	VADDPS(total.AsX(), high, high)
+	VHADDPS(high, high, high)
+	VHADDPS(high, high, high)
+	VZEROUPPER()
+	Store(high, ReturnIndex(0))
+	RET()
+}
+
+func codeRowKernels() {
+	codeRowKernel("dotCodeRowAVX2", "func(weights []float32, codes []byte) float32", []string{"weights"},
+		func(p []Mem, v, sum VecVirtual) { VFMADD231PS(p[0], v, sum) })
+	codeRowKernel("squaredCodeRowAVX2", "func(offsets, steps []float32, codes []byte) float32", []string{"offsets", "steps"},
+		func(p []Mem, v, sum VecVirtual) {
+			offset := YMM()
+			VMOVUPS(p[0], offset)
+			VFMADD231PS(p[1], v, offset)
+			VFMADD231PS(offset, offset, sum)
+		})
+}
