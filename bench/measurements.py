@@ -5,11 +5,14 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import queries
 import vector_builds
 from figures import NOISE, Bench, Figure, number, ratio
+from prepared import prepared
 from private_indexes import private_indexes
+from remote import remote
 from sessions import ROOT, Case, Contestant, Rows, Session, WrongAnswerError, connect, race
 from tables import quoted
 from text_search import text_search
@@ -18,6 +21,8 @@ from writes import writes
 
 # The fastest peers at each format. On Avro, paimon-rust 0.4.0 takes minutes and over 9 GB.
 RIVALS = {"orc": ("rust_sql", "pypaimon"), "avro": ("java", "vane")}
+# A cache with room for footers and few pages, so that each query pays in time and memory as a first one does.
+NO_PAGES = "16MB"
 
 
 def tenfold(rows: Rows) -> Rows:
@@ -130,7 +135,8 @@ def scale(bench: Bench) -> Iterator[Figure]:
         ("merge of 40 million keys", queries.MERGE, "orders_mor", "orders_x10"),
     ):
         answer = bench.answer(sql, table)
-        large, usual = race(bench.ours(sql, larger, tenfold(answer), 4), bench.ours(sql, table, answer, 4))
+        pair = bench.ours(sql, larger, tenfold(answer), 4), bench.ours(sql, table, answer, 4)
+        large, usual = race(*(replace(contestant, cache=NO_PAGES) for contestant in pair))
         yield ratio(name, large.warm_ms, usual.warm_ms, "of a tenth", 12)
         yield ratio(f"{name}, peak", large.peak_mb, usual.peak_mb, "of a tenth", 1.5, "MB")
 
@@ -158,6 +164,8 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "vector_search": vector_search,
     "text_search": text_search,
     "lookup": look_up,
+    "prepared": prepared,
+    "remote": remote,
     "lateral": lateral,
     "start": start,
     "scale": scale,

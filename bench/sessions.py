@@ -37,6 +37,7 @@ class Contestant:
     extension: Path | None
     cases: Sequence[Case]
     threads: int = THREADS
+    cache: str | None = None  # unless the default
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,11 @@ def connect(extension: Path | None = None, threads: int = THREADS) -> duckdb.Duc
 _db: duckdb.DuckDBPyConnection  # of a session's process
 
 
-def _open(extension: Path | None, threads: int) -> None:
+def _open(extension: Path | None, threads: int, cache: str | None) -> None:
     global _db
     _db = connect(extension, threads)
+    if cache:
+        _db.execute("SET paimon_cache_size = ?", [cache])
 
 
 def _run(sql: str) -> tuple[float, Rows]:
@@ -83,9 +86,9 @@ def _peak_mb() -> float:
 class Session:
     """A DuckDB connection in a new process."""
 
-    def __init__(self, extension: Path | None, threads: int = THREADS) -> None:
+    def __init__(self, extension: Path | None, threads: int = THREADS, cache: str | None = None) -> None:
         self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-        self._process.submit(_open, extension, threads).result()
+        self._process.submit(_open, extension, threads, cache).result()
 
     def __enter__(self) -> Self:
         return self
@@ -118,7 +121,7 @@ def same(got: object, want: object) -> bool:
 def race(*contestants: Contestant) -> list[Result]:
     """The contestants take turns, so that a slow spell of the machine hits them alike."""
     with ExitStack() as stack:
-        sessions = [stack.enter_context(Session(c.extension, c.threads)) for c in contestants]
+        sessions = [stack.enter_context(Session(c.extension, c.threads, c.cache)) for c in contestants]
         rounds = [
             list(map(Session.time, sessions, cases)) for cases in zip(*(c.cases for c in contestants), strict=True)
         ]
