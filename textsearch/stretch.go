@@ -37,6 +37,7 @@ type stretch struct {
 // identify spells all that the rows at a split's positions depend on.
 func identify(split *plan.Split) string {
 	var name strings.Builder
+	name.WriteString(split.Bucket.PartitionRow) // in a chain table, a file serves several
 	for _, f := range split.Files {
 		name.WriteString(f.Path + "\x00")
 	}

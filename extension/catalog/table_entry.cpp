@@ -43,6 +43,23 @@ shared_ptr<BoundCall> Read(ClientContext &context, const TableName &table, const
 	return make_shared_ptr<BoundCall>(context, unnamed, selector, false, table);
 }
 
+// Paimon keeps a default as text. Listings show it as they would a native table's, where a literal says the same.
+unique_ptr<ParsedExpression> DefaultOf(const LogicalType &type, const string &text) {
+	constexpr idx_t SAFE_DIGITS = 18;
+	if (type.id() == LogicalTypeId::VARCHAR) {
+		return ConstantExpression::String(text);
+	}
+	if (type.id() == LogicalTypeId::BOOLEAN && (text == "true" || text == "false")) {
+		return ConstantExpression::Boolean(text == "true");
+	}
+	auto digits = text.substr(StringUtil::StartsWith(text, "-"));
+	if (type.IsNumeric() && !digits.empty() && digits.size() <= SAFE_DIGITS &&
+	    std::all_of(digits.begin(), digits.end(), StringUtil::CharacterIsDigit)) {
+		return ConstantExpression::Integer(std::stoll(text));
+	}
+	return make_uniq<CastExpression>(type, ConstantExpression::String(text));
+}
+
 void AddColumns(CreateTableInfo &info, const BoundCall &call) {
 	vector<Identifier> names;
 	for (idx_t i = 0; i < call.visible_columns; i++) {
@@ -57,8 +74,7 @@ void AddColumns(CreateTableInfo &info, const BoundCall &call) {
 			auto &declared = call.declared[i];
 			column.SetComment(declared.comment);
 			if (!declared.default_value.IsNull()) {
-				column.SetDefaultValue(make_uniq<CastExpression>(
-				    column.Type(), ConstantExpression::String(declared.default_value.ToString())));
+				column.SetDefaultValue(DefaultOf(column.Type(), declared.default_value.ToString()));
 			}
 			if (declared.not_null) {
 				info.constraints.push_back(make_uniq<NotNullConstraint>(LogicalIndex(i)));

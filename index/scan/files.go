@@ -40,6 +40,9 @@ func byFileIndexes(ctx context.Context, env *query.Env, p *plan.Plan, filter *pr
 
 // selectIn returns those of the rows that f's indexes do not rule out.
 func selectIn(ctx context.Context, env *query.Env, s *plan.Split, f *plan.File, filter *predicate.P, rows rowset.Set) (rowset.Set, error) {
+	if f.Link > 0 { // its indexes have the partition that it was written to
+		filter = filter.Only(func(field int) bool { return types.IndexOf(s.Table.Schema.PartitionKeys, field) < 0 })
+	}
 	selected, answered, err := fileindex.Select(ctx, env, s.Table, f, filter)
 	if !answered {
 		return rows, err

@@ -28,9 +28,6 @@ func (c *Config) IsPaimon() bool { return slices.Contains(specOf("type").OneOf, 
 
 // CheckRead refuses what would make Java return other rows than we would.
 func (c *Config) CheckRead() error {
-	if c.Chain {
-		return fault.Unsupported("option 'chain-table.enabled' is set: chain tables, whose rows are merged from several branches, are not supported")
-	}
 	for _, s := range Specs() {
 		switch key, value, isSet := s.find(c.Options, ""); {
 		case !isSet:

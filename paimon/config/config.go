@@ -22,7 +22,7 @@ type Config struct {
 	ClusteringKeys bool `key:"pk-clustering-override" write:"refuse"`
 	NullableKeys   bool `key:"primary-key.nullable" write:"refuse"`
 	QueryAuth      bool `key:"query-auth.enabled"`
-	Chain          bool `key:"chain-table.enabled" read:"refuse" call:"set" write:"refuse"`
+	Chain          bool `key:"chain-table.enabled" call:"set" write:"refuse"`
 	// Java fails on any other word too. Taking it for false would bring deleted or replaced rows back.
 	DeletionVectors bool `key:"deletion-vectors.enabled" oneof:"false,true"`
 	DataEvolution   bool `key:"data-evolution.enabled" oneof:"false,true"`
@@ -111,6 +111,14 @@ type Config struct {
 	CompactionTrigger        Int      `key:"num-sorted-run.compaction-trigger" default:"5"`
 	Levels                   Int      `key:"num-levels"`
 	CommitsPerFullCompaction Int      `key:"full-compaction.delta-commits" default:"1"`
+
+	// How a chain table's partitions follow each other.
+	SnapshotBranch string   `key:"scan.fallback-snapshot-branch" call:"set"`
+	DeltaBranch    string   `key:"scan.fallback-delta-branch" call:"set"`
+	ChainKeys      []string `key:"chain-table.chain-partition-keys"`
+	TimePattern    string   `key:"partition.timestamp-pattern"`
+	TimeFormatter  string   `key:"partition.timestamp-formatter"`
+	_              bool     `key:"chain-table.split.key-range-enabled" read:"ignore" call:"set"`
 
 	// What is read.
 	Branch          string `key:"branch" call:"set"`

@@ -2,7 +2,7 @@
 //
 //	schema/schema-N   snapshot/snapshot-N   snapshot/LATEST   tag/tag-NAME   consumer/consumer-ID   the main branch's history
 //	branch/branch-NAME/...                                                                          another's
-//	manifest/   index/   [DATA_DIRECTORY/][KEY=VALUE/...]bucket-N/                                  shared by all branches
+//	manifest/   index/   statistics/   [DATA_DIRECTORY/][KEY=VALUE/...]bucket-N/                    shared by all branches
 package layout
 
 import (
@@ -69,6 +69,9 @@ func ManifestDir(root string) string { return fileio.Join(root, "manifest") }
 
 // Manifest returns the path of one of them.
 func Manifest(root, name string) string { return fileio.Join(ManifestDir(root), name) }
+
+// Statistics returns the path of a file that ANALYZE TABLE wrote.
+func Statistics(root, name string) string { return fileio.Join(root, "statistics", name) }
 
 // IndexDir returns the directory of the index files that do not lie beside the data.
 func IndexDir(root string) string { return fileio.Join(root, "index") }

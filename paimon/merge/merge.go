@@ -59,7 +59,10 @@ func newMerge(env *query.Env, r Request) (*stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	if keyed {
+	if keyed && isChain(r.Runs) {
+		// Each partition has its own levels and sequence numbers.
+		rules.numbered, rules.lookup = true, false
+	} else if keyed {
 		if rules.numbered, err = needsNumbers(r.Schema, r.Runs); err != nil {
 			return nil, err
 		}
@@ -70,7 +73,7 @@ func newMerge(env *query.Env, r Request) (*stream, error) {
 		chain := &run{}
 		for _, f := range files {
 			chain.files = append(chain.files, &file{
-				path: f.Path, level: f.Level, age: f.MinSequence, hasKinds: rules.wantsKinds || f.DeleteRows != 0,
+				path: f.Path, level: f.Level, age: ageOf(f), hasKinds: rules.wantsKinds || f.MayRetract(),
 				open: func(ctx context.Context, env *query.Env, fields []types.Field) (column.Stream, error) {
 					return r.Open(ctx, env, f, fields)
 				},

@@ -37,6 +37,16 @@ type file struct {
 	origin  int32
 }
 
+func isChain(runs [][]*plan.File) bool { return len(runs) > 0 && len(runs[0]) > 0 && runs[0][0].Link > 0 }
+
+// ageOf lets the later partition of a chain win where all else is equal.
+func ageOf(f *plan.File) int64 {
+	if f.Link > 0 {
+		return int64(f.Link)
+	}
+	return f.MinSequence
+}
+
 // needsNumbers reports whether sequence numbers must be read. Mostly each file that may share keys with another has
 // a range of numbers apart from the other's, and then the manifest tells which version is newer.
 func needsNumbers(s *schema.Schema, runs [][]*plan.File) (bool, error) {

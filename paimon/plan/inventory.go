@@ -189,7 +189,7 @@ func IndexedBuckets(ctx context.Context, env *query.Env, t *table.Table) ([]*Buc
 // Count returns the number of rows in a table if metadata proves it. Once the snapshot is cached it takes constant time,
 // which Scan and ExactRows do not.
 func Count(ctx context.Context, env *query.Env, t *table.Table) (rows int64, known bool, err error) {
-	if t.Other != nil || t.Schema.Config.ScanBucket.IsSet {
+	if len(t.Branches()) > 1 || t.Schema.Config.ScanBucket.IsSet {
 		p, err := Scan(ctx, env, t, Options{})
 		if err != nil {
 			return 0, false, err

@@ -50,7 +50,17 @@ type File struct {
 	Deletion  *Deletion // nil if no row is deleted
 	// TotalBuckets is how many buckets the partition had when the file was written; not positive if that is not fixed.
 	TotalBuckets int
+	// Link, from 1, is the place in a chain table's chain of the partition that the file was written to. Its Bucket may then be
+	// of a later partition. It is 0 outside a chain.
+	Link int
 }
+
+// RetractsDeleted reports whether a merge takes the rows that Deletion names for retractions, which hide their keys' versions
+// in other partitions of a chain.
+func (f *File) RetractsDeleted() bool { return f.Link > 0 && f.Deletion != nil }
+
+// MayRetract reports whether a merge may find a retraction in the file.
+func (f *File) MayRetract() bool { return f.DeleteRows != 0 || f.RetractsDeleted() }
 
 // HeldFields returns the table columns that the file holds, given the schema that it was written with.
 // The caller must not change the slice.
@@ -110,7 +120,7 @@ const (
 // Split is files that must be read together.
 type Split struct {
 	Kind Kind
-	// Table is the plan's, or that of the fallback branch from which this partition comes.
+	// Table is the plan's, or that of the fallback or delta branch from which this partition comes.
 	Table  *table.Table
 	Bucket *Bucket
 	// Files are all files of the split. Under Columns the first is the anchor: it spans the whole range and carries

@@ -90,34 +90,45 @@ func loadSources(ctx context.Context, env *query.Env, t *table.Table, options Op
 	}
 	var sources []source
 	for _, branch := range t.Sources() {
-		inv, err := loadInventory(ctx, env, branch, branch.Snapshot, filter)
+		buckets, err := loadBuckets(ctx, env, branch, filter, options)
 		if err != nil {
 			return nil, err
 		}
-		buckets := inv.buckets
-		if options.Unmerged {
-			buckets = unmerged(branch, buckets)
-		} else if options.TopLevel && branch.HasPrimaryKey() {
-			if buckets, err = topLevel(branch, buckets); err != nil {
-				return nil, err
-			}
-		}
 		if len(sources) > 0 {
-			buckets = withoutPartitions(buckets, sources[0].buckets)
+			taken := partitionsWithRows(sources[0].buckets)
+			buckets = slices.DeleteFunc(slices.Clone(buckets), func(b *Bucket) bool { return taken[b.PartitionRow] })
 		}
 		sources = append(sources, source{branch, buckets})
 	}
-	return sources, nil
+	if t.Chain == nil {
+		return sources, nil
+	}
+	chained, err := chainSource(ctx, env, t, sources[0].buckets, filter, options)
+	return append(sources, chained), err
 }
 
-func withoutPartitions(buckets, preferred []*Bucket) []*Bucket {
+// loadBuckets returns at least those buckets of one branch that pass the filter, with the splits that the options ask for.
+func loadBuckets(ctx context.Context, env *query.Env, branch *table.Table, filter *predicate.P, options Options) ([]*Bucket, error) {
+	inv, err := loadInventory(ctx, env, branch, branch.Snapshot, filter)
+	switch {
+	case err != nil:
+		return nil, err
+	case options.Unmerged:
+		return unmerged(branch, inv.buckets), nil
+	case options.TopLevel && branch.HasPrimaryKey():
+		return topLevel(branch, inv.buckets)
+	}
+	return inv.buckets, nil
+}
+
+func partitionsWithRows(buckets []*Bucket) map[string]bool {
 	taken := map[string]bool{}
-	for _, b := range preferred {
+	for _, b := range buckets {
 		if len(b.splits) > 0 || b.refusal != nil {
 			taken[b.PartitionRow] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(buckets), func(b *Bucket) bool { return taken[b.PartitionRow] })
+	return taken
 }
 
 // unmerged returns copies of buckets whose splits give every stored record.

@@ -104,7 +104,7 @@ func mergeSplits(t *table.Table, b *Bucket, files []*File) ([]Split, error) {
 	}
 	var splits []Split
 	for _, section := range sections(spans) {
-		if files := filesOf(section); len(files) == 1 && files[0].DeleteRows == 0 {
+		if files := filesOf(section); len(files) == 1 && !files[0].MayRetract() {
 			splits = append(splits, positionalSplit(b, files))
 		} else {
 			splits = append(splits, Split{Kind: Merge, Bucket: b, Files: files, Runs: runs(section), Rows: rowset.Everything()})

@@ -104,7 +104,7 @@ func undeleted(ctx context.Context, env *query.Env, f *plan.File, rows rowset.Se
 }
 
 // openFile streams those rows of one file of a split that are not deleted and might pass the filter, as fields.
-// BLOB descriptors stay as they are stored.
+// BLOB descriptors stay as they are stored. Where deleted rows count as retractions, a read of ValueKind has them too.
 func (r *Reader) openFile(
 	ctx context.Context, env *query.Env, s *plan.Split, f *plan.File, fields []types.Field, filter *predicate.P, rows rowset.Set,
 ) (column.Stream, error) {
@@ -116,8 +116,14 @@ func (r *Reader) openFile(
 	if rows, err = src.prune(ctx, filter, within(f, rows)); err != nil {
 		return nil, err
 	}
-	if rows, err = undeleted(ctx, r.env, f, rows); err != nil {
+	live, err := undeleted(ctx, r.env, f, rows)
+	if err != nil {
 		return nil, err
+	}
+	if f.RetractsDeleted() && types.IndexOf(fields, types.ValueKind.ID) >= 0 {
+		src.retracted = rowset.Subtract(rows, live)
+	} else {
+		rows = live
 	}
 	r.env.Stats.ReadRows(rows.Count())
 	return src.read(ctx, rows)

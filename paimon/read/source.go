@@ -32,6 +32,8 @@ type source struct {
 	layout  []types.Field // see format.Options.Layout
 	coded   bool          // see format.Options.CodedMembers
 	text    textMode
+	// retracted is rows whose ValueKind is -D, whatever is stored.
+	retracted rowset.Set
 
 	path   string // the spelling under which the file was found
 	bytes  fileio.File

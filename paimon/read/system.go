@@ -154,10 +154,26 @@ func (s *fileStream) kinds(i int, stored arrow.Array, n int) (arrow.Array, error
 	if flat.NullN() > 0 || int(bits) >= len(rowKindNames) {
 		return nil, fault.Corrupt(s.path, "a row has no valid %s", types.ValueKind.Name)
 	}
-	if !named {
-		return head(flat, n), nil
+	switch {
+	case named:
+		return nameKinds(s.env.Mem, kinds), nil
+	case len(s.retracted) > 0:
+		return s.withRetractions(kinds[:n]), nil
 	}
-	return nameKinds(s.env.Mem, kinds), nil
+	return head(flat, n), nil
+}
+
+// withRetractions returns the ValueKind of the next rows, given the stored.
+func (s *fileStream) withRetractions(stored []uint8) arrow.Array {
+	positions := make([]int64, len(stored))
+	s.rest.number(positions, 0)
+	return column.Fill(s.env.Mem, arrow.PrimitiveTypes.Int8, len(stored), nil, func(out []int8) {
+		for row, position := range positions {
+			if out[row] = int8(stored[row]); s.retracted.Contains(position) {
+				out[row] = kindDelete
+			}
+		}
+	})
 }
 
 // nameKinds turns ValueKind into RowKind.

@@ -96,6 +96,10 @@ func checkChanges(t *Table) (string, error) {
 	if chosen := c.Options.Selectors(); len(chosen) > 0 {
 		return "", fault.Invalid("option '%s' chooses one snapshot, and cannot be combined with '%s'", chosen[0], keys[0])
 	}
+	if isChained(c, t.Branch) {
+		return "", fault.Unsupported("changes of a chain table (option 'chain-table.enabled') are not supported; read those of one branch, such as '%s'",
+			c.DeltaBranch)
+	}
 	if option, _ := t.otherBranch(); option != "" {
 		return "", fault.Unsupported("option '%s' is not supported for changes; to read those of branch '%s' alone, set it to ''",
 			option, t.Branch)

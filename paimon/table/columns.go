@@ -18,8 +18,8 @@ func (t *Table) WithSchema(ctx context.Context, env *query.Env, id int64) (*Tabl
 		return t, nil
 	case id < oldest:
 		return nil, fault.Invalid("%s: schema_id must be at least %d for this snapshot, not %d", t.Path, oldest, id)
-	case t.Other != nil:
-		return nil, fault.Unsupported("%s: schema_id cannot change the columns of a read of two branches", t.Path)
+	case len(t.Branches()) > 1:
+		return nil, fault.Unsupported("%s: schema_id cannot change the columns of a read of several branches", t.Path)
 	}
 	chosen, err := t.FileSchema(ctx, env, id)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/config"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
 )
 
@@ -16,6 +17,9 @@ func OpenLatest(ctx context.Context, env *query.Env, source catalog.Table, branc
 	t, err := newRequest(source, config.Options{"branch": branch}, zone).openLatest(ctx, env)
 	if err != nil {
 		return nil, err
+	}
+	if t.Schema.Config.Chain {
+		return nil, fault.Unsupported("%s: option 'chain-table.enabled' is set: a chain table and its branches can be read, but not changed or indexed", t.Path)
 	}
 	inForce := *t.Schema
 	if inForce.Config, err = inForce.Config.Overlay(config.Options{"scan.bucket": ""}); err == nil {

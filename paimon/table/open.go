@@ -25,10 +25,11 @@ type request struct {
 	branch  string
 	options config.Options
 	zone    *time.Location // or nil
+	isLink  bool // the branch is read as a part of a chain
 }
 
 func newRequest(source catalog.Table, options map[string]string, zone *time.Location) request {
-	return request{source, cmp.Or(strings.TrimSpace(options["branch"]), layout.Main), options, zone}
+	return request{source: source, branch: cmp.Or(strings.TrimSpace(options["branch"]), layout.Main), options: options, zone: zone}
 }
 
 // Open pins a table for a scan. options are Paimon's read options, such as branch and scan.snapshot-id;
@@ -39,7 +40,9 @@ func Open(ctx context.Context, env *query.Env, source catalog.Table, options map
 	if err == nil {
 		err = checkScan(t.Schema.Config)
 	}
-	if err == nil {
+	if err == nil && isChained(t.Schema.Config, t.Branch) {
+		err = r.openChain(ctx, env, t)
+	} else if err == nil {
 		err = r.openOther(ctx, env, t)
 	}
 	if err != nil {
@@ -102,8 +105,17 @@ func (r request) open(ctx context.Context, env *query.Env) (*Table, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Path, err)
 	}
-	selected, err := t.selectSnapshot(ctx, env, options)
+	var selected *snapshot.Snapshot
+	var wasEmpty bool
+	if r.isLink || isChained(options, r.branch) {
+		wasEmpty, err = t.wasEmpty(ctx, env, options)
+	}
+	if err == nil && !wasEmpty {
+		selected, err = t.selectSnapshot(ctx, env, options)
+	}
 	switch {
+	case wasEmpty:
+		t.Snapshot = nil
 	case selected != nil:
 		t.Snapshot = selected
 		t.Schema, err = t.FileSchema(ctx, env, selected.SchemaID)
@@ -141,11 +153,11 @@ func (r request) openLatest(ctx context.Context, env *query.Env) (*Table, error)
 	return t, nil
 }
 
-// otherBranch returns the option that names a second branch to read, if any does, and that branch.
+// otherBranch returns the option that names a second branch to read, if any does, and that branch. A chain table heeds neither.
 func (t *Table) otherBranch() (option, branch string) {
 	c := t.Schema.Config
 	for _, pair := range [][2]string{{"scan.fallback-branch", c.FallbackBranch}, {"scan.primary-branch", c.PrimaryBranch}} {
-		if branch := strings.TrimSpace(pair[1]); branch != "" && branch != t.Branch {
+		if branch := strings.TrimSpace(pair[1]); branch != "" && branch != t.Branch && !c.Chain {
 			return pair[0], branch
 		}
 	}
@@ -164,7 +176,7 @@ func (r request) openOther(ctx context.Context, env *query.Env, t *Table) error 
 		return nil
 	}
 	if err == nil {
-		r.options, err = r.optionsForOther(ctx, head.History(env, layout.BranchDir(t.Path, branch)), t)
+		r.options, err = r.optionsForOther(ctx, env, head, t, t.Snapshot)
 	}
 	if err == nil {
 		t.Other, err = r.open(ctx, env)
@@ -179,14 +191,20 @@ func (r request) openOther(ctx context.Context, env *query.Env, t *Table) error 
 	return nil
 }
 
-// optionsForOther carries a snapshot id over to another branch, where ids mean something else, by its commit time.
-func (r request) optionsForOther(ctx context.Context, other snapshot.History, t *Table) (config.Options, error) {
+// optionsForOther returns t's options for r's branch. Ids mean something else there, so one becomes the id at the time of at.
+func (r request) optionsForOther(ctx context.Context, env *query.Env, head *catalog.Head, t *Table, at *snapshot.Snapshot) (config.Options, error) {
 	options := maps.Clone(r.options)
 	maps.DeleteFunc(options, func(key, _ string) bool { return !config.MayBeSet(key) })
-	if options["scan.snapshot-id"] == "" {
+	if version := options["scan.version"]; isSnapshotID(version) {
+		if tag, err := t.History(env).FindTag(ctx, version); tag != nil || err != nil {
+			return options, err
+		}
+		delete(options, "scan.version")
+	} else if options["scan.snapshot-id"] == "" {
 		return options, nil
 	}
-	s, err := other.FindAtTime(ctx, t.Snapshot.TimeMillis)
+	other := head.History(env, layout.BranchDir(t.Path, r.branch))
+	s, err := other.FindAtTime(ctx, at.TimeMillis)
 	if s == nil && err == nil {
 		s, err = other.Earliest(ctx)
 	}

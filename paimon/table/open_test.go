@@ -102,7 +102,7 @@ func TestOptions(t *testing.T) {
 
 func TestStoredOptionsAreRefusedByName(t *testing.T) {
 	for _, stored := range []string{
-		"query-auth.enabled=true", "type=format-table", "merge-engine=magic", "chain-table.enabled=true", "batch-scan-mode=compact",
+		"query-auth.enabled=true", "type=format-table", "merge-engine=magic", "batch-scan-mode=compact",
 		"scan.mode=latest-delta", "scan.file-creation-time-millis=1", "scan.creation-time-millis=1", "incremental-to-auto-tag=x",
 		"data-evolution.nested-field.enabled=true",
 		"data-evolution.write-cols-optimization.enabled=true", "data-file.path-directory=a/../..",

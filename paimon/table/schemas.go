@@ -17,6 +17,9 @@ import (
 // Callers go through many, one after another. So where requests wait, the third that is not cached brings its neighbours.
 func (t *Table) FileSchema(ctx context.Context, env *query.Env, id int64) (*schema.Schema, error) {
 	const readAlone = 2
+	if id < 0 && t.full != nil {
+		return t.full.FileSchema(ctx, env, FullSchemaID(id))
+	}
 	if known, ok := t.schemas.Load(id); ok {
 		return known.(*schema.Schema), nil
 	}

@@ -33,23 +33,35 @@ func bySelector(ctx context.Context, h snapshot.History, c *config.Config, zone 
 	if err := cmp.Or(c.SnapshotID.Err, c.TimestampMillis.Err, c.Watermark.Err); err != nil {
 		return nil, err
 	}
+	millis, isTime, err := chosenTime(c, zone)
 	switch {
+	case err != nil:
+		return nil, err
+	case isTime:
+		return h.AtTime(ctx, millis)
 	case c.Tag != "":
 		return h.ByTag(ctx, c.Tag)
 	case c.Version != "":
 		return byVersion(ctx, h, c.Version)
-	case c.Timestamp != "":
-		millis, err := parseTime("scan.timestamp", c.Timestamp, zone)
-		if err != nil {
-			return nil, err
-		}
-		return h.AtTime(ctx, millis)
-	case c.TimestampMillis.IsSet:
-		return h.AtTime(ctx, c.TimestampMillis.Value)
 	case c.Watermark.IsSet:
 		return h.AtWatermark(ctx, c.Watermark.Value)
 	}
 	return h.ByID(ctx, c.SnapshotID.Value)
+}
+
+// chosenTime returns the time by which the options choose a snapshot, if they do. zone may be nil.
+func chosenTime(c *config.Config, zone *time.Location) (millis int64, isTime bool, err error) {
+	if c.Timestamp == "" {
+		return c.TimestampMillis.Value, c.TimestampMillis.IsSet, c.TimestampMillis.Err
+	}
+	millis, err = parseTime("scan.timestamp", c.Timestamp, cmp.Or(zone, time.UTC))
+	return millis, true, err
+}
+
+// isSnapshotID reports whether a version is a snapshot's id, unless a tag has that name.
+func isSnapshotID(version string) bool {
+	_, err := strconv.ParseUint(version, 10, 63)
+	return err == nil
 }
 
 // byVersion tries a version as a tag, as "watermark-N" and as a snapshot id.

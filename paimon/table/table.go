@@ -33,7 +33,10 @@ type Table struct {
 	// Other is the branch named by scan.fallback-branch or scan.primary-branch, or nil. Its columns have the same ids
 	// and types. See Sources.
 	Other *Table
+	// Chain is nil but for a chain table. Its branches have the same columns too.
+	Chain *Chain
 
+	full *Table // of a chain's Delta, that chain's Full
 	head        *catalog.Head
 	otherFirst  bool
 	schemas     sync.Map     // of *schema.Schema by id, as their files have them
@@ -69,7 +72,7 @@ func (t *Table) HidesLevelZero() bool {
 	return t.MergeEngine() == "first-row"
 }
 
-// Sources returns the branches that a scan reads. Each partition comes whole from the first that has it.
+// Sources returns the branches whose partitions a scan reads as they are. Each partition comes whole from the first that has it.
 func (t *Table) Sources() []*Table {
 	switch {
 	case t.Other == nil:
@@ -82,7 +85,7 @@ func (t *Table) Sources() []*Table {
 
 // EstimatedRows guesses the number of rows without reading anything. It counts superseded and deleted rows too.
 func (t *Table) EstimatedRows() (rows int64, known bool) {
-	for _, source := range t.Sources() {
+	for _, source := range t.Branches() {
 		s := source.Snapshot
 		switch {
 		case s == nil:

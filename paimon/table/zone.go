@@ -23,6 +23,11 @@ func (t *Table) WriterZone(ctx context.Context, env *query.Env) (*time.Location,
 		return t.GivenZone, nil
 	}
 	readings, err := clockReadings(ctx, t.Path, t.History(env), t.Snapshot)
+	if err == nil && t.full != nil {
+		var more zone.Readings
+		more, err = clockReadings(ctx, t.Path, t.full.History(env), t.full.Snapshot)
+		readings = slices.Concat(readings, more)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/snapshot"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -20,6 +21,10 @@ func contentsFunctions() []Function {
 		contentsFunction("buckets", "Lists the buckets of an Apache Paimon table with their rows, bytes and files.", bucketsOf),
 		contentsFunction("manifests", "Lists the manifests of a snapshot of an Apache Paimon table.", manifestsOf),
 		contentsFunction("files", "Lists the data files of an Apache Paimon table with their levels and statistics.", filesOf),
+		contentsFunction("file_key_ranges", "Lists the data files of an Apache Paimon table with their least and greatest keys.", keyRangesOf),
+		contentsFunction("file_indexes", "Lists the indexes that single data files of an Apache Paimon table have.", fileIndexesOf),
+		contentsFunction("table_indexes", "Lists the index files of an Apache Paimon table, deletion vectors included.", tableIndexesOf),
+		contentsFunction("statistics", "Shows what ANALYZE TABLE last found in an Apache Paimon table.", statisticsOf),
 	}
 }
 
@@ -100,7 +105,7 @@ func partitionsOf(t contents) *Call {
 		},
 	).call(func(ctx context.Context, env *query.Env) (partitions []*usage, err error) {
 		givenBy := map[string]*table.Table{}
-		for _, branch := range t.Sources() {
+		for _, branch := range t.Branches() {
 			buckets, err := plan.Buckets(ctx, env, branch)
 			if err != nil {
 				return nil, err
@@ -163,6 +168,23 @@ func manifestsOf(t contents) *Call {
 		}
 		ofChangelog, err := manifest.ReadChangelog(ctx, env, t.Path, s)
 		return slices.Concat(ofData, ofChangelog.Pointers()), err
+	})
+}
+
+func statisticsOf(t contents) *Call {
+	type analysis = *snapshot.Statistics
+	return listing[analysis]{
+		bigint("snapshot_id", func(s analysis) int64 { return s.SnapshotID }),
+		bigint("schema_id", func(s analysis) int64 { return s.SchemaID }),
+		bigintOrNull("mergedRecordCount", func(s analysis) *int64 { return s.Rows }),
+		bigintOrNull("mergedRecordSize", func(s analysis) *int64 { return s.Bytes }),
+		textOrNull("colstat", func(s analysis) string { return string(s.Columns) }),
+	}.call(func(ctx context.Context, env *query.Env) ([]analysis, error) {
+		s, err := snapshot.ReadStatistics(ctx, env, t.Path, t.Snapshot)
+		if s == nil {
+			return nil, err
+		}
+		return []analysis{s}, nil
 	})
 }
 

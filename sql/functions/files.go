@@ -22,7 +22,14 @@ type liveFile struct {
 	written *schema.Schema
 }
 
-func filesOf(t contents) *Call {
+func filesOf(t contents) *Call { return fileColumns(t).call(t.liveFiles) }
+
+func keyRangesOf(t contents) *Call {
+	return fileColumns(t).only("partition", "bucket", "file_path", "file_format", "schema_id", "level", "record_count",
+		"file_size_in_bytes", "min_key", "max_key", "first_row_id").call(t.liveFiles)
+}
+
+func fileColumns(t contents) listing[liveFile] {
 	varchar := types.Of(types.Varchar)
 	sources := map[manifest.Source]string{manifest.SourceAppend: "APPEND", manifest.SourceCompaction: "COMPACT"}
 	return listing[liveFile]{
@@ -46,22 +53,24 @@ func filesOf(t contents) *Call {
 		textOrNull("file_source", func(f liveFile) string { return sources[f.Source] }),
 		bigintIfKnown("first_row_id", func(f liveFile) int64 { return f.FirstRowID }),
 		list(text("write_cols", itself[string]), func(f liveFile) ([]string, bool) { return f.WriteCols, f.WriteCols != nil }),
-	}.call(func(ctx context.Context, env *query.Env) (files []liveFile, err error) {
-		buckets, err := plan.Buckets(ctx, env, t.Table)
-		if err != nil {
-			return nil, err
-		}
-		for _, b := range buckets {
-			for _, f := range b.Files {
-				written, err := t.FileSchema(ctx, env, f.SchemaID)
-				if err != nil {
-					return nil, err
-				}
-				files = append(files, liveFile{f, b, written})
+	}
+}
+
+func (t contents) liveFiles(ctx context.Context, env *query.Env) (files []liveFile, _ error) {
+	buckets, err := plan.Buckets(ctx, env, t.Table)
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range buckets {
+		for _, f := range b.Files {
+			written, err := t.FileSchema(ctx, env, f.SchemaID)
+			if err != nil {
+				return nil, err
 			}
+			files = append(files, liveFile{f, b, written})
 		}
-		return files, nil
-	})
+	}
+	return files, nil
 }
 
 // formatName returns a file's extension, or the one before it if the last names a compression.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"duckdb-paimon-go/paimon/catalog"
@@ -21,6 +22,7 @@ func historyFunctions() []Function {
 		historyFunction("snapshots", "Lists the commits of an Apache Paimon table that have not expired, oldest first.", bindSnapshots),
 		historyFunction("schemas", "Lists each version of an Apache Paimon table's columns, keys and options.", bindSchemas),
 		historyFunction("options", "Lists the options of an Apache Paimon table.", bindOptions),
+		historyFunction("aggregation_fields", "Lists the columns of an Apache Paimon table with the options of each.", bindAggregationFields),
 		historyFunction("tags", "Lists the tags of an Apache Paimon table, and the snapshot that each keeps.", bindTags),
 		historyFunction("branches", "Lists the branches of an Apache Paimon table other than main.", bindBranches),
 		historyFunction("consumers", "Lists the streaming readers of an Apache Paimon table, and the snapshot that each reads next.", bindConsumers),
@@ -146,6 +148,23 @@ func bindOptions(b branch) (*Call, error) {
 		return nil, b.SchemaErr
 	}
 	return optionColumns().of(sortedOptions(b.Schema.Config.Options)), nil
+}
+
+func bindAggregationFields(b branch) (*Call, error) {
+	if b.Schema == nil {
+		return nil, b.SchemaErr
+	}
+	options := b.Schema.Config.Options
+	keysOf := func(f types.Field) []string {
+		return slices.DeleteFunc(slices.Sorted(maps.Keys(options)), func(key string) bool { return !strings.HasPrefix(key, "fields."+f.Name+".") })
+	}
+	return listing[types.Field]{
+		text("field_name", func(f types.Field) string { return f.Name }),
+		text("field_type", func(f types.Field) string { return f.Type.String() }),
+		list(text("function", func(key string) string { return options[key] }), func(f types.Field) ([]string, bool) { return keysOf(f), true }),
+		texts("function_options", keysOf),
+		textOrNull("comment", func(f types.Field) string { return f.Description }),
+	}.of(b.Schema.Fields), nil
 }
 
 func bindTags(b branch) (*Call, error) {

@@ -124,6 +124,19 @@ func mapOf[T, E any](name string, entry listing[E], get func(T) []E) attribute[T
 // textValue repairs text that comes from damaged files, since DuckDB accepts only UTF-8.
 func textValue(s string) types.Value { return types.BytesValue(strings.ToValidUTF8(s, "\uFFFD")) }
 
+// through shows an attribute of a part of each item.
+func through[T, P any](a attribute[P], part func(T) P) attribute[T] {
+	return attribute[T]{a.name, a.typ, func(b array.Builder, item T) { a.append(b, part(item)) }}
+}
+
+// only returns the columns that have these names, in that order.
+func (l listing[T]) only(names ...string) (some listing[T]) {
+	for _, name := range names {
+		some = append(some, l[types.IndexOfName(l.fields(), name)])
+	}
+	return some
+}
+
 func (l listing[T]) fields() []types.Field {
 	fields := make([]types.Field, len(l))
 	for i, a := range l {

@@ -8,6 +8,7 @@ import (
 
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/plan"
+	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
@@ -19,6 +20,8 @@ func systemTables() map[string]Function {
 	tables := map[string]Function{
 		"ro":        {Named: snapshotParams, Bind: bindReadOptimized},
 		"audit_log": {Named: snapshotParams, Bind: bindAuditLog},
+		"binlog": {Named: snapshotParams, Bind: bindBinlog},
+		"row_tracking": {Named: snapshotParams, Bind: bindRowTracking},
 	}
 	for _, f := range slices.Concat(historyFunctions(), contentsFunctions(), []Function{indexesFunction()}) {
 		tables[strings.TrimPrefix(f.Name, "paimon_")] = f
@@ -45,7 +48,7 @@ func bindSystemTable(ctx context.Context, env *query.Env, in Input, name string)
 	tables := systemTables()
 	f, known := tables[strings.ToLower(name)]
 	if !known {
-		return nil, fault.Unsupported("the system table $%s is not supported; these are: $%s, and $%sNAME for a branch",
+		return nil, fault.Invalid("the system table $%s does not exist; these do: $%s, and $%sNAME for a branch",
 			name, strings.Join(slices.Sorted(maps.Keys(tables)), ", $"), branchPrefix)
 	}
 	travels := slices.ContainsFunc([]string{"snapshot_from_id", "version", "snapshot_from_timestamp"}, in.Args.has)
@@ -91,16 +94,35 @@ func bindAuditLog(ctx context.Context, env *query.Env, in Input) (*Call, error) 
 		Columns:       withVirtual(visible(append(fields, t.Schema.Fields...)...), rowFields(t)...),
 		EstimatedRows: estimatedRows(t), Table: t, Facts: tableFacts(t),
 		Start: func(ctx context.Context, env *query.Env, request Request) (*Source, error) {
-			p, err := plan.Scan(ctx, env, t, plan.Options{Filter: request.Filter})
+			p, err := planAuditLog(ctx, env, t, request.Filter)
 			if err != nil {
 				return nil, err
-			}
-			for i := range p.Splits {
-				p.Splits[i].KeepDeleted = true
 			}
 			return readPlan(ctx, env, p, request)
 		},
 	}, nil
+}
+
+func planAuditLog(ctx context.Context, env *query.Env, t *table.Table, filter *predicate.P) (*plan.Plan, error) {
+	p, err := plan.Scan(ctx, env, t, plan.Options{Filter: filter})
+	if err != nil {
+		return nil, err
+	}
+	for i := range p.Splits {
+		p.Splits[i].KeepDeleted = true
+	}
+	return p, nil
+}
+
+// bindRowTracking is a scan in which the rows' ids and sequence numbers are ordinary columns.
+func bindRowTracking(ctx context.Context, env *query.Env, in Input) (*Call, error) {
+	call, err := bindScanWith(ctx, env, in, func(t *table.Table, _ []Column) []Column {
+		return withVirtual(visible(slices.Concat(t.Schema.Fields, []types.Field{types.RowID, types.SequenceNumber})...), types.Filename)
+	})
+	if err == nil && !call.Table.TracksRows() {
+		return nil, fault.Invalid("%s has no $row_tracking, since its option 'row-tracking.enabled' is not set", call.Table.Path)
+	}
+	return call, err
 }
 
 // withRoles marks, or adds, the columns by which DELETE and UPDATE find a table's rows.

@@ -134,10 +134,22 @@ func isFast(args Args) (bool, error) {
 }
 
 func tableFacts(t *table.Table) []Fact {
-	if t.Snapshot == nil {
-		return []Fact{{"Table", t.Path}}
+	facts := []Fact{{"Table", t.Path}}
+	if t.Snapshot != nil {
+		facts = append(facts, Fact{"Snapshot", strconv.FormatInt(t.Snapshot.ID, 10)})
 	}
-	return []Fact{{"Table", t.Path}, {"Snapshot", strconv.FormatInt(t.Snapshot.ID, 10)}}
+	if t.Chain == nil {
+		return facts
+	}
+	var states []string
+	for _, branch := range t.Branches() {
+		if branch.Snapshot == nil {
+			states = append(states, branch.Branch+" empty")
+		} else {
+			states = append(states, fmt.Sprintf("%s at %d", branch.Branch, branch.Snapshot.ID))
+		}
+	}
+	return append(facts, Fact{"Chain", strings.Join(states, ", ")})
 }
 
 func estimatedRows(t *table.Table) int64 {

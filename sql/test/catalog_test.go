@@ -126,17 +126,17 @@ func TestBrokenTableHidesNoOther(t *testing.T) {
 	w := attachWarehouse(t)
 	w.copyCase("pk-upsert", "db.db/good")
 	w.write("db.db/garbled/schema/schema-0", "{")
-	w.write("db.db/refused/schema/schema-0", schemaWith(idField, `, "options": {"chain-table.enabled": "true"}`))
+	w.write("db.db/refused/schema/schema-0", schemaWith(idField, `, "options": {"scan.creation-time-millis": "1"}`))
 	w.write("db.db/no_table/notes.txt", "")
 	w.expect("SELECT name, column_names FROM (SHOW ALL TABLES)", "garbled [__unreadable] good [id, v] refused [__unreadable]")
 	w.expect("SELECT comment LIKE '%schema-0 is corrupt%' FROM duckdb_tables() WHERE table_name = 'garbled'", "true")
 	w.expect("SELECT DISTINCT table_name FROM duckdb_constraints()", "good")
 	w.expect("SELECT count(*) FROM lake.db.good", "2")
 	w.expectError("FROM lake.db.garbled", "schema-0 is corrupt")
-	w.expectError("FROM lake.db.refused", "chain-table.enabled")
+	w.expectError("FROM lake.db.refused", "scan.creation-time-millis")
 	w.expectError("FROM lake.db.no_table", "does not exist")
-	w.expect("FROM lake.db.refused$options", "chain-table.enabled true")
-	w.expect("FROM paimon_scan('lake.db.refused', options := MAP {'chain-table.enabled': ''})", "")
+	w.expect("FROM lake.db.refused$options", "scan.creation-time-millis 1")
+	w.expect("FROM paimon_scan('lake.db.refused', options := MAP {'scan.creation-time-millis': ''})", "")
 }
 
 func TestTablesAreOpenedOnlyWhenNamed(t *testing.T) {

@@ -139,17 +139,22 @@ class _Query:
         select = "*" if columns is None else ", ".join(map(_quote, _names(columns)))
         return self.run(db, f"SELECT {select}", "LIMIT 0").to_arrow_table().schema
 
-    def snapshot(self, db: duckdb.DuckDBPyConnection) -> int | None:
-        """The snapshot that the query would read, which its plan tells without listing them all."""
+    def snapshot(self, db: duckdb.DuckDBPyConnection) -> int | str | None:
+        """The snapshot that the query would read, which its plan tells without listing them all.
+
+        A chain table's are several, as text.
+        """
         scan = self.about("paimon_scan", *_SELECTORS, "options", "local_time_zone")
         ((_, plan),) = scan.run(db, "EXPLAIN (FORMAT json) SELECT *").fetchall()
         (node,) = json.loads(plan)
         while node["children"]:
             (node,) = node["children"]
+        if chain := node["extra_info"].get("Chain"):
+            return str(chain)
         snapshot = node["extra_info"].get("Snapshot")
         return None if snapshot is None else int(snapshot)
 
-    def pinned(self, db: duckdb.DuckDBPyConnection, snapshot: int | None) -> "_Query":
+    def pinned(self, db: duckdb.DuckDBPyConnection, snapshot: int | str | None) -> "_Query":
         """The query, such that no later commit or change of columns alters its answer."""
         stored = self.about("paimon_options").run(db, "SELECT key, value").fetchall()
         options = {**dict(stored), **(self.named.get("options") or {})}
@@ -157,6 +162,11 @@ class _Query:
             options.get(f"scan.{key}") for key in _SELECTOR_OPTIONS
         ):
             return self
+        if isinstance(snapshot, str):
+            raise ValueError(
+                f"{self.positional[0]} is a chain table, and no snapshot id pins its branches. "
+                "Pass snapshot_from_timestamp."
+            )
         for key in _SECOND_BRANCH_OPTIONS:
             if options.get(f"scan.{key}"):
                 raise ValueError(
@@ -176,7 +186,7 @@ class _Shards:
 
     connect: Connect
     query: _Query
-    snapshot: int | None  # None if nothing was ever committed
+    snapshot: int | str | None  # None if nothing was ever committed
     schema: pa.Schema
     time_zone: str
     count: int
@@ -193,7 +203,8 @@ class _Shards:
         query = query.pinned(db, snapshot)
         schema = query.schema(db, columns)
         if count is None:
-            buckets = query.about("paimon_buckets", *_SELECTORS, "options", "local_time_zone")
+            listing = "paimon_partitions" if isinstance(snapshot, str) else "paimon_buckets"
+            buckets = query.about(listing, *_SELECTORS, "options", "local_time_zone")
             ((size,),) = buckets.run(db, "SELECT sum(file_size_in_bytes)").fetchall()
             count = math.ceil((size or 1) / _SHARD_BYTES)
         ((time_zone,),) = db.execute("SELECT current_setting('TimeZone')").fetchall()

@@ -197,6 +197,8 @@ def test_selectors() -> None:
     assert sorted(read("travel-fallback-branch/table", branch="stream").compute().id) == [2, 3, 4, 20]
     both = read("travel-fallback-branch/table", snapshot_from_timestamp=datetime.datetime(2200, 1, 1), npartitions=2)
     assert sorted(both.compute().id) == [1, 2, 3, 4]
+    chain = read("chain-days/table", snapshot_from_timestamp=datetime.datetime(2200, 1, 1), npartitions=3)
+    assert sorted(chain[chain.dt == "20260302"].compute().v) == ["a", "b2", "c", "d"]
     assert sorted(read("travel-fallback-branch/table", options={"scan.fallback-branch": ""}).compute().id) == [1, 2]
 
 
@@ -213,6 +215,8 @@ def test_mistakes_are_told_before_any_task() -> None:
         read("demo-orders/table", shards=2)
     with pytest.raises(ValueError, match="no snapshot id pins both"):
         read("travel-fallback-branch/table")
+    with pytest.raises(ValueError, match="no snapshot id pins its branches"):
+        read("chain-days/table")
     with pytest.raises(duckdb.Error, match="query vector has 2 elements"):
         search("demo-products/table", "embedding", [1, 2])
     with pytest.raises(ValueError, match="filter the result instead"):

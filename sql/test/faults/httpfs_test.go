@@ -106,7 +106,7 @@ func (h httpfs) lists() bool { return !h.listsNothing && !fileio.IsWeb(h.start) 
 
 func TestHTTPFSGivesTheLocalRowsOrSaysThatItCannotList(t *testing.T) {
 	needsListing := map[string]bool{"paimon_tags": true, "paimon_branches": true, "paimon_consumers": true}
-	namesPaths := map[string]bool{"paimon_files": true, "paimon_manifests": true}
+	namesPaths := map[string]bool{"paimon_files": true, "paimon_file_key_ranges": true, "paimon_file_indexes": true, "paimon_manifests": true}
 	for _, w := range workloads(t) {
 		dir := paimontest.Table(w.fixture)
 		for _, c := range w.calls {
