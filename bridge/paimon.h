@@ -136,6 +136,7 @@ typedef struct {
 	// From malloc, and set only for a view, whose call cannot be started.
 	char *view_query;
 	bool view_is_duckdb; // or else in another engine's SQL
+	bool view_is_own;    // the core wrote it, for a format table
 } paimon_binding;
 
 // The statement on whose behalf the core is called.

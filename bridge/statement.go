@@ -145,6 +145,7 @@ func paimonBind(from *C.paimon_statement, table *C.paimon_table, request C.paimo
 			}
 			if bound.View != nil {
 				out.view_query, out.view_is_duckdb = cString(bound.View.Query), C.bool(bound.View.IsDuckDB)
+				out.view_is_own = C.bool(bound.View.IsOwn)
 			}
 			out.call = newHandle(call{bound, s.host.owner}, s.host.handles)
 			return nil

@@ -104,6 +104,7 @@ BoundCall::BoundCall(ClientContext &context, const Signature &signature, const A
 	comment = TakeText(binding.comment);
 	view_query = TakeText(binding.view_query);
 	view_is_duckdb = binding.view_is_duckdb;
+	view_is_own = binding.view_is_own;
 	for (; visible_columns < NumericCast<idx_t>(binding.columns.n_children) &&
 	       !(binding.columns.children[visible_columns]->flags & PAIMON_COLUMN_VIRTUAL);
 	     visible_columns++) {

@@ -45,7 +45,7 @@ struct BoundCall {
 	vector<Declared> declared;
 	// Unless it is NULL, the call stands for a view and cannot be started.
 	Value view_query;
-	bool view_is_duckdb = false;
+	bool view_is_duckdb = false, view_is_own = false;
 
 	// The position in columns of one of DuckDB's column ids. The placeholder that count(*) reads has none.
 	optional_idx PositionOf(column_t id) const;

@@ -145,7 +145,11 @@ private:
 		auto &database = name.Schema().GetIdentifierName();
 		auto tables = attachment.FindTables(context, database, {lookup.GetEntryName()});
 		if (tables.empty()) {
-			return {FindDatabase(context, database), nullptr, {}};
+			auto schema = FindDatabase(context, database);
+			if (schema) {
+				schema->Cast<DatabaseEntry>().NoteMissing(context, lookup.GetEntryName());
+			}
+			return {schema, nullptr, {}};
 		}
 		auto &schema = EntryOf(tables[0].database);
 		return {schema, schema.EntryOf(context, tables[0], lookup.GetAtClause()), {}};

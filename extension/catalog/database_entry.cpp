@@ -11,6 +11,16 @@
 #include "write/definition.hpp"
 
 namespace duckdb::paimon {
+namespace {
+
+// The name that this thread last failed to find, and where. DuckDB asks for a similar one right afterwards.
+thread_local struct {
+	const DatabaseEntry *database;
+	int64_t query;
+	string name;
+} missed;
+
+} // namespace
 
 DatabaseEntry::DatabaseEntry(Catalog &catalog, CreateSchemaInfo &info, const Attachment &attachment)
     : SchemaCatalogEntry(catalog, info), attachment(attachment), database(name.GetIdentifierName()) {}
@@ -49,13 +59,25 @@ optional_ptr<CatalogEntry> DatabaseEntry::LookupEntry(CatalogTransaction transac
 	return tables.empty() ? nullptr : &EntryOf(context, tables[0], lookup.GetAtClause());
 }
 
+void DatabaseEntry::NoteMissing(ClientContext &context, const string &table) const {
+	missed = {this, ConnectionState::Get(context)->QueryNumber(), table};
+}
+
 // Every misspelt name in any catalog comes here, so it must ask nothing remote.
 SimilarCatalogEntry DatabaseEntry::GetSimilarEntry(CatalogTransaction transaction, const EntryLookupInfo &lookup) {
 	SimilarCatalogEntry best;
 	if (lookup.GetCatalogType() != CatalogType::TABLE_ENTRY) {
 		return best;
 	}
-	for (auto &table : attachment.Tables(transaction.GetContext(), database, false)) {
+	auto &context = transaction.GetContext();
+	auto was_missed = missed.database == this && missed.name == lookup.GetEntryName() &&
+	                  missed.query == ConnectionState::Get(context)->QueryNumber();
+	for (auto &table : attachment.Tables(context, database, false)) {
+		if (was_missed && StringUtil::CIEquals(table, missed.name)) {
+			throw CatalogException("Table with name %s does not exist! %s.%s lists that name, but it is no Paimon table: "
+			                       "a table's folder holds a file such as schema/schema-0",
+			                       table, catalog.GetName().GetIdentifierName(), database);
+		}
 		auto score = StringUtil::SimilarityRating(table, lookup.GetEntryName());
 		if (score > best.score) {
 			best.score = score;

@@ -18,6 +18,8 @@ public:
 	CatalogEntry &EntryOf(ClientContext &context, const TableName &table, optional_ptr<BoundAtClause> at);
 
 	optional_ptr<CatalogEntry> LookupEntry(CatalogTransaction transaction, const EntryLookupInfo &lookup) override;
+	// Keeps a folder that was found to be no table from being suggested in its own place.
+	void NoteMissing(ClientContext &context, const string &table) const;
 	SimilarCatalogEntry GetSimilarEntry(CatalogTransaction transaction, const EntryLookupInfo &lookup) override;
 	using SchemaCatalogEntry::Scan;
 	void Scan(ClientContext &context, SchemaScanInfo &info) override;

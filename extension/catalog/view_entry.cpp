@@ -72,7 +72,9 @@ unique_ptr<SelectStatement> Check(ClientContext &context, SchemaCatalogEntry &sc
 	auto binder = Binder::CreateBinder(context);
 	binder->SetCanContainNulls(true);
 	binder->SetSearchPath(schema.catalog, schema.name);
-	binder->SetCatalogLookupCallback([&](CatalogEntry &entry) { RefuseUnlessHarmless(schema.catalog, entry); });
+	if (!view.view_is_own) {
+		binder->SetCatalogLookupCallback([&](CatalogEntry &entry) { RefuseUnlessHarmless(schema.catalog, entry); });
+	}
 	auto copy = query->Copy();
 	auto found = binder->Bind(*copy).types;
 	if (found.size() != view.columns.size()) {
@@ -140,7 +142,7 @@ unique_ptr<CatalogEntry> OpenView(ClientContext &context, SchemaCatalogEntry &sc
 		                  ? "\nIt was written for another engine. Its owner can add a dialect named duckdb."
 		                  : "";
 		throw Exception(is_sql ? ExceptionType::BINDER : type,
-		                "The view " + full + " cannot be read: " + error.RawMessage() + advice);
+		                (view.view_is_own ? "The format table " : "The view ") + full + " cannot be read: " + error.RawMessage() + advice);
 	}
 	return make_uniq<ViewCatalogEntry>(schema.catalog, schema, info);
 }

@@ -76,6 +76,8 @@ type View struct {
 	Query, Comment string
 	// IsDuckDB says that the query was written for DuckDB, and not for whichever engine made the view.
 	IsDuckDB bool
+	// IsOwn says that we wrote it, to read a format table. It may then read files.
+	IsOwn bool
 }
 
 // Effort is how much a listing may cost.
@@ -132,6 +134,14 @@ type Table interface {
 	// DeleteTag deletes no data.
 	DeleteTag(ctx context.Context, env *query.Env, b Base, name string) error
 }
+
+// PartitionLister is a Table whose catalog may keep a list of its partitions.
+type PartitionLister interface {
+	Partitions(ctx context.Context, env *query.Env) ([]Partition, error)
+}
+
+// Partition is an entry of that list.
+type Partition struct{ Spec, Options map[string]string }
 
 // ErrOvertaken says that the snapshot or schema on which a commit built is no longer the latest.
 var ErrOvertaken = errors.New("another writer committed first")

@@ -26,6 +26,9 @@ func (s Spec) isOn(value string) bool { return !s.IsSwitch || word(value) == "tr
 // IsPaimon reports whether the table has snapshots. A catalog also lists other types, such as format-table.
 func (c *Config) IsPaimon() bool { return slices.Contains(specOf("type").OneOf, string(c.Type)) }
 
+// IsFormatTable reports whether the table is a directory of plain files.
+func (c *Config) IsFormatTable() bool { return c.Type == "format-table" }
+
 // CheckRead refuses what would make Java return other rows than we would.
 func (c *Config) CheckRead() error {
 	for _, s := range Specs() {

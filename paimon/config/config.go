@@ -36,6 +36,7 @@ type Config struct {
 	IndexesBesideData    bool     `key:"index-file-in-data-file-dir"`
 	DefaultPartition     string   `key:"partition.default-name" default:"__DEFAULT_PARTITION__" call:"set"`
 	LegacyPartitionNames bool     `key:"partition.legacy-name" default:"true" call:"set"`
+	OnlyValuesInPaths bool `key:"format-table.partition-path-only-value"`
 	FileFormat           Word     `key:"file.format" default:"parquet" read:"ignore" call:"set" write:"parquet,orc,avro"`
 	ManifestFormat       Word     `key:"manifest.format" default:"avro" read:"ignore" commit:"avro" call:"set" write:"avro"`
 	NestedFieldFiles     bool     `key:"data-evolution.nested-field.enabled" read:"refuse"`
@@ -90,8 +91,9 @@ type Config struct {
 	CSVHeader         bool   `key:"csv.include-header,header"`
 	CSVNull           string `key:"csv.null-literal,nullvalue"`
 	CSVMode           Word   `key:"csv.mode,mode" default:"permissive"`
-	JSONLineDelimiter string `key:"json.line-delimiter" default:"\n"`
+	JSONLineDelimiter string `key:"json.line-delimiter,lineSep" default:"\n"`
 	JSONIgnoresErrors bool   `key:"json.ignore-parse-errors"`
+	TextLineDelimiter string `key:"text.line-delimiter,lineSep" default:"\n"`
 
 	// How the versions of a key merge.
 	MergeEngine              Word     `key:"merge-engine" default:"deduplicate" oneof:"deduplicate,first-row,partial-update,aggregation" write:"deduplicate,first-row,partial-update,aggregation"`

@@ -30,6 +30,8 @@ type Env struct {
 	// IndexDirectory holds the private indexes, unless it is empty. Resolve is fileio.Writer's.
 	IndexDirectory string
 	Resolve        func(path string) (string, error)
+	// HostPath returns the path under which the host's own readers may open a file.
+	HostPath func(path string) (string, error)
 	// TimeZone names the zone of the host's session, or is empty.
 	TimeZone string
 	// Network serves the calls of a catalog service, and Keys is told of the directories for which that hands out keys.
@@ -46,7 +48,7 @@ func NewEnv(fsys fileio.FS, c *cache.Cache, mem memory.Allocator, threads int) *
 	stats := &Stats{}
 	return &Env{
 		FS: countingFS{fsys, stats}, Cache: c, Mem: mem, Threads: max(threads, 1), Stats: stats,
-		External: external.NewRules(nil, fileio.Local{}), Resolve: fileio.Local{}.Resolve,
+		External: external.NewRules(nil, fileio.Local{}), Resolve: fileio.Local{}.Resolve, HostPath: fileio.Local{}.Resolve,
 		ahead: c.Child(AheadBytes), quota: &cache.Quota{}, Keys: &Keyring{},
 	}
 }

@@ -73,16 +73,17 @@ func OpenHead(ctx context.Context, env *query.Env, source catalog.Table, branch 
 // head says whether it is the branch or the table that is missing.
 func (r request) head(ctx context.Context, env *query.Env) (*catalog.Head, error) {
 	head, err := r.source.Head(ctx, env, r.branch)
-	if head != nil || err != nil {
+	if head != nil && head.Schema != nil && head.Schema.Config.IsFormatTable() {
+		return nil, fault.Unsupported("%s has the type 'format-table': it has no snapshots, and can only be read by its name in an attached catalog, "+
+			"with FROM alone", r.source.Path())
+	} else if head != nil || err != nil {
 		return head, err
 	}
-	if r.branch != layout.Main {
-		if head, err = r.source.Head(ctx, env, layout.Main); err != nil {
-			return nil, err
-		}
-	}
-	if head == nil {
+	if r.branch == layout.Main {
 		return nil, r.source.Missing(ctx, env)
+	}
+	if _, err := (request{source: r.source, branch: layout.Main}).head(ctx, env); err != nil {
+		return nil, err
 	}
 	branches, err := snapshot.Branches(env.FS, r.source.Path())
 	if err != nil {

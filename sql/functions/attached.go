@@ -8,6 +8,7 @@ import (
 	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/schema"
+	"duckdb-paimon-go/sql/formattable"
 )
 
 // Attached is what a name in an attached catalog stands for. It takes the place of a call's path.
@@ -63,5 +64,9 @@ func BindOutline(o catalog.Outline) (*Call, error) {
 		definition := &schema.Schema{Fields: o.View.Fields, Comment: o.View.Comment}
 		return &Call{Columns: visible(o.View.Fields...), EstimatedRows: unknownRows, Definition: definition, View: o.View}, nil
 	}
-	return &Call{Columns: visible(o.Schema.Fields...), EstimatedRows: unknownRows, Definition: o.Schema}, o.Schema.Config.CheckRead()
+	call := &Call{Columns: visible(o.Schema.Fields...), EstimatedRows: unknownRows, Definition: o.Schema}
+	if o.Schema.Config.IsFormatTable() {
+		return call, formattable.Check(o.Schema)
+	}
+	return call, o.Schema.Config.CheckRead()
 }

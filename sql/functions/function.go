@@ -53,6 +53,8 @@ type Input struct {
 	Args Args
 	// Attached, unless nil, takes the place of the arguments that name a table.
 	Attached *Attached
+	// Listed says that only its columns are wanted.
+	Listed bool
 	// Pin, unless nil, makes a table stand still for the statement or transaction.
 	Pin func(catalog.Table) catalog.Table
 	// Owner, unless nil, returns the attached table that lies in a directory, or nil.

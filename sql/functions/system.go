@@ -34,6 +34,11 @@ func BindAttached(ctx context.Context, env *query.Env, in Input) (*Call, error) 
 	base := *in.Attached
 	name := base.SystemTable
 	base.SystemTable, in.Attached = "", &base
+	if name == "" {
+		if call, err := bindFormatTable(ctx, env, in); call != nil || err != nil {
+			return call, err
+		}
+	}
 	call, err := bindSystemTable(ctx, env, in, name)
 	if err == nil && (name == "" || strings.EqualFold(name, "ro")) {
 		call.Definition = call.Table.Schema

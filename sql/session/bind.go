@@ -38,7 +38,7 @@ func (s Statement) env(ctx context.Context, host Host, shared *cache.Cache, keys
 	storage := &keyedStorage{ctx: ctx, host: host, keys: keys}
 	env := query.NewEnv(storage, shared, host.Mem, s.Threads)
 	env.External, env.TimeZone, env.Network, env.Keys = external.NewRules(s.ExternalPaths, host.Writer), s.TimeZone, host.Network, keys
-	env.IndexDirectory, env.Resolve = fileio.Normalize(s.IndexDirectory), storage.Resolve
+	env.IndexDirectory, env.Resolve, env.HostPath = fileio.Normalize(s.IndexDirectory), storage.Resolve, storage.hostPath
 	env.Budget = query.Budget{Room: s.Room(storage), Lent: host.Lent}
 	return env, storage
 }
@@ -100,6 +100,7 @@ func (c *Connection) Bind(host Host, s Statement, request BindRequest) (*Call, e
 		call := &Call{connection: c, statement: s, cache: env.Cache, keys: env.Keys}
 		in := functions.Input{
 			Settings: s.Settings, Args: request.Args, Lateral: request.Lateral, History: c.scanned(), Resources: request.Resources,
+			Listed: request.Table.Listed,
 		}
 		pin := v.pinForStatement
 		if request.Attachment != nil {

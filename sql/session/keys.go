@@ -53,6 +53,11 @@ func (s *keyedStorage) unlock(path string) (string, *grant, error) {
 	return path, g, err
 }
 
+func (s *keyedStorage) hostPath(path string) (string, error) {
+	path, _, err := s.unlock(path)
+	return path, err
+}
+
 // asS3 spells a path for httpfs, which knows oss:// only by a setting that is the user's.
 func asS3(path string) string {
 	if rest, ok := strings.CutPrefix(path, "oss://"); ok {

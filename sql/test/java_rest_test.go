@@ -53,7 +53,7 @@ func (o oracle) testRESTReads(t *testing.T) {
 	plain.java("write VALUES (8)")
 	s.expectText("7 8", "FROM %s ORDER BY id", external.name)
 	s.in("other").java("create id INT options type=format-table")
-	s.expectFailure("other.table has the type 'format-table'", `FROM lake.other."table"`)
+	s.expectText("0", `SELECT count(*) FROM lake.other."table"`)
 
 	for i := range 105 {
 		s.in(fmt.Sprint("Paged ~*", i)).java("service database")

@@ -158,13 +158,13 @@ func TestTheServerSaysWhatIsLatest(t *testing.T) {
 
 func TestOtherTypesAndClosedDatabasesAreListedAndRefused(t *testing.T) {
 	s := serve(t).attach()
-	s.server.Options["shop.orders"] = resttest.Object{"type": "format-table"}
+	s.server.Options["shop.orders"] = resttest.Object{"type": "object-table"}
 	s.failOn("default/table-details", http.StatusForbidden, "DATABASE")
 	s.expectText("default __unreadable true shop orders true shop products false",
-		`SELECT schema_name, table_name, coalesce(comment SIMILAR TO '.*(403 Forbidden|format-table).*', false)
+		`SELECT schema_name, table_name, coalesce(comment SIMILAR TO '.*(403 Forbidden|object-table).*', false)
 		FROM duckdb_tables() WHERE database_name = 'lake' ORDER BY ALL`)
-	s.expectFailure("shop.orders has the type 'format-table'", "FROM lake.shop.orders")
-	s.expectFailure("shop.orders has the type 'format-table'", "FROM paimon_snapshots('lake.shop.orders')")
+	s.expectFailure("shop.orders has the type 'object-table'", "FROM lake.shop.orders")
+	s.expectFailure("shop.orders has the type 'object-table'", "FROM paimon_snapshots('lake.shop.orders')")
 
 	s.failOn("-details", http.StatusNotImplemented, "")
 	s.expectText("changed daily orders products tagged", "SELECT name FROM (SHOW ALL TABLES) ORDER BY ALL")

@@ -9,6 +9,7 @@ import (
 
 	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/layout"
 	"duckdb-paimon-go/paimon/query"
 )
 
@@ -26,6 +27,7 @@ type page struct {
 	Databases, Tables, Views []string
 	TableDetails             []description
 	ViewDetails              []viewDescription
+	Partitions []catalog.Partition
 	NextPageToken            string
 }
 
@@ -43,9 +45,9 @@ func (c *Catalog) list(ctx context.Context, env *query.Env, r request, effort ca
 		}
 		all = page{
 			append(all.Databases, p.Databases...), append(all.Tables, p.Tables...), append(all.Views, p.Views...),
-			append(all.TableDetails, p.TableDetails...), append(all.ViewDetails, p.ViewDetails...), p.NextPageToken,
+			append(all.TableDetails, p.TableDetails...), append(all.ViewDetails, p.ViewDetails...), append(all.Partitions, p.Partitions...), p.NextPageToken,
 		}
-		if empty++; len(p.Databases)+len(p.Tables)+len(p.Views)+len(p.TableDetails)+len(p.ViewDetails) > 0 {
+		if empty++; len(p.Databases)+len(p.Tables)+len(p.Views)+len(p.TableDetails)+len(p.ViewDetails)+len(p.Partitions) > 0 {
 			empty = 0
 		}
 		if empty > 0 && asked[p.NextPageToken] {
@@ -96,6 +98,12 @@ func (c *Catalog) HasDatabase(ctx context.Context, env *query.Env, name string) 
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// Partitions implements catalog.PartitionLister.
+func (t *table) Partitions(ctx context.Context, env *query.Env) ([]catalog.Partition, error) {
+	all, err := t.catalog.list(ctx, env, t.request("list the partitions of the table %s", layout.Main, "partitions"), catalog.Complete)
+	return all.Partitions, err
 }
 
 // listIn returns a listing of a database, which is empty if that has gone.

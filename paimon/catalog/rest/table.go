@@ -36,8 +36,8 @@ func (d description) parse(name string) (*schema.Schema, error) {
 		return nil, fault.Corrupt("the catalog's schema of "+name, "it has no schemaId")
 	}
 	s, err := schema.ParseDefinition("the catalog's schema of "+name, *d.SchemaID, d.Schema)
-	if err == nil && !s.Config.IsPaimon() {
-		return nil, fault.Unsupported("%s has the type '%s', which is not supported; only tables with Paimon's snapshots can be read", name, s.Config.Type)
+	if err == nil && !s.Config.IsPaimon() && !s.Config.IsFormatTable() {
+		return nil, fault.Unsupported("%s has the type '%s', which is not supported; only Paimon's own tables and format tables can be read", name, s.Config.Type)
 	}
 	return s, err
 }
@@ -115,7 +115,7 @@ func (t *table) ask(ctx context.Context, env *query.Env, branch string) (*state,
 	s := &state{}
 	var latestErr error
 	s.latest, latestErr = t.latest(ctx, env, branch)
-	// A table of another type may get any answer, and is refused by its type below.
+	// A table of another type may get any answer.
 	if code := codeOf(latestErr); latestErr != nil && (code == 0 || code == http.StatusUnauthorized || code == http.StatusTooManyRequests || code > http.StatusNotImplemented) {
 		return nil, latestErr
 	}
@@ -131,6 +131,10 @@ func (t *table) ask(ctx context.Context, env *query.Env, branch string) (*state,
 	}
 	if !fileio.IsAbsolute(s.Path) {
 		return nil, t.catalog.malformed(r, errors.New("the table has no absolute path"))
+	}
+	if s.schema.Config.IsFormatTable() {
+		s.latest = nil
+		return s, nil
 	}
 	if s.keepsOwnSnapshots = s.IsExternal || codeOf(latestErr) == http.StatusNotImplemented; s.keepsOwnSnapshots {
 		return s, nil

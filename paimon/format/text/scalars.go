@@ -17,6 +17,9 @@ type Scalars struct {
 	zone *time.Location // in which its writer spelled instants
 }
 
+// In returns the parser of a writer in this zone.
+func In(zone *time.Location) Scalars { return Scalars{zone} }
+
 // scalarsFor asks for the writer's zone only if a field depends on it.
 func scalarsFor(fields []types.Field, options format.Options) (s Scalars, err error) {
 	s.zone = options.Zone
