@@ -74,9 +74,10 @@ SimilarCatalogEntry DatabaseEntry::GetSimilarEntry(CatalogTransaction transactio
 	                  missed.query == ConnectionState::Get(context)->QueryNumber();
 	for (auto &table : attachment.Tables(context, database, false)) {
 		if (was_missed && StringUtil::CIEquals(table, missed.name)) {
-			throw CatalogException("Table with name %s does not exist! %s.%s lists that name, but it is no Paimon table: "
-			                       "a table's folder holds a file such as schema/schema-0",
-			                       table, catalog.GetName().GetIdentifierName(), database);
+			throw CatalogException(
+			    "Table with name %s does not exist! %s.%s lists that name, but it is no Paimon table: "
+			    "a table's folder holds a file such as schema/schema-0",
+			    table, catalog.GetName().GetIdentifierName(), database);
 		}
 		auto score = StringUtil::SimilarityRating(table, lookup.GetEntryName());
 		if (score > best.score) {

@@ -34,7 +34,8 @@ optional_ptr<const TableName> LookUp(CatalogEntryRetriever &retriever, const Qua
 	auto entry = retriever.GetEntry(EntryLookupInfo(CatalogType::TABLE_ENTRY, name), if_not_found);
 	auto table = dynamic_cast<TableEntry *>(entry.get());
 	if (!table && entry && if_not_found == OnEntryNotFound::THROW_EXCEPTION) {
-		throw BinderException("%s is not a Paimon table; a view or a format table is read with FROM alone", name.ToString());
+		throw BinderException("%s is not a Paimon table; a view or a format table is read with FROM alone",
+		                      name.ToString());
 	}
 	return table ? &table->attached : nullptr;
 }

@@ -141,8 +141,9 @@ unique_ptr<CatalogEntry> OpenView(ClientContext &context, SchemaCatalogEntry &sc
 		auto advice = is_sql && !view.view_is_duckdb && checking.empty()
 		                  ? "\nIt was written for another engine. Its owner can add a dialect named duckdb."
 		                  : "";
-		throw Exception(is_sql ? ExceptionType::BINDER : type,
-		                (view.view_is_own ? "The format table " : "The view ") + full + " cannot be read: " + error.RawMessage() + advice);
+		throw Exception(is_sql ? ExceptionType::BINDER : type, (view.view_is_own ? "The format table " : "The view ") +
+		                                                           full + " cannot be read: " + error.RawMessage() +
+		                                                           advice);
 	}
 	return make_uniq<ViewCatalogEntry>(schema.catalog, schema, info);
 }

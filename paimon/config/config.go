@@ -36,7 +36,7 @@ type Config struct {
 	IndexesBesideData    bool     `key:"index-file-in-data-file-dir"`
 	DefaultPartition     string   `key:"partition.default-name" default:"__DEFAULT_PARTITION__" call:"set"`
 	LegacyPartitionNames bool     `key:"partition.legacy-name" default:"true" call:"set"`
-	OnlyValuesInPaths bool `key:"format-table.partition-path-only-value"`
+	OnlyValuesInPaths    bool     `key:"format-table.partition-path-only-value"`
 	FileFormat           Word     `key:"file.format" default:"parquet" read:"ignore" call:"set" write:"parquet,orc,avro"`
 	ManifestFormat       Word     `key:"manifest.format" default:"avro" read:"ignore" commit:"avro" call:"set" write:"avro"`
 	NestedFieldFiles     bool     `key:"data-evolution.nested-field.enabled" read:"refuse"`

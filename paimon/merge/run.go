@@ -37,7 +37,9 @@ type file struct {
 	origin  int32
 }
 
-func isChain(runs [][]*plan.File) bool { return len(runs) > 0 && len(runs[0]) > 0 && runs[0][0].Link > 0 }
+func isChain(runs [][]*plan.File) bool {
+	return len(runs) > 0 && len(runs[0]) > 0 && runs[0][0].Link > 0
+}
 
 // ageOf lets the later partition of a chain win where all else is equal.
 func ageOf(f *plan.File) int64 {

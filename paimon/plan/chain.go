@@ -156,6 +156,10 @@ func (c *chain) linksOf(target *link) ([]*link, error) {
 				c.Full.Path, PartitionName(c.Full, end.partition), options.TimePattern, options.TimeFormatter)
 		}
 	}
+	if !target.time.After(anchor.time) { // Java then merges all partitions of the delta branch, even other chains'
+		return nil, fault.Unsupported("%s: the partition %s sorts after the snapshot branch's %s, but is not later, so its chain has no start",
+			c.Full.Path, PartitionName(c.Full, target.partition), PartitionName(c.Full, anchor.partition))
+	}
 	links := []*link{anchor}
 	for _, l := range delta {
 		if l.hasTime && l.time.After(anchor.time) && !l.time.After(target.time) {

@@ -25,7 +25,7 @@ type request struct {
 	branch  string
 	options config.Options
 	zone    *time.Location // or nil
-	isLink  bool // the branch is read as a part of a chain
+	isLink  bool           // the branch is read as a part of a chain
 }
 
 func newRequest(source catalog.Table, options map[string]string, zone *time.Location) request {

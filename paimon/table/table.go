@@ -36,7 +36,7 @@ type Table struct {
 	// Chain is nil but for a chain table. Its branches have the same columns too.
 	Chain *Chain
 
-	full *Table // of a chain's Delta, that chain's Full
+	full        *Table // of a chain's Delta, that chain's Full
 	head        *catalog.Head
 	otherFirst  bool
 	schemas     sync.Map     // of *schema.Schema by id, as their files have them

@@ -65,7 +65,9 @@ func cells(c *config.Config) string {
 	const cell = `(Q(?:[^QE]|E.|QQ)*Q|(?:[^DQE]|E[^DQE])*)D`
 	delimiter, quote, null := literal(c.CSVFieldDelimiter), literal(c.CSVQuote), literal(c.CSVNull)
 	ended := "line || " + delimiter
-	unescaped := func(text string) string { return fmt.Sprintf(`regexp_replace(%s, %s, '\1\2', 'g')`, text, marked(`E(.)|Q(Q)`)) }
+	unescaped := func(text string) string {
+		return fmt.Sprintf(`regexp_replace(%s, %s, '\1\2', 'g')`, text, marked(`E(.)|Q(Q)`))
+	}
 	return "CASE WHEN line IS NULL OR regexp_full_match(line, " + literal(blank) + ") THEN []" +
 		fmt.Sprintf(" WHEN NOT contains(line, %s) AND NOT contains(line, %s) THEN list_transform(string_split(line, %s), lambda c: nullif(c, %s))",
 			quote, literal(c.CSVEscape), delimiter, null) +

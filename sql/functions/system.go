@@ -18,9 +18,9 @@ import (
 // systemTables returns the functions behind t$files and the like, by what follows the $.
 func systemTables() map[string]Function {
 	tables := map[string]Function{
-		"ro":        {Named: snapshotParams, Bind: bindReadOptimized},
-		"audit_log": {Named: snapshotParams, Bind: bindAuditLog},
-		"binlog": {Named: snapshotParams, Bind: bindBinlog},
+		"ro":           {Named: snapshotParams, Bind: bindReadOptimized},
+		"audit_log":    {Named: snapshotParams, Bind: bindAuditLog},
+		"binlog":       {Named: snapshotParams, Bind: bindBinlog},
 		"row_tracking": {Named: snapshotParams, Bind: bindRowTracking},
 	}
 	for _, f := range slices.Concat(historyFunctions(), contentsFunctions(), []Function{indexesFunction()}) {

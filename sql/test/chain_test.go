@@ -25,7 +25,7 @@ func (w warehouse) editChain(old, replacement string) {
 func TestEveryReadOfAChainSeesItsRows(t *testing.T) {
 	w := attachChain(t)
 	for ours, java := range map[string]string{
-		"SELECT dt, count(*), min(id), max(seq) FROM t GROUP BY dt ORDER BY dt": "SELECT dt, count(*), min(id), max(seq) FROM %s GROUP BY dt ORDER BY dt",
+		"SELECT dt, count(*), min(id), max(seq) FROM t GROUP BY dt ORDER BY dt":      "SELECT dt, count(*), min(id), max(seq) FROM %s GROUP BY dt ORDER BY dt",
 		"SELECT id, dt FROM t AT (TIMESTAMP => TIMESTAMP '2200-01-01') ORDER BY ALL": "SELECT id, dt FROM %s ORDER BY ALL",
 		`FROM (SELECT id, dt FROM paimon_scan('t', shard := 0, shards := 2) UNION ALL SELECT id, dt FROM paimon_scan('t', shard := 1, shards := 2))
 			ORDER BY ALL`: "SELECT id, dt FROM %s ORDER BY ALL",
@@ -33,7 +33,7 @@ func TestEveryReadOfAChainSeesItsRows(t *testing.T) {
 			ORDER BY list_distance(embedding, [4, 0]) LIMIT 3) ORDER BY ALL`,
 		"SELECT id, v FROM paimon_vector_search('t', 'embedding', [3, 3], 2) WHERE dt = '20260303' ORDER BY ALL": `FROM (SELECT id, v FROM %s
 			WHERE dt = '20260303' ORDER BY list_distance(embedding, [3, 3]) LIMIT 2) ORDER BY ALL`,
-		"SELECT id, dt FROM paimon_full_text_search('t', 'v', 'b2', 100) ORDER BY ALL": "SELECT id, dt FROM %s WHERE v = 'b2' ORDER BY ALL",
+		"SELECT id, dt FROM paimon_full_text_search('t', 'v', 'b2', 100) ORDER BY ALL":        "SELECT id, dt FROM %s WHERE v = 'b2' ORDER BY ALL",
 		"SELECT id, dt FROM paimon_full_text_search('t', 'dt', '20260308', 100) ORDER BY ALL": "SELECT id, dt FROM %s WHERE dt = '20260308' ORDER BY ALL",
 	} {
 		w.expect(ours, w.text(java, chainRows))
@@ -70,6 +70,7 @@ func TestAChainIsNotChanged(t *testing.T) {
 func TestABrokenChainIsRefused(t *testing.T) {
 	w := attachChain(t)
 	w.expectError("FROM paimon_scan('t', options := MAP {'scan.fallback-delta-branch': 'none'})", "branch 'none', named by scan.fallback-delta-branch")
+	w.expectError("FROM paimon_scan('testdata/chain-backwards/table')", "but is not later")
 	w.editChain("yyyyMMdd", "yyyy-MM-dd")
 	w.expectError("FROM t", "the partition dt=20260301 is no time")
 	w.expect("SELECT count(*) FROM t WHERE dt <= '20260301'", w.text("SELECT count(*) FROM %s WHERE dt <= '20260301'", chainRows))

@@ -27,7 +27,7 @@ type page struct {
 	Databases, Tables, Views []string
 	TableDetails             []description
 	ViewDetails              []viewDescription
-	Partitions []catalog.Partition
+	Partitions               []catalog.Partition
 	NextPageToken            string
 }
 
