@@ -35,10 +35,12 @@ func (t *Table) Branches() []*Table {
 	return t.Sources()
 }
 
-// isChained reports whether a read of a branch goes on to the chain. The chain's own two are read as they are.
+// isChained reports whether a read of a branch goes on to the chain. The chain's own two are read as they are,
+// if a read names them: one may be the main branch.
 func isChained(c *config.Config, branch string) bool {
 	names := []string{c.SnapshotBranch, c.DeltaBranch}
-	return c.Chain && !slices.Contains(names, "") && !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, branch) })
+	isLink := slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, branch) })
+	return c.Chain && !slices.Contains(names, "") && (!isLink || c.Branch == "")
 }
 
 func (r request) openChain(ctx context.Context, env *query.Env, t *Table) (err error) {
@@ -117,7 +119,7 @@ func agreeOnColumns(t *Table, links ...*Table) error {
 // wasEmpty reports whether the options choose a tag or a time of a branch that had no commit by then. Most chain tables never
 // have one on their main branch.
 func (t *Table) wasEmpty(ctx context.Context, env *query.Env, c *config.Config) (bool, error) {
-	if len(c.Options.Selectors()) != 1 || c.SnapshotID.IsSet || t.head.SnapshotErr != nil {
+	if hasHead := t.head.SnapshotErr == nil; !hasHead || len(c.Options.Selectors()) != 1 || c.SnapshotID.IsSet {
 		return false, nil
 	}
 	if t.Snapshot == nil {

@@ -73,7 +73,7 @@ func agreed(t *types.Type) *regexp.Regexp {
 // partitionValue depends on nothing but the file's path, so DuckDB opens no file whose partition a filter excludes.
 func (t Table) partitionValue(root string, key int) string {
 	c, to := t.Schema.Config, t.Schema.PartitionKeys[key].Type
-	text := fmt.Sprintf("string_split(%s, '/')[%d]", fileColumn, strings.Count(root, "/")+2+key)
+	text := fmt.Sprintf("string_split(%s, '/')[%d]", pathBelow(root), key+1)
 	if !c.OnlyValuesInPaths {
 		text = fmt.Sprintf("string_split(%s, '=')[2]", text)
 	}
@@ -83,6 +83,17 @@ func (t Table) partitionValue(root string, key int) string {
 		return "NULL" // the listing lets no other value pass
 	}
 	return t.cast(text, to)
+}
+
+// pathBelow is a file's path within the table. A file system may spell the scheme anew. If it changes more, a cast fails:
+// error() would keep filters from the reader.
+func pathBelow(root string) string {
+	if _, rest, hasScheme := strings.Cut(root, "://"); hasScheme {
+		root = rest
+	}
+	root = strings.TrimLeft(root, "/") + "/"
+	return fmt.Sprintf("substr(%[1]s, length(%[2]s) + coalesce(nullif(strpos(%[1]s, %[2]s), 0), CAST(%[1]s || ' is outside its table' AS BIGINT)))",
+		fileColumn, literal(root))
 }
 
 // registered returns a test of whether a partition's directory counts. A service may keep a list of those that do.

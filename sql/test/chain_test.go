@@ -39,6 +39,8 @@ func TestEveryReadOfAChainSeesItsRows(t *testing.T) {
 		w.expect(ours, w.text(java, chainRows))
 	}
 	w.expect("SELECT seq FROM paimon_scan('t', merge := false) WHERE dt = '20260302' AND id = 4 ORDER BY seq", "1 2")
+	// With the main branch as the snapshot branch, its one day starts the chain.
+	w.expect(`SELECT id FROM paimon_scan('t', options := MAP {'scan.fallback-snapshot-branch': 'main'}) WHERE dt = '20260307' ORDER BY id`, "6 100")
 	w.expect("SELECT count(*) FROM t$partitions", w.text("SELECT count(DISTINCT dt) FROM %s", chainRows))
 }
 

@@ -183,3 +183,13 @@ def test_remote_tables_keep_to_the_allowed_directories(db: Connection, root: Pat
     with pytest.raises(duckdb.PermissionException):
         db.execute(f"FROM paimon_scan('{forbidden}') LIMIT 5")
     assert not store.calls
+
+
+def test_a_remote_format_table_has_its_partitions(db: Connection, root: Path, tmp_path: Path) -> None:
+    serve(db, SlowStore())
+    case = root / "testdata/format-tables/csv"
+    shutil.copytree(case / "table", tmp_path / "db.db/t")
+    db.execute(f"ATTACH 'slow://{tmp_path}' AS lake (TYPE paimon)")
+    rows = "SELECT p, id, s FROM {} ORDER BY ALL"
+    expected = db.execute(rows.format(f"'{case}/expected/latest.parquet'")).fetchall()
+    assert db.execute(rows.format("lake.db.t")).fetchall() == expected

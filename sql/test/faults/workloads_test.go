@@ -93,7 +93,7 @@ func workloads(t *testing.T) []workload {
 		on("diskann-cosine", search(13)),
 		on("full-text-deletions", words(condition{"id", ">", int64(302)})),
 		on("full-text-appended", words()),
-		on("chain-deletions", scan()),
+		on("chain-days", scan()),
 	}
 	if !*long {
 		return all
