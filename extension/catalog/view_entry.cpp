@@ -72,7 +72,9 @@ unique_ptr<SelectStatement> Check(ClientContext &context, SchemaCatalogEntry &sc
 	auto binder = Binder::CreateBinder(context);
 	binder->SetCanContainNulls(true);
 	binder->SetSearchPath(schema.catalog, schema.name);
-	binder->SetCatalogLookupCallback([&](CatalogEntry &entry) { RefuseUnlessHarmless(schema.catalog, entry); });
+	if (!view.view_is_own) {
+		binder->SetCatalogLookupCallback([&](CatalogEntry &entry) { RefuseUnlessHarmless(schema.catalog, entry); });
+	}
 	auto copy = query->Copy();
 	auto found = binder->Bind(*copy).types;
 	if (found.size() != view.columns.size()) {
@@ -139,8 +141,9 @@ unique_ptr<CatalogEntry> OpenView(ClientContext &context, SchemaCatalogEntry &sc
 		auto advice = is_sql && !view.view_is_duckdb && checking.empty()
 		                  ? "\nIt was written for another engine. Its owner can add a dialect named duckdb."
 		                  : "";
-		throw Exception(is_sql ? ExceptionType::BINDER : type,
-		                "The view " + full + " cannot be read: " + error.RawMessage() + advice);
+		throw Exception(is_sql ? ExceptionType::BINDER : type, (view.view_is_own ? "The format table " : "The view ") +
+		                                                           full + " cannot be read: " + error.RawMessage() +
+		                                                           advice);
 	}
 	return make_uniq<ViewCatalogEntry>(schema.catalog, schema, info);
 }

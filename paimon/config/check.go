@@ -26,11 +26,11 @@ func (s Spec) isOn(value string) bool { return !s.IsSwitch || word(value) == "tr
 // IsPaimon reports whether the table has snapshots. A catalog also lists other types, such as format-table.
 func (c *Config) IsPaimon() bool { return slices.Contains(specOf("type").OneOf, string(c.Type)) }
 
+// IsFormatTable reports whether the table is a directory of plain files.
+func (c *Config) IsFormatTable() bool { return c.Type == "format-table" }
+
 // CheckRead refuses what would make Java return other rows than we would.
 func (c *Config) CheckRead() error {
-	if c.Chain {
-		return fault.Unsupported("option 'chain-table.enabled' is set: chain tables, whose rows are merged from several branches, are not supported")
-	}
 	for _, s := range Specs() {
 		switch key, value, isSet := s.find(c.Options, ""); {
 		case !isSet:

@@ -22,7 +22,7 @@ type Config struct {
 	ClusteringKeys bool `key:"pk-clustering-override" write:"refuse"`
 	NullableKeys   bool `key:"primary-key.nullable" write:"refuse"`
 	QueryAuth      bool `key:"query-auth.enabled"`
-	Chain          bool `key:"chain-table.enabled" read:"refuse" call:"set" write:"refuse"`
+	Chain          bool `key:"chain-table.enabled" call:"set" write:"refuse"`
 	// Java fails on any other word too. Taking it for false would bring deleted or replaced rows back.
 	DeletionVectors bool `key:"deletion-vectors.enabled" oneof:"false,true"`
 	DataEvolution   bool `key:"data-evolution.enabled" oneof:"false,true"`
@@ -36,6 +36,7 @@ type Config struct {
 	IndexesBesideData    bool     `key:"index-file-in-data-file-dir"`
 	DefaultPartition     string   `key:"partition.default-name" default:"__DEFAULT_PARTITION__" call:"set"`
 	LegacyPartitionNames bool     `key:"partition.legacy-name" default:"true" call:"set"`
+	OnlyValuesInPaths    bool     `key:"format-table.partition-path-only-value"`
 	FileFormat           Word     `key:"file.format" default:"parquet" read:"ignore" call:"set" write:"parquet,orc,avro"`
 	ManifestFormat       Word     `key:"manifest.format" default:"avro" read:"ignore" commit:"avro" call:"set" write:"avro"`
 	NestedFieldFiles     bool     `key:"data-evolution.nested-field.enabled" read:"refuse"`
@@ -90,8 +91,9 @@ type Config struct {
 	CSVHeader         bool   `key:"csv.include-header,header"`
 	CSVNull           string `key:"csv.null-literal,nullvalue"`
 	CSVMode           Word   `key:"csv.mode,mode" default:"permissive"`
-	JSONLineDelimiter string `key:"json.line-delimiter" default:"\n"`
+	JSONLineDelimiter string `key:"json.line-delimiter,lineSep" default:"\n"`
 	JSONIgnoresErrors bool   `key:"json.ignore-parse-errors"`
+	TextLineDelimiter string `key:"text.line-delimiter,lineSep" default:"\n"`
 
 	// How the versions of a key merge.
 	MergeEngine              Word     `key:"merge-engine" default:"deduplicate" oneof:"deduplicate,first-row,partial-update,aggregation" write:"deduplicate,first-row,partial-update,aggregation"`
@@ -111,6 +113,14 @@ type Config struct {
 	CompactionTrigger        Int      `key:"num-sorted-run.compaction-trigger" default:"5"`
 	Levels                   Int      `key:"num-levels"`
 	CommitsPerFullCompaction Int      `key:"full-compaction.delta-commits" default:"1"`
+
+	// How a chain table's partitions follow each other.
+	SnapshotBranch string   `key:"scan.fallback-snapshot-branch" call:"set"`
+	DeltaBranch    string   `key:"scan.fallback-delta-branch" call:"set"`
+	ChainKeys      []string `key:"chain-table.chain-partition-keys"`
+	TimePattern    string   `key:"partition.timestamp-pattern"`
+	TimeFormatter  string   `key:"partition.timestamp-formatter"`
+	_              bool     `key:"chain-table.split.key-range-enabled" read:"ignore" call:"set"`
 
 	// What is read.
 	Branch          string `key:"branch" call:"set"`

@@ -121,10 +121,10 @@ func (p *Primer) prime(ctx context.Context, i int, unit *primed) (err error) {
 		return err
 	}
 	unit.stream = stream
-	switch batch, err := stream.Next(ctx); err { //nolint:errorlint // An error that merely wraps io.EOF is a file cut short.
-	case nil:
+	switch batch, err := stream.Next(ctx); {
+	case err == nil:
 		unit.first = &batch
-	case io.EOF:
+	case err == io.EOF: //nolint:errorlint // An error that merely wraps io.EOF is a file cut short, not the end.
 		stream.Close()
 		unit.stream = column.StreamOf()
 	default:
