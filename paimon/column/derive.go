@@ -99,6 +99,33 @@ func Renest(mem memory.Allocator, t arrow.DataType, like arrow.Array, content ..
 	return array.MakeFromData(a.data(t, n, valid, dataOfEach(content), offsets))
 }
 
+// StructOf returns n structs of type t, which are NULL unless isValid says otherwise.
+func StructOf(mem memory.Allocator, t arrow.DataType, n int, members []arrow.Array, isValid func(row int) bool) arrow.Array {
+	a := arena{mem: mem}
+	defer a.release()
+	valid, bits := a.bitmap(n)
+	for row := range n {
+		bitutil.SetBitTo(bits, row, isValid(row))
+	}
+	return array.MakeFromData(a.data(t, n, validityOf(valid, n), dataOfEach(members)))
+}
+
+// Member returns one member of structs, which is NULL where they are.
+func Member(mem memory.Allocator, structs *array.Struct, i int) arrow.Array {
+	values := structs.Field(i)
+	if structs.NullN() == 0 {
+		values.Retain()
+		return values
+	}
+	rows := make([]int32, structs.Len())
+	for row := range rows {
+		if rows[row] = int32(row); structs.IsNull(row) {
+			rows[row] = -1
+		}
+	}
+	return Take(mem, values, rows)
+}
+
 // validityLike returns the validity of an array that may be nil, starting at bit 0.
 func (a *arena) validityLike(like arrow.Array) validity {
 	if like == nil || like.NullN() == 0 {

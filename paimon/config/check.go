@@ -45,14 +45,8 @@ func (c *Config) CheckRead() error {
 
 // CheckLayout refuses the options under which files were written in a way that we do not know. An older schema's count too.
 func (c *Config) CheckLayout() error {
-	const refusal = "option '%s' = '%s' is not supported"
-	switch dir := c.DataDirectory; {
-	case c.NestedFieldFiles:
-		return fault.Unsupported(refusal, "data-evolution.nested-field.enabled", "true")
-	case c.ShortWriteCols:
-		return fault.Unsupported(refusal, "data-evolution.write-cols-optimization.enabled", "true")
-	case fileio.Climbs(dir) || strings.HasPrefix(dir, "/") || strings.Contains(dir, ":/") || strings.Contains(dir, "?"):
-		return fault.Unsupported(refusal, "data-file.path-directory", dir)
+	if dir := c.DataDirectory; fileio.Climbs(dir) || strings.HasPrefix(dir, "/") || strings.Contains(dir, ":/") || strings.Contains(dir, "?") {
+		return fault.Unsupported("option 'data-file.path-directory' = '%s' is not supported", dir)
 	}
 	return nil
 }

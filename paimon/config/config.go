@@ -38,9 +38,11 @@ type Config struct {
 	LegacyPartitionNames bool     `key:"partition.legacy-name" default:"true" call:"set"`
 	FileFormat           Word     `key:"file.format" default:"parquet" read:"ignore" call:"set" write:"parquet,orc,avro"`
 	ManifestFormat       Word     `key:"manifest.format" default:"avro" read:"ignore" commit:"avro" call:"set" write:"avro"`
-	NestedFieldFiles     bool     `key:"data-evolution.nested-field.enabled" read:"refuse"`
-	ShortWriteCols       bool     `key:"data-evolution.write-cols-optimization.enabled" read:"refuse"`
+	NestedFieldFiles     bool     `key:"data-evolution.nested-field.enabled"`
+	ShortWriteCols       bool     `key:"data-evolution.write-cols-optimization.enabled"`
 	BlobViews            []string `key:"blob-view-field" write:"refuse"`
+	BlobDescriptors      []string `key:"blob-descriptor-field,blob.stored-descriptor-fields" write:"refuse"`
+	VectorFileFormat     *string  `key:"vector.file.format" write:"refuse"`
 	BlobAsDescriptor     bool     `key:"blob-as-descriptor" call:"set"`
 
 	// What only writes heed.
@@ -63,9 +65,7 @@ type Config struct {
 	// These ask of every writer what ours does not do.
 	_ string `key:"rowkind.field" write:"refuse"`
 	_ string `key:"upsert-key" write:"refuse"`
-	_ string `key:"vector.file.format" write:"refuse"`
 	_ string `key:"blob-field" write:"refuse"`
-	_ string `key:"blob-descriptor-field,blob.stored-descriptor-fields" write:"refuse"`
 	_ string `key:"video-frame-field" write:"refuse"`
 	_ Word   `key:"metadata.iceberg.storage" default:"disabled" write:"disabled"`
 	_ string `key:"commit.callbacks" write:"refuse"`

@@ -8,7 +8,6 @@ import (
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/rowset"
-	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -50,21 +49,6 @@ type File struct {
 	Deletion  *Deletion // nil if no row is deleted
 	// TotalBuckets is how many buckets the partition had when the file was written; not positive if that is not fixed.
 	TotalBuckets int
-}
-
-// HeldFields returns the table columns that the file holds, given the schema that it was written with.
-// The caller must not change the slice.
-func (f *File) HeldFields(fileSchema *schema.Schema) []types.Field {
-	if f.WriteCols == nil {
-		return fileSchema.Fields
-	}
-	held := make([]types.Field, 0, len(f.WriteCols))
-	for _, name := range f.WriteCols {
-		if i := types.IndexOfName(fileSchema.Fields, name); i >= 0 {
-			held = append(held, fileSchema.Fields[i])
-		}
-	}
-	return held
 }
 
 // Deletion locates a file's deletion vector.

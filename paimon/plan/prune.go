@@ -191,6 +191,8 @@ func (p *pruner) groupStats(ctx context.Context, files []*File, field int) predi
 			return predicate.Stats{}
 		case winner == nil:
 			winner, column = f, v.column(field)
+		case v.column(field).isRow(): // its members may come from several files
+			return predicate.Stats{}
 		}
 	}
 	if winner == nil {

@@ -47,8 +47,10 @@ func locateColumn(read, written *schema.Schema, field int) *storedColumn {
 }
 
 func (c *storedColumn) isIn(f *File) bool {
-	return c.position >= 0 && (f.WriteCols == nil || slices.Contains(f.WriteCols, c.written.Fields[c.position].Name))
+	return c.position >= 0 && f.holds(c.written, c.written.Fields[c.position])
 }
+
+func (c *storedColumn) isRow() bool { return c.written.Fields[c.position].Type.Kind == types.Row }
 
 func (c *storedColumn) stats(f *File) predicate.Stats {
 	switch {
@@ -78,7 +80,7 @@ func (c *storedColumn) stats(f *File) predicate.Stats {
 
 // inValueStats returns the column's position in f.ValueStats, or -1, and how many columns those have.
 func (c *storedColumn) inValueStats(f *File) (position, count int) {
-	if names := valueStatsColumns(f); names != nil {
+	if names := valueStatsColumns(f, c.written); names != nil {
 		return slices.Index(names, c.written.Fields[c.position].Name), len(names)
 	}
 	return c.position, len(c.written.Fields)
@@ -109,9 +111,13 @@ func (f *File) RecordedStats(fileSchema *schema.Schema, field int) RecordedStats
 }
 
 // valueStatsColumns returns the columns of f.ValueStats, or nil for all of its schema.
-func valueStatsColumns(f *File) []string {
-	if f.ValueStatsCols != nil {
+func valueStatsColumns(f *File, written *schema.Schema) []string {
+	switch c := written.Config; {
+	case f.ValueStatsCols != nil:
 		return f.ValueStatsCols
+	case f.WriteCols == nil && c.ShortWriteCols,
+		c.NestedFieldFiles && slices.ContainsFunc(f.WriteCols, func(path string) bool { return strings.Contains(path, ".") }):
+		return schema.Names(f.HeldFields(written))
 	}
 	return f.WriteCols
 }

@@ -72,25 +72,11 @@ func namingOf(t *table.Table, f *plan.File, written *schema.Schema) (naming form
 	if !isORC || t.HasPrimaryKey() || f.WriteCols != nil {
 		return naming, nil
 	}
-	naming.Columns, naming.PartitionKeys = written.Fields, written.PartitionKeys
+	naming.Columns, naming.PartitionKeys = f.HeldFields(written), written.PartitionKeys
 	if options.ORCPositional {
 		naming.PositionalLevels, err = int(options.ORCPositionalLevels.Value), options.ORCPositionalLevels.Err
 	}
 	return naming, err
-}
-
-// checkWriteCols refuses a file of which we cannot tell what whole columns it holds.
-func checkWriteCols(f *plan.File, written *schema.Schema) error {
-	for _, name := range f.WriteCols {
-		switch {
-		case name == types.RowID.Name || name == types.SequenceNumber.Name || types.IndexOfName(written.Fields, name) >= 0:
-		case strings.Contains(name, "."):
-			return fault.Unsupported("%s holds only the member %q of a column: data-evolution.nested-field.enabled is not supported", f.Path, name)
-		default:
-			return fault.Corrupt(f.Path, "its manifest entry lists the column %q, which schema %d lacks", name, written.ID)
-		}
-	}
-	return nil
 }
 
 // checkStorage refuses a column that is stored in another way than its type says.

@@ -16,6 +16,8 @@ import (
 type group struct {
 	members  []member // the newest first; it also gives the fields that no file holds
 	sidecars []sidecar
+	spread   []spreadRow
+	columns  int // the reader's fields, and after them the parts of those that are spread
 }
 
 // member is a file that spans the split's rows.
@@ -27,8 +29,9 @@ type member struct {
 
 // holder is a file and the columns in it.
 type holder struct {
-	file *plan.File
-	held []types.Field
+	file   *plan.File
+	held   []types.Field
+	nested bool // it was written under data-evolution.nested-field.enabled
 }
 
 func (h holder) holds(id int) bool { return types.IndexOf(h.held, id) >= 0 }
@@ -54,7 +57,22 @@ func (r *Reader) groupOf(ctx context.Context, s *plan.Split) (g group, err error
 		return 0
 	}
 	fields, places := make([][]types.Field, len(whole)), make([][]int, len(whole))
+	nested := s.Table.Schema.Config.NestedFieldFiles || slices.ContainsFunc(whole, func(h holder) bool { return h.nested })
+	g.columns = len(r.fields)
 	for place, field := range r.fields {
+		if nested {
+			parts, err := partsOf(s.Table.Schema, whole, field)
+			if err != nil {
+				return g, err
+			} else if parts != nil {
+				g.spread = append(g.spread, spreadRow{field.Type, place, g.columns, parts})
+				for _, p := range parts {
+					fields[p.holder], places[p.holder] = append(fields[p.holder], p.Field), append(places[p.holder], g.columns)
+					g.columns++
+				}
+				continue
+			}
+		}
 		if at := winner(field.ID); at >= 0 {
 			fields[at], places[at] = append(fields[at], field), append(places[at], place)
 			continue
@@ -73,7 +91,8 @@ func (r *Reader) groupOf(ctx context.Context, s *plan.Split) (g group, err error
 		if err != nil {
 			return g, err
 		}
-		filter := r.filter.Only(func(id int) bool { return winner(id) == at })
+		src.coded = src.coded && g.spread == nil
+		filter := r.filter.Only(func(id int) bool { return winner(id) == at && (!nested || !isRow(s.Table.Schema, id)) })
 		g.members = append(g.members, member{src, places[at], filter})
 	}
 	return g, nil
@@ -86,10 +105,10 @@ func (r *Reader) holdersOf(ctx context.Context, s *plan.Split) (whole, partial [
 		if err != nil {
 			return nil, nil, err
 		}
-		if err := checkWriteCols(f, written); err != nil {
+		if err := f.CheckWriteCols(written); err != nil {
 			return nil, nil, err
 		}
-		if h := (holder{f, f.HeldFields(written)}); f.IsSidecar() {
+		if h := (holder{f, f.HeldFields(written), written.Config.NestedFieldFiles}); f.IsSidecar() {
 			partial = append(partial, h)
 		} else {
 			whole = append(whole, h)
@@ -131,14 +150,18 @@ func (r *Reader) openGroup(ctx context.Context, u Unit) (column.Stream, error) {
 			return nil, err
 		}
 	}
-	if len(g.members) == 1 && g.sidecars == nil {
+	if len(g.members) == 1 && g.sidecars == nil && g.spread == nil {
 		return g.members[0].readContent(ctx, rows)
 	}
-	return g.zip(ctx, rows, len(r.fields))
+	zipped, err := g.zip(ctx, rows)
+	if err != nil || g.spread == nil {
+		return zipped, err
+	}
+	return &joinedRows{zipped, r.env.Mem, g.spread, len(r.fields)}, nil
 }
 
-func (g group) zip(ctx context.Context, rows rowset.Set, columns int) (column.Stream, error) {
-	z, complete := &zipStream{columns: columns}, false
+func (g group) zip(ctx context.Context, rows rowset.Set) (column.Stream, error) {
+	z, complete := &zipStream{columns: g.columns}, false
 	defer func() {
 		if !complete {
 			z.Close()

@@ -245,7 +245,7 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 	}{
 		`"lance"`:       {func(f *plan.File) { f.Name = "data.lance" }, fault.ErrUnsupported},
 		`"text"`:        {func(f *plan.File) { f.Name = "data.text.gz" }, fault.ErrUnsupported},
-		"nested-field":  {func(f *plan.File) { f.WriteCols = []string{"v.x"} }, fault.ErrUnsupported},
+		`"v.x"`:         {func(f *plan.File) { f.WriteCols = []string{"v.x"} }, fault.ErrCorrupt},
 		`"w"`:           {func(f *plan.File) { f.WriteCols = []string{"w"} }, fault.ErrCorrupt},
 		"bytes":         {func(f *plan.File) { f.Size++ }, fault.ErrCorrupt},
 		"rows":          {func(f *plan.File) { f.Rows++ }, fault.ErrCorrupt},

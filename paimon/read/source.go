@@ -57,10 +57,11 @@ func (r *Reader) sourceIn(ctx context.Context, env *query.Env, s *plan.Split, f 
 	if src.naming, err = namingOf(s.Table, f, written); err != nil {
 		return nil, err
 	}
-	if err := checkWriteCols(f, written); err != nil {
+	if err := f.CheckWriteCols(written); err != nil {
 		return nil, err
 	}
 	layout := mapping.Layout{Table: s.Table.Schema, Held: f.HeldFields(written), Zone: src.writerZone(ctx)}
+	layout.KeepsEmptiedRows = s.Table.Schema.Config.NestedFieldFiles || written.Config.NestedFieldFiles
 	if slices.ContainsFunc(fields, types.Field.IsSystem) {
 		layout.System, fields = storedSystemFields(s.Table, f), withValueKind(fields)
 	}

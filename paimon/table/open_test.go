@@ -104,8 +104,7 @@ func TestStoredOptionsAreRefusedByName(t *testing.T) {
 	for _, stored := range []string{
 		"query-auth.enabled=true", "type=format-table", "merge-engine=magic", "chain-table.enabled=true", "batch-scan-mode=compact",
 		"scan.mode=latest-delta", "scan.file-creation-time-millis=1", "scan.creation-time-millis=1", "incremental-to-auto-tag=x",
-		"data-evolution.nested-field.enabled=true",
-		"data-evolution.write-cols-optimization.enabled=true", "data-file.path-directory=a/../..",
+		"data-file.path-directory=a/../..",
 	} {
 		w := manifesttest.New(t, manifesttest.Definition{Columns: "a INT", Options: options(stored)})
 		key, _, _ := strings.Cut(stored, "=")

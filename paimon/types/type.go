@@ -163,3 +163,15 @@ func IndexOf(fields []Field, id int) int {
 func IndexOfName(fields []Field, name string) int {
 	return slices.IndexFunc(fields, func(f Field) bool { return f.Name == name })
 }
+
+// LeafIDs returns the ids of fields, with each ROW replaced by those of its members.
+func LeafIDs(fields ...Field) (ids []int) {
+	for _, f := range fields {
+		if f.Type.Kind == Row {
+			ids = append(ids, LeafIDs(f.Type.Fields...)...)
+		} else {
+			ids = append(ids, f.ID)
+		}
+	}
+	return ids
+}

@@ -83,6 +83,9 @@ func (s *Statement) editRange(ctx context.Context, m *marked, gone, left rowset.
 		return !slices.ContainsFunc(replaced, holds) && (!isPatched || types.IndexOf(s.patches.fields, field.ID) < 0)
 	})
 	if !cuts {
+		if err := s.checkRowsReplaced(ctx, m.Files, replaced); err != nil {
+			return err
+		}
 		left = rowset.Span(0, anchor.Rows)
 	}
 	var entries []*manifest.Entry
@@ -112,6 +115,35 @@ func (s *Statement) editRange(ctx context.Context, m *marked, gone, left rowset.
 		return s.deleteRows(ctx, at, &plan.File{DataFile: &entries[0].File, Deletion: anchor.Deletion}, gone)
 	} else if len(gone) > 0 {
 		return s.deleteRows(ctx, at, anchor, gone)
+	}
+	return nil
+}
+
+// checkRowsReplaced refuses to set a ROW of which a file that stays holds a member that was dropped. Under
+// data-evolution.nested-field.enabled, that file would keep the ROW from becoming NULL.
+func (s *Statement) checkRowsReplaced(ctx context.Context, files, replaced []*plan.File) error {
+	if !s.table.Schema.Config.NestedFieldFiles {
+		return nil
+	}
+	for _, f := range files {
+		if slices.Contains(replaced, f) {
+			continue
+		}
+		written, err := s.table.FileSchema(ctx, s.Env, f.SchemaID)
+		if err != nil {
+			return err
+		}
+		for _, held := range f.HeldFields(written) {
+			at := types.IndexOf(s.patches.fields, held.ID)
+			if at < 0 {
+				continue
+			}
+			set := types.LeafIDs(s.patches.fields[at])
+			if slices.ContainsFunc(types.LeafIDs(held), func(id int) bool { return !slices.Contains(set, id) }) {
+				return fault.Unsupported("under data-evolution.nested-field.enabled an UPDATE cannot set %s while %s holds a member that was "+
+					"dropped from it; compact the table first", s.patches.fields[at].Name, f.Path)
+			}
+		}
 	}
 	return nil
 }

@@ -89,6 +89,8 @@ func checkFilesKeepMeaning(old, next *schema.Schema) error {
 	case was.DeletionVectors != is.DeletionVectors && !isOn(was, "deletion-vectors.modifiable"):
 		return fault.Invalid("option 'deletion-vectors.enabled' cannot change once the table has been written, since rows could "+
 			"come back or go missing; %s, or compact it fully and set 'deletion-vectors.modifiable' = 'true' first", rebuild)
+	case was.NestedFieldFiles && !is.NestedFieldFiles:
+		return refuseChange("data-evolution.nested-field.enabled")
 	case was.IgnoreDelete && !is.IgnoreDelete:
 		return refuseChange("ignore-delete")
 	case isOn(was, "ignore-update-before") && !isOn(is, "ignore-update-before"):

@@ -148,6 +148,7 @@ func (v *validation) checkKindOfTable() {
 	}
 	v.need(!c.RowTracking || !v.hasKey() && !hasBuckets, "option 'row-tracking.enabled' needs a table without a primary key or buckets")
 	v.need(!c.DataEvolution || c.RowTracking, "option 'data-evolution.enabled' needs 'row-tracking.enabled' = 'true'")
+	v.need(!c.NestedFieldFiles || c.DataEvolution, "option 'data-evolution.nested-field.enabled' needs 'data-evolution.enabled' = 'true'")
 	if v.isOn("clustering.incremental") {
 		v.need(!v.hasKey() && !c.DataEvolution, "option 'clustering.incremental' needs a table without a primary key or data evolution")
 		v.need(!hasBuckets || c.Options.Word("bucket-append-ordered", "") == "false" && !c.DeletionVectors,

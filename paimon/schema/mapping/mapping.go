@@ -22,6 +22,8 @@ type Layout struct {
 	Held   []types.Field  // the table's columns in the files, under their names and types of the time
 	System []types.Field  // the system fields that the files may hold as well
 	Zone   Zone           // the same for every layout of one Table
+	// KeepsEmptiedRows says that a ROW whose every member was dropped has NULL members, instead of being NULL.
+	KeepsEmptiedRows bool
 }
 
 // Zone finds the time zone of a table's writers. Only the casts that depend on it ask.
@@ -69,7 +71,8 @@ func (b *Builder) Map(fields []types.Field, layout Layout) (*Mapping, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, m := range b.made[key] {
-		if slices.Equal(m.Fields, fields) && slices.Equal(m.Held, layout.Held) && slices.Equal(m.System, layout.System) {
+		if sameFields(m.Fields, fields) && sameFields(m.Held, layout.Held) && slices.Equal(m.System, layout.System) &&
+			m.KeepsEmptiedRows == layout.KeepsEmptiedRows {
 			return m, nil
 		}
 	}
@@ -85,6 +88,13 @@ func (b *Builder) Map(fields []types.Field, layout Layout) (*Mapping, error) {
 	}
 	b.made[key] = append(b.made[key], m)
 	return m, nil
+}
+
+// sameFields does not go by addresses alone, since the part of a ROW that a file holds is made anew for each.
+func sameFields(a, b []types.Field) bool {
+	return slices.EqualFunc(a, b, func(a, b types.Field) bool {
+		return a.ID == b.ID && a.Name == b.Name && (a.Type == b.Type || a.Type.Same(b.Type))
+	})
 }
 
 func (m *Mapping) locate(f types.Field) (Column, error) {
@@ -118,7 +128,7 @@ func (m *Mapping) toRead(f types.Field) (stored types.Field, ok bool) {
 		whole = m.Table.Fields[i].Type
 	}
 	stored = held[at]
-	stored.Type = needed(stored.Type, whole, typesWithID(m.Fields, f.ID))
+	stored.Type = m.needed(stored.Type, whole, typesWithID(m.Fields, f.ID))
 	return stored, stored.Type != nil
 }
 

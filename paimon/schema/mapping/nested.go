@@ -18,7 +18,7 @@ import (
 //
 // It returns nil if the value reads as NULL: so Java has it for a ROW whose every member was dropped since, and for an
 // ARRAY or MAP of such rows. That goes by the whole type, so that what is wanted changes no answer.
-func needed(written, whole *types.Type, wanted []*types.Type) *types.Type {
+func (l Layout) needed(written, whole *types.Type, wanted []*types.Type) *types.Type {
 	if written.Kind != whole.Kind || written.Kind.IsScalar() {
 		if at := slices.IndexFunc(wanted, func(t *types.Type) bool { return t.Nanos }); at >= 0 {
 			whole = wanted[at]
@@ -28,7 +28,7 @@ func needed(written, whole *types.Type, wanted []*types.Type) *types.Type {
 	part := *written
 	switch written.Kind {
 	case types.Row:
-		if part.Fields = neededMembers(written, whole, wanted); part.Fields == nil {
+		if part.Fields = l.neededMembers(written, whole, wanted); part.Fields == nil {
 			return nil
 		}
 	case types.Array, types.Map:
@@ -36,7 +36,7 @@ func needed(written, whole *types.Type, wanted []*types.Type) *types.Type {
 		for i, w := range wanted {
 			elements[i] = w.Elem
 		}
-		if part.Elem = needed(written.Elem, whole.Elem, elements); part.Elem == nil {
+		if part.Elem = l.needed(written.Elem, whole.Elem, elements); part.Elem == nil {
 			return nil
 		}
 	default:
@@ -47,7 +47,7 @@ func needed(written, whole *types.Type, wanted []*types.Type) *types.Type {
 
 // neededMembers returns the wanted members that the file has. If it has none of them, the cheapest other member has
 // to tell which rows are NULL and how long the lists around them are.
-func neededMembers(written, whole *types.Type, wanted []*types.Type) []types.Field {
+func (l Layout) neededMembers(written, whole *types.Type, wanted []*types.Type) []types.Field {
 	var members, witness []types.Field
 	for _, member := range written.Fields {
 		at := types.IndexOf(whole.Fields, member.ID)
@@ -58,7 +58,7 @@ func neededMembers(written, whole *types.Type, wanted []*types.Type) []types.Fie
 		for _, w := range wanted {
 			parts = append(parts, typesWithID(w.Fields, member.ID)...)
 		}
-		switch member.Type = needed(member.Type, whole.Fields[at].Type, parts); {
+		switch member.Type = l.needed(member.Type, whole.Fields[at].Type, parts); {
 		case member.Type == nil:
 		case parts != nil:
 			members = append(members, member)
@@ -66,10 +66,13 @@ func neededMembers(written, whole *types.Type, wanted []*types.Type) []types.Fie
 			witness = []types.Field{member}
 		}
 	}
-	if members == nil {
-		return witness
+	switch {
+	case members != nil:
+		return members
+	case witness == nil && l.KeepsEmptiedRows && len(written.Fields) > 0:
+		return written.Fields[:1]
 	}
-	return members
+	return witness
 }
 
 // bulk ranks types by what they cost to read.
