@@ -7,6 +7,7 @@
 #include "duckdb/common/vector/list_vector.hpp"
 #include "duckdb/common/vector/map_vector.hpp"
 #include "duckdb/common/vector/struct_vector.hpp"
+#include "shapes.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -158,6 +159,9 @@ void Convert(const Rows &rows, Vector &vector, ValidityMask *parent) {
 	case LogicalTypeId::VARCHAR:
 	case LogicalTypeId::BLOB:
 		return ReadStrings(rows, vector);
+	case LogicalTypeId::GEOMETRY:
+		ReadStrings(rows, vector);
+		return NormalizeShapes(vector, rows.count);
 	case LogicalTypeId::STRUCT:
 		return ReadMembers(rows, vector);
 	case LogicalTypeId::LIST:

@@ -2,6 +2,7 @@
 
 #include "arrow_vector.hpp"
 #include "duckdb/common/vector/struct_vector.hpp"
+#include "shapes.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -43,7 +44,7 @@ SelectionVector Borrow(const sel_t *indices, idx_t count, const shared_ptr<Arrow
 
 ResultColumn::ResultColumn(ClientContext &context, ArrowSchema &schema)
     : name(schema.name), flags(schema.flags), arrow_type(ArrowType::GetArrowLogicalType(context, schema)) {
-	type = arrow_type->GetDuckType();
+	type = WithShapes(context, arrow_type->GetDuckType(), schema);
 }
 
 BatchReader::BatchReader(ClientContext &context, vector<optional_ptr<const ResultColumn>> columns_p)

@@ -10,6 +10,8 @@ namespace duckdb::paimon {
 // A column of a call's result.
 struct ResultColumn {
 	ResultColumn(ClientContext &context, ArrowSchema &schema);
+	ResultColumn(LogicalType type, shared_ptr<ArrowType> arrow_type)
+	    : type(std::move(type)), flags(0), arrow_type(std::move(arrow_type)) {}
 
 	Identifier name;
 	LogicalType type;

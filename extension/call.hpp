@@ -62,6 +62,10 @@ struct BoundCall {
 	column_t RowNumberId() const {
 		return VIRTUAL_COLUMN_START + columns.size() - 1;
 	}
+	// Stands for a TIMESTAMP_NS column as a TIMESTAMP. Only the optimizer names it.
+	column_t MicrosId(idx_t position) const {
+		return VIRTUAL_COLUMN_START + columns.size() + position;
+	}
 };
 
 // The ORDER BY ... LIMIT above a call.
@@ -123,6 +127,9 @@ struct CallData : FunctionData {
 	// See Host and InterruptPoller.
 	bool is_whole_query = false, has_result_buffer = false;
 	optional<Extremes> extremes;
+	// By position. See columns/map_keys.hpp and columns/far_times.hpp.
+	map<idx_t, set<string>> map_keys;
+	set<idx_t> clamped;
 };
 
 // Tells DuckDB which signature a table function has, and that it is ours.

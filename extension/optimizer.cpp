@@ -1,6 +1,7 @@
 #include "optimizer.hpp"
 
 #include "call.hpp"
+#include "columns/column_uses.hpp"
 #include "connection.hpp"
 #include "duckdb/main/client_config.hpp"
 #include "duckdb/optimizer/optimizer_extension.hpp"
@@ -148,6 +149,7 @@ void AfterOptimizing(OptimizerExtensionInput &input, unique_ptr<LogicalOperator>
 	if (ConnectionState::Exists(input.context)) {
 		Visit(input.context, *plan);
 		MarkWholeQuery(*plan);
+		TraceColumns(input.context, plan);
 	}
 }
 

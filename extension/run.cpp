@@ -9,15 +9,37 @@
 namespace duckdb::paimon {
 namespace {
 
-void AddProjection(Wire &request, idx_t index, const ColumnIndex &column, const LogicalType &type) {
-	request.Open().Count(index);
+void AddMembers(Wire &request, const ColumnIndex &column, const LogicalType &type) {
 	if (type.id() == LogicalTypeId::STRUCT) {
 		for (auto &member : column.GetChildIndexes()) {
 			auto position = member.GetPrimaryIndex();
-			AddProjection(request, position, member, StructType::GetChildType(type, position));
+			AddMembers(request.Open().Count(position), member, StructType::GetChildType(type, position));
+			request.Close();
 		}
 	}
+}
+
+void AddProjection(Wire &request, const CallData &data, idx_t position, const ColumnIndex &column) {
+	AddMembers(request.Open().Count(position), column, data.call->columns[position].type);
+	if (data.clamped.count(position)) {
+		request.Text("clamped");
+	}
+	if (auto keys = data.map_keys.find(position); keys != data.map_keys.end()) {
+		request.Text("keys").Open();
+		for (auto &key : keys->second) {
+			request.Text(key);
+		}
+		request.Close();
+	}
 	request.Close();
+}
+
+const ResultColumn &MicrosColumn() {
+	static const ResultColumn column(
+	    LogicalType::TIMESTAMP,
+	    make_shared_ptr<ArrowType>(LogicalType::TIMESTAMP,
+		                           make_uniq<ArrowDateTimeInfo>(ArrowDateTimeType::MICROSECONDS)));
+	return column;
 }
 
 void AddConditions(ClientContext &context, Wire &request, const CallData &data, TableFunctionInitInput &input) {
@@ -53,10 +75,16 @@ shared_ptr<Run> Run::Start(ClientContext &context, TableFunctionInitInput &input
 	Wire request;
 	request.Open().Int(ConnectionState::Get(context)->Track(run)).Open();
 	for (auto &column : input.column_indexes) {
+		if (auto first = data.call->MicrosId(0), id = column.GetPrimaryIndex();
+		    id >= first && data.clamped.count(id - first)) {
+			run->columns.push_back(&MicrosColumn());
+			request.Open().Count(id - first).Text("micros").Close();
+			continue;
+		}
 		auto position = data.call->PositionOf(column.GetPrimaryIndex());
 		run->columns.push_back(position.IsValid() ? &data.call->columns[position.GetIndex()] : nullptr);
 		if (position.IsValid()) {
-			AddProjection(request, position.GetIndex(), column, run->columns.back()->type);
+			AddProjection(request, data, position.GetIndex(), column);
 		}
 	}
 	AddConditions(context, request.Close(), data, input);
@@ -64,6 +92,9 @@ shared_ptr<Run> Run::Start(ClientContext &context, TableFunctionInitInput &input
 	if (run->condition) {
 		for (auto position : run->condition->Positions()) {
 			request.Count(position);
+			if (data.clamped.count(position)) {
+				request.Text("clamped");
+			}
 		}
 	}
 	request.Close().Bool(data.HasInput());

@@ -68,8 +68,9 @@ void RegisterSettings(DBConfig &config) {
 	config.AddExtensionOption(APPROXIMATE_ORDER_BY,
 	                          "Whether ORDER BY a vector distance with a LIMIT may use a Paimon vector index",
 	                          LogicalType::BOOLEAN, Value::BOOLEAN(false), RejectNull);
-	config.AddExtensionOption(CACHE_SIZE, "The most memory that this database keeps of Paimon files; 'auto' is a quarter of memory_limit",
-	                          LogicalType::VARCHAR, Value("auto"), CheckCacheSize, SetScope::GLOBAL);
+	config.AddExtensionOption(
+	    CACHE_SIZE, "The most memory that this database keeps of Paimon files; 'auto' is a quarter of memory_limit",
+	    LogicalType::VARCHAR, Value("auto"), CheckCacheSize, SetScope::GLOBAL);
 	config.AddExtensionOption(EXTERNAL_PATHS, "Prefixes outside its warehouse that a Paimon table may send readers to",
 	                          LogicalType::LIST(LogicalType::VARCHAR), Value::LIST(LogicalType::VARCHAR, {}),
 	                          CheckExternalPaths);

@@ -30,6 +30,15 @@ func (r *reader) more() bool    { return len(r.items) > 0 }
 func (r *reader) int() int      { return int(next[int64](r)) }
 func (r *reader) list() *reader { return &reader{next[[]any](r), r.failed} }
 
+// accept takes the next item if it is this word.
+func (r *reader) accept(word string) bool {
+	found := r.more() && r.items[0] == any(word)
+	if found {
+		r.items = r.items[1:]
+	}
+	return found
+}
+
 // value takes an item that may be NULL.
 func (r *reader) value() any {
 	if r.more() && r.items[0] == nil {
@@ -108,7 +117,7 @@ func arguments(r *reader) functions.Args {
 	return args
 }
 
-// StartRequest decodes (query (projection ...) (condition ...) (exact_column ...) per_input
+// StartRequest decodes (query (projection ...) (condition ...) (exact_column ["clamped"] ...) per_input
 // [(key descending nulls_first limit ties) | () counted (key descending) ...]).
 func StartRequest(data []byte) (session.StartRequest, error) {
 	return parse(data, func(r *reader) session.StartRequest {
@@ -116,7 +125,7 @@ func StartRequest(data []byte) (session.StartRequest, error) {
 			Query:        next[int64](r),
 			Columns:      each(r.list(), projection),
 			Conditions:   each(r.list(), expression),
-			ExactColumns: each(r.list(), (*reader).int),
+			ExactColumns: each(r.list(), exactColumn),
 			PerInput:     next[bool](r),
 		}
 		if !r.more() {
@@ -134,15 +143,32 @@ func StartRequest(data []byte) (session.StartRequest, error) {
 	})
 }
 
+func exactColumn(r *reader) session.Projection {
+	return session.Projection{Index: r.int(), Clamped: r.accept("clamped")}
+}
+
 func extreme(r *reader) functions.Top {
 	r = r.list()
 	return functions.Top{Key: expression(r), Descending: next[bool](r)}
 }
 
-// projection decodes (index member ...), whose members are projections.
+// projection decodes (index member ... ["clamped" | "micros"] ["keys" (key ...)]), whose members are projections.
 func projection(r *reader) session.Projection {
 	r = r.list()
-	return session.Projection{Index: r.int(), Members: each(r, projection)}
+	p := session.Projection{Index: r.int()}
+	for r.more() {
+		switch {
+		case r.accept("clamped"):
+			p.Clamped = true
+		case r.accept("micros"):
+			p.Micros = true
+		case r.accept("keys"):
+			p.Keys = append([]string{}, each(r.list(), next[string])...)
+		default:
+			p.Members = append(p.Members, projection(r))
+		}
+	}
+	return p
 }
 
 // expression decodes ("column" index), ("constant" value), ("call" name argument ...), ("cast" type scale argument)

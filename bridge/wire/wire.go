@@ -66,7 +66,11 @@ func (d *decoder) value(depth int) any {
 	case 'z':
 		return expr.Timestamp{Value: types.TimestampFromMicros(d.number()), Zoned: true}
 	case 'N':
-		return expr.Timestamp{Value: types.TimestampFromNanos(d.number())}
+		nanos := d.number()
+		if nanos == math.MaxInt64 || nanos == -math.MaxInt64 { // an infinity, which a table's later years do not pass
+			return expr.Opaque{}
+		}
+		return expr.Timestamp{Value: types.TimestampFromNanos(nanos)}
 	case '(':
 		if depth >= maxDepth {
 			d.skipList()

@@ -27,7 +27,7 @@ func TestStartRequest(t *testing.T) {
 		Query:        7,
 		Columns:      []session.Projection{{Index: 2, Members: []session.Projection{{Index: 1}}}},
 		Conditions:   []expr.Expr{expr.Call{Name: "=", Args: []expr.Expr{expr.Column(2), expr.Constant{}}}, nil},
-		ExactColumns: []int{3},
+		ExactColumns: []session.Projection{{Index: 3}},
 		PerInput:     true,
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {

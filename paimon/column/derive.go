@@ -110,6 +110,16 @@ func StructOf(mem memory.Allocator, t arrow.DataType, n int, members []arrow.Arr
 	return array.MakeFromData(a.data(t, n, validityOf(valid, n), dataOfEach(members)))
 }
 
+// MapOf returns maps of type t, NULL where like is, whose entries lie between consecutive offsets.
+func MapOf(mem memory.Allocator, t *arrow.MapType, like arrow.Array, offsets []int32, keys, values arrow.Array) arrow.Array {
+	a := arena{mem: mem}
+	defer a.release()
+	buffer, copied := allocate[int32](&a, len(offsets))
+	copy(copied, offsets)
+	entries := a.data(t.Elem(), keys.Len(), validity{}, []arrow.ArrayData{keys.Data(), values.Data()})
+	return array.MakeFromData(a.data(t, like.Len(), a.validityLike(like), []arrow.ArrayData{entries}, buffer))
+}
+
 // Member returns one member of structs, which is NULL where they are.
 func Member(mem memory.Allocator, structs *array.Struct, i int) arrow.Array {
 	values := structs.Field(i)

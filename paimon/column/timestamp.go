@@ -27,11 +27,30 @@ func Ticks(unit arrow.TimeUnit, v types.Value) (int64, error) {
 	return n, nil
 }
 
+// TicksOf is Ticks in the unit of a type, which may be Clamped.
+func TicksOf(t *types.Type, v types.Value) (int64, error) {
+	n, err := Ticks(UnitOf(t.Arrow()), v)
+	if err != nil && t.Clamped {
+		millis, _ := v.Timestamp()
+		return Clamp(millis), nil
+	}
+	return n, err
+}
+
+// Clamp returns what a Clamped type delivers for a time that is out of range, given in any unit since 1970.
+func Clamp(when int64) int64 {
+	if when < 0 {
+		return -math.MaxInt64
+	}
+	return math.MaxInt64
+}
+
 // OutOfRange refuses a timestamp that does not fit a unit.
 func OutOfRange(when time.Time, unit arrow.TimeUnit) error {
 	text := when.UTC().Format(time.DateTime)
 	if unit == arrow.Nanosecond {
-		return fault.Unsupported("%s lies outside the range of TIMESTAMP_NS, 1677-09-21 to 2262-04-11", text)
+		return fault.Unsupported("%s lies outside the range of TIMESTAMP_NS, 1677-09-21 to 2262-04-11; "+
+			"nanoseconds := false reads it as a TIMESTAMP, except to merge, compare or index rows by it", text)
 	}
 	return fault.Unsupported("%s lies outside the range of TIMESTAMP", text)
 }

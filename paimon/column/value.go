@@ -102,13 +102,26 @@ func AppendValue(builder array.Builder, v types.Value) {
 	}
 }
 
+// AppendAs is AppendValue for a builder of type t, except that it returns the refusal of a timestamp.
+func AppendAs(builder array.Builder, t *types.Type, v types.Value) error {
+	if b, ok := builder.(*array.TimestampBuilder); ok && !v.IsNull() {
+		ticks, err := TicksOf(t, v)
+		b.Append(arrow.Timestamp(ticks))
+		return err
+	}
+	AppendValue(builder, v)
+	return nil
+}
+
 // FromValues returns a flat array of values of the scalar type t.
 func FromValues(mem memory.Allocator, t *types.Type, values []types.Value) arrow.Array {
 	builder := array.NewBuilder(mem, t.Arrow())
 	defer builder.Release()
 	builder.Reserve(len(values))
 	for _, v := range values {
-		AppendValue(builder, v)
+		if err := AppendAs(builder, t, v); err != nil {
+			panic(err)
+		}
 	}
 	return builder.NewArray()
 }

@@ -17,6 +17,7 @@ import (
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/schema/mapping"
 	"duckdb-paimon-go/paimon/types"
+	"duckdb-paimon-go/paimon/wkb"
 )
 
 // fileStream makes the fields that are read out of the columns that one file stores.
@@ -76,6 +77,9 @@ func (s *fileStream) column(i int, in column.Batch) (arrow.Array, error) {
 	case from.Source == mapping.Absent:
 		return s.constant(i, types.Value{}, in.Rows), nil
 	}
+	if err := wkb.CheckColumn(s.mapping.Stored[from.Index].Type, in.Columns[from.Index]); err != nil {
+		return nil, fault.Corrupt(s.path, "column %q: %w", field.Name, err)
+	}
 	values, err := from.Cast.Apply(s.env.Mem, in.Columns[from.Index])
 	if err != nil {
 		return nil, fmt.Errorf("column %q had another type when %s was written: %w", field.Name, s.path, err)
@@ -87,7 +91,7 @@ func (s *fileStream) partitionColumn(i, key, n int) (_ arrow.Array, err error) {
 	field, v := s.fields[i], s.split.Bucket.Partition[key]
 	switch {
 	case field.Type.Kind.IsTimestamp():
-		_, err = column.Ticks(column.UnitOf(field.Type.Arrow()), v)
+		_, err = column.TicksOf(field.Type, v)
 	case s.text == storedText && field.Type.Kind.IsString() && predicate.HasReplacement(v):
 		v, err = binaryrow.Field(s.split.Bucket.PartitionRow, key, field.Type)
 	}

@@ -81,11 +81,6 @@ func namingOf(t *table.Table, f *plan.File, written *schema.Schema) (naming form
 
 // checkStorage refuses a column that is stored in another way than its type says.
 func checkStorage(stored types.Field, written *schema.Schema) error {
-	if stored.Type.Kind == types.Map {
-		if layout := written.Config.Column(stored.Name).MapLayout; layout != "default" {
-			return fault.Unsupported("column %q cannot be read: fields.%s.map.storage-layout=%s is not supported", stored.Name, stored.Name, layout)
-		}
-	}
 	if holdsBlobs(stored) && slices.Contains(written.Config.BlobViews, stored.Name) {
 		return fault.Unsupported("column %q cannot be read: blob-view-field, which points into other tables, is not supported", stored.Name)
 	}

@@ -10,6 +10,7 @@ import (
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/deletion"
 	"duckdb-paimon-go/paimon/fault"
+	"duckdb-paimon-go/paimon/format/sharedmap"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
@@ -29,6 +30,8 @@ type Reader struct {
 	CodedMembers bool
 	// StoredText is as in format.Options. It suits a caller that makes keys, as Java would of the same rows.
 	StoredText bool
+	// MapKeys is a hint, as the filter is.
+	MapKeys sharedmap.Keys
 }
 
 // New returns a reader of fields, in that order. They are the table's, of which a ROW may have only some members, or

@@ -267,14 +267,10 @@ func TestAnUnreadableSidecarSparesTheOtherColumns(t *testing.T) {
 }
 
 func TestSpecialStorageIsRefusedByName(t *testing.T) {
-	written := &schema.Schema{Config: config.Parse(config.Options{"blob-view-field": "a, b", "fields.m.map.storage-layout": "shared-shredding"})}
-	for option, field := range map[string]types.Field{
-		"blob-view-field":  {Name: "b", Type: types.Of(types.Blob)},
-		"shared-shredding": {Name: "m", Type: must(types.Parse("MAP<STRING, INT>"))},
-	} {
-		if err := checkStorage(field, written); !errors.Is(err, fault.ErrUnsupported) || !strings.Contains(err.Error(), option) {
-			t.Errorf("%s: got %v", option, err)
-		}
+	written := &schema.Schema{Config: config.Parse(config.Options{"blob-view-field": "a, b"})}
+	err := checkStorage(types.Field{Name: "b", Type: types.Of(types.Blob)}, written)
+	if !errors.Is(err, fault.ErrUnsupported) || !strings.Contains(err.Error(), "blob-view-field") {
+		t.Errorf("got %v", err)
 	}
 }
 

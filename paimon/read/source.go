@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,6 +13,8 @@ import (
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format"
+	"duckdb-paimon-go/paimon/format/sharedmap"
+	"duckdb-paimon-go/paimon/merge"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
@@ -32,6 +35,7 @@ type source struct {
 	layout  []types.Field // see format.Options.Layout
 	coded   bool          // see format.Options.CodedMembers
 	text    textMode
+	keys    sharedmap.Keys
 
 	path   string // the spelling under which the file was found
 	bytes  fileio.File
@@ -78,13 +82,37 @@ func (r *Reader) sourceIn(ctx context.Context, env *query.Env, s *plan.Split, f 
 		src.env = env.Divided(max(len(fields), len(r.fields)) / len(src.mapping.Stored))
 	}
 	casts := slices.ContainsFunc(src.mapping.Columns, func(c mapping.Column) bool { return c.Cast != nil })
-	src.coded = r.CodedMembers && (s.Kind == plan.Raw || s.Kind == plan.Columns) && !slices.ContainsFunc(fields, holdsBlobs) && !casts
+	src.coded = r.CodedMembers && (s.Kind == plan.Raw || s.Kind == plan.Columns) && !slices.ContainsFunc(fields, holdsBlobs) && !casts &&
+		!slices.ContainsFunc(fields, mayShredRows)
+	src.keys = r.keysIn(s)
 	if r.StoredText || comparesRows(s) {
 		src.text = storedText
 	} else if casts {
 		src.text = repairedAfterCasts
 	}
 	return src, nil
+}
+
+// mayShredRows reports whether a map's values may be stored as ROWs outside any list.
+func mayShredRows(f types.Field) bool {
+	return sharedmap.MayHold(f.Type) && f.Type.Elem.Kind == types.Row
+}
+
+// keysIn returns those of MapKeys that hold below a split's merge, which must pass its maps on as they are.
+func (r *Reader) keysIn(s *plan.Split) sharedmap.Keys {
+	switch {
+	case len(r.MapKeys) == 0 || s.Kind == plan.Diff:
+		return nil
+	case s.Kind != plan.Merge:
+		return r.MapKeys
+	}
+	keys := maps.Clone(r.MapKeys)
+	for _, f := range r.fields {
+		if !merge.PicksValues(s.Table.Schema, f) {
+			delete(keys, f.ID)
+		}
+	}
+	return keys
 }
 
 func (s *source) writerZone(ctx context.Context) func() (*time.Location, error) {
@@ -128,7 +156,7 @@ func (s *source) openAt(ctx context.Context, path string) error {
 	if data.Rows() != s.file.Rows {
 		return fault.Corrupt(path, "it has %d rows, but the table's metadata says %d", data.Rows(), s.file.Rows)
 	}
-	s.path, s.data = path, data
+	s.path, s.data = path, sharedmap.Wrap(s.env, path, data, s.keys)
 	return nil
 }
 
@@ -187,12 +215,33 @@ func (s *source) read(ctx context.Context, rows rowset.Set) (column.Stream, erro
 	}
 	if s.needsFile() {
 		var err error
-		if stream.stored, err = s.data.Read(ctx, s.mapping.Stored, rows); err != nil {
+		if stream.stored, err = s.readStored(ctx, rows); err != nil {
 			return nil, explain(err)
 		}
 	}
 	s.handed = true
 	return stream, nil
+}
+
+// readStored has a stream of its own read the columns that are wanted twice, since a format gives each only once.
+func (s *source) readStored(ctx context.Context, rows rowset.Set) (column.Stream, error) {
+	stored, distinct := s.mapping.Stored, s.mapping.Distinct
+	first, err := s.data.Read(ctx, stored[:distinct], rows)
+	if err != nil || distinct == len(stored) {
+		return first, err
+	}
+	z, places := &zipStream{columns: len(stored)}, make([]int, len(stored))
+	for i := range places {
+		places[i] = i
+	}
+	z.add(first, places[:distinct])
+	second, err := s.data.Read(ctx, stored[distinct:], rows)
+	if err != nil {
+		z.Close()
+		return nil, err
+	}
+	z.add(second, places[distinct:])
+	return z, nil
 }
 
 func (s *source) closeUnlessRead() {

@@ -18,7 +18,7 @@ type Key struct {
 func (k Key) hasBounds() bool {
 	t := k.Field.Type
 	// Values that are stored with nanoseconds may tie in the microseconds that the host sorts by.
-	return t.Kind.IsScalar() && (t.Kind != types.TimestampLTZ || t.Precision <= 6) && (!k.Field.IsSystem() || k.Field.ID == types.RowID.ID)
+	return t.Kind.IsScalar() && (t.Kind != types.TimestampLTZ || t.Precision <= 6) && !t.Micros && (!k.Field.IsSystem() || k.Field.ID == types.RowID.ID)
 }
 
 // fits reports whether the bounds are values that a column can hold.

@@ -42,6 +42,7 @@ func (s *Scan) seed(ctx context.Context, candidates []*candidate) error {
 			fields = append(slices.Clip(fields), b.Field)
 		}
 		e := seeder{Scan: s, found: s.newBound(b.Key, s.Limit), fields: fields, keys: read.New(s.env, fields, s.filter), budget: rows / seedShare}
+		e.keys.MapKeys = s.MapKeys
 		for _, i := range s.ranked(candidates, k) {
 			if c := candidates[i]; !e.isDone() && !c.isWhole && mightMatch(b.filter(true), c.stats[k]) {
 				if err := e.search(ctx, c.Split, c.stats[k]); err != nil {

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/format/sharedmap"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
@@ -29,9 +30,10 @@ const (
 // Request says which rows a query keeps: for each of Keys, the first Limit of those that pass the condition.
 type Request struct {
 	// Fields are the columns to return.
-	Fields []types.Field
-	Keys   []Key
-	Limit  int64
+	Fields  []types.Field
+	MapKeys sharedmap.Keys // see read.Reader
+	Keys    []Key
+	Limit   int64
 	// Ties also keeps the rows that are equal to the last.
 	Ties bool
 	// Aggregated says that the query takes only min and max, one for each key, and Counted that it takes count(*) too.
@@ -84,6 +86,7 @@ type candidate struct {
 // New plans a request that IsBounded.
 func New(ctx context.Context, env *query.Env, p *plan.Plan, request Request) (*Scan, error) {
 	s := &Scan{Request: request, env: env, filter: p.Filter, reader: read.New(env, request.Fields, p.Filter)}
+	s.reader.MapKeys = request.MapKeys
 	if err := s.reader.Check(ctx, p.Splits); err != nil {
 		return nil, err
 	}

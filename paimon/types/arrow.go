@@ -20,8 +20,8 @@ var (
 
 // Arrow returns the one Arrow type in which every reader delivers columns of t.
 //
-// Timestamps are microseconds, floored, except that zoneless ones above precision 6 are nanoseconds.
-// A VARIANT is a struct of its unshredded metadata and value. Everything but a map's key is nullable.
+// Timestamps are microseconds, floored, except that zoneless ones above precision 6 are nanoseconds: see IsNanos.
+// A VARIANT is a struct of its unshredded metadata and value, and a shape is WKB. Everything but a map's key is nullable.
 func (t *Type) Arrow() arrow.DataType {
 	switch t.Kind {
 	case Boolean:
@@ -45,14 +45,14 @@ func (t *Type) Arrow() arrow.DataType {
 		return &arrow.Decimal128Type{Precision: int32(t.Precision), Scale: int32(t.Scale)}
 	case Char, Varchar:
 		return arrow.BinaryTypes.String
-	case Binary, Varbinary, Blob:
+	case Binary, Varbinary, Blob, Geometry, Geography, Unknown:
 		return arrow.BinaryTypes.Binary
 	case Date:
 		return arrow.FixedWidthTypes.Date32
 	case Time:
 		return arrow.FixedWidthTypes.Time32ms
 	case Timestamp:
-		if t.Precision > 6 {
+		if t.IsNanos() {
 			return timestampNanos
 		}
 		return timestampMicros
@@ -77,11 +77,14 @@ func (t *Type) Arrow() arrow.DataType {
 	panic("types: no such kind")
 }
 
-// ArrowField is Arrow with a name, and with the marker by which consumers know a VARIANT.
+// ArrowField is Arrow with a name, and with the marker by which consumers know a VARIANT or a GEOMETRY.
 func (t *Type) ArrowField(name string) arrow.Field {
 	field := arrow.Field{Name: name, Type: t.Arrow(), Nullable: true}
-	if t.Kind == Variant {
+	switch t.Kind {
+	case Variant:
 		field.Metadata = variantMarker
+	case Geometry:
+		field.Metadata = arrow.NewMetadata([]string{"paimon.geometry.crs"}, []string{t.CRS})
 	}
 	return field
 }

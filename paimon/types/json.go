@@ -9,8 +9,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"duckdb-paimon-go/paimon/fault"
 )
 
 // UnmarshalJSON reads a type as schema files have it: SQL text, or an object for the nested kinds.
@@ -69,7 +67,10 @@ func (d *jsonDecoder) decodeType(node any, depth int) (t *Type, err error) {
 		return nil, errTooDeep
 	}
 	if sql, ok := node.(string); ok {
-		return Parse(sql)
+		if t, err = Parse(sql); errors.Is(err, errUnknown) {
+			return unknown(node)
+		}
+		return t, err
 	}
 	object, _ := node.(map[string]any)
 	text, ok := object["type"].(string)
@@ -96,9 +97,24 @@ func (d *jsonDecoder) decodeType(node any, depth int) (t *Type, err error) {
 	case Row:
 		t.Fields, err = d.decodeMembers(object["fields"], depth+1)
 	default:
-		err = fault.Unsupported("the column type %.200s is not supported", text)
+		return unknown(node)
 	}
 	return t, err
+}
+
+// unknown keeps a type that we do not know as it is, so that a later schema can repeat it.
+func unknown(node any) (*Type, error) {
+	spelling, err := json.Marshal(node)
+	return &Type{Kind: Unknown, Spelling: string(spelling)}, err
+}
+
+// unknownName returns the text of a type, or of the key "type" where it is an object.
+func unknownName(spelling string) string {
+	var object struct{ Type string }
+	if json.Unmarshal([]byte(spelling), &object.Type) != nil {
+		_ = json.Unmarshal([]byte(spelling), &object)
+	}
+	return object.Type
 }
 
 func (d *jsonDecoder) decodeMembers(node any, depth int) ([]Field, error) {
@@ -201,6 +217,9 @@ func (e *jsonEncoder) encodeType(t *Type) {
 	switch {
 	case t == nil || t.Kind == 0:
 		e.err = errors.New("a type is missing")
+		return
+	case t.Kind == Unknown:
+		e.text.WriteString(t.Spelling)
 		return
 	case t.Kind < Array:
 		e.put("", t.String())

@@ -11,7 +11,10 @@ import (
 // MaxDepth bounds how deeply types may nest, and with that every recursion over a type.
 const MaxDepth = 100
 
-var errTooDeep = fault.Unsupported("a column type is nested more than %d levels deep", MaxDepth)
+var (
+	errTooDeep = fault.Unsupported("a column type is nested more than %d levels deep", MaxDepth)
+	errUnknown = fault.Unsupported("is not supported")
+)
 
 // Parse reads a type as Paimon's SQL spells it, such as "DECIMAL(8, 2) NOT NULL" or "MAP<STRING, ROW<a INT>>".
 // The members of ROWs are numbered from 0 in the order of their appearance. An unknown name is fault.ErrUnsupported.
@@ -139,7 +142,7 @@ func (p *parser) parseNamed(name string, depth int) *Type {
 		if name == "" || strings.Contains(punctuation, name) {
 			p.fail("a type")
 		}
-		p.stop(fault.Unsupported("the column type %.200s is not supported", name))
+		p.stop(fmt.Errorf("the column type %.200s %w", name, errUnknown))
 		return &Type{}
 	case Char, Varchar, Binary, Varbinary:
 		if name == "STRING" || name == "BYTES" {
@@ -153,6 +156,8 @@ func (p *parser) parseNamed(name string, depth int) *Type {
 		return p.parseDecimal()
 	case Time, Timestamp, TimestampLTZ:
 		return p.parseTemporal(kind)
+	case Geometry, Geography:
+		return p.parseSpatial(kind)
 	case Array, Vector, Multiset, Map, Row:
 		return p.parseNested(kind, depth+1)
 	default:
@@ -205,6 +210,34 @@ func (p *parser) parseTemporal(kind Kind) *Type {
 		p.expect("TIME", "ZONE")
 	}
 	return t
+}
+
+func (p *parser) parseSpatial(kind Kind) *Type {
+	t := &Type{Kind: kind, CRS: "OGC:CRS84"}
+	if kind == Geography {
+		t.Edges = "spherical"
+	}
+	if p.accept("(") {
+		if t.CRS = p.word(); kind == Geography && p.accept(",") {
+			t.Edges = strings.ToLower(p.word())
+		}
+		p.expect(")")
+	}
+	return t
+}
+
+// word reads a parameter that is bare or in quotes, and not empty.
+func (p *parser) word() string {
+	word := p.next()
+	if word == "'" {
+		word = p.quoted("'")
+	} else if strings.Contains(punctuation, word) {
+		word = ""
+	}
+	if word == "" {
+		p.fail("a name")
+	}
+	return word
 }
 
 func (p *parser) parseNested(kind Kind, depth int) *Type {

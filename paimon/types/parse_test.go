@@ -38,13 +38,28 @@ func TestParse(t *testing.T) {
 	}
 }
 
+func TestShapesAreSpelledAsInJava(t *testing.T) {
+	for sql, want := range map[string]string{
+		"geometry":                         "GEOMETRY(OGC:CRS84)",
+		"GEOMETRY('4326') NOT NULL":        "GEOMETRY('4326') NOT NULL",
+		"GEOMETRY('it''s, (odd)')":         "GEOMETRY('it''s, (odd)')",
+		"GEOGRAPHY(EPSG:4326)":             "GEOGRAPHY(EPSG:4326, spherical)",
+		"GEOGRAPHY('EPSG:4326', Vincenty)": "GEOGRAPHY(EPSG:4326, vincenty)",
+	} {
+		if got, err := types.Parse(sql); err != nil || got.String() != want {
+			t.Errorf("%s: got %v, %v; want %s", sql, got, err, want)
+		}
+	}
+}
+
 func TestParseRejects(t *testing.T) {
-	for _, sql := range []string{"", "INT INT", "DECIMAL(39)", "DECIMAL(5, 6)", "TIME(10)", "ARRAY<INT", "MAP<INT>", "VECTOR<FLOAT, 0>", "ROW<`a INT>"} {
+	for _, sql := range []string{"", "INT INT", "DECIMAL(39)", "DECIMAL(5, 6)", "TIME(10)", "ARRAY<INT", "MAP<INT>", "VECTOR<FLOAT, 0>", "ROW<`a INT>",
+		"GEOMETRY()", "GEOMETRY('')", "GEOMETRY(a, b)", "GEOGRAPHY(a,)"} {
 		if _, err := types.Parse(sql); err == nil || errors.Is(err, fault.ErrUnsupported) {
 			t.Errorf("%q: got %v, want a syntax error", sql, err)
 		}
 	}
-	for sql, named := range map[string]string{"GEOMETRY(OGC:CRS84)": "GEOMETRY", strings.Repeat("ARRAY<", 1<<20): "nested"} {
+	for sql, named := range map[string]string{"TENSOR(3)": "TENSOR", strings.Repeat("ARRAY<", 1<<20): "nested"} {
 		if _, err := types.Parse(sql); !errors.Is(err, fault.ErrUnsupported) || !strings.Contains(err.Error(), named) {
 			t.Errorf("%.20q: got %v, want a refusal with %q", sql, err, named)
 		}

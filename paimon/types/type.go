@@ -4,10 +4,12 @@
 package types
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Kind is a type without its parameters.
@@ -33,6 +35,9 @@ const (
 	TimestampLTZ
 	Variant
 	Blob
+	Geometry
+	Geography
+	Unknown // of a later Paimon; such a column is listed, but not read
 	Array
 	Vector
 	Multiset
@@ -47,7 +52,8 @@ var kindNames = [...]string{
 	Boolean: "BOOLEAN", TinyInt: "TINYINT", SmallInt: "SMALLINT", Int: "INT", BigInt: "BIGINT", Float: "FLOAT",
 	Double: "DOUBLE", Decimal: "DECIMAL", Char: "CHAR", Varchar: "VARCHAR", Binary: "BINARY", Varbinary: "VARBINARY",
 	Date: "DATE", Time: "TIME", Timestamp: "TIMESTAMP", TimestampLTZ: "TIMESTAMP WITH LOCAL TIME ZONE",
-	Variant: "VARIANT", Blob: "BLOB", Array: "ARRAY", Vector: "VECTOR", Multiset: "MULTISET", Map: "MAP", Row: "ROW",
+	Variant: "VARIANT", Blob: "BLOB", Geometry: "GEOMETRY", Geography: "GEOGRAPHY", Unknown: "an unknown type",
+	Array: "ARRAY", Vector: "VECTOR", Multiset: "MULTISET", Map: "MAP", Row: "ROW",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -78,6 +84,11 @@ type Type struct {
 	Precision int     // Decimal, Time, Timestamp, TimestampLTZ
 	Scale     int     // Decimal
 	Nanos     bool    // TimestampLTZ: deliver nanoseconds, for a cast that shows them; no table's type has it
+	Micros    bool    // Timestamp above precision 6: deliver microseconds, floored; no table's type has it
+	Clamped   bool    // likewise: deliver what nanoseconds cannot hold as plus or minus math.MaxInt64, instead of failing
+	CRS       string  // Geometry, Geography: the coordinate reference system
+	Edges     string  // Geography: how they are interpolated
+	Spelling  string  // Unknown: the JSON that the schema file has
 	Key       *Type   // Map; the element of a Multiset
 	Elem      *Type   // Array, Vector; the value of a Map; INT for a Multiset, which is stored as a map of counts
 	Fields    []Field // Row
@@ -105,7 +116,8 @@ func (t *Type) Same(o *Type) bool {
 		return t == o
 	}
 	return t.Kind == o.Kind && t.Length == o.Length && t.Precision == o.Precision && t.Scale == o.Scale &&
-		t.Nanos == o.Nanos && t.Key.Same(o.Key) && t.Elem.Same(o.Elem) &&
+		t.Nanos == o.Nanos && t.Micros == o.Micros && t.Clamped == o.Clamped &&
+		strings.EqualFold(t.CRS, o.CRS) && t.Edges == o.Edges && t.Spelling == o.Spelling && t.Key.Same(o.Key) && t.Elem.Same(o.Elem) &&
 		slices.EqualFunc(t.Fields, o.Fields, func(a, b Field) bool {
 			return a.ID == b.ID && a.Name == b.Name && a.Type.Same(b.Type)
 		})
@@ -135,6 +147,12 @@ func (t *Type) name() string {
 		return fmt.Sprintf("%v(%d)", t.Kind, t.Precision)
 	case TimestampLTZ:
 		return fmt.Sprintf("TIMESTAMP(%d) WITH LOCAL TIME ZONE", t.Precision)
+	case Geometry:
+		return fmt.Sprintf("GEOMETRY(%s)", spellWord(t.CRS))
+	case Geography:
+		return fmt.Sprintf("GEOGRAPHY(%s, %s)", spellWord(t.CRS), spellWord(t.Edges))
+	case Unknown:
+		return unknownName(t.Spelling)
 	case Array:
 		return fmt.Sprintf("ARRAY<%v>", t.Elem)
 	case Vector:
@@ -153,6 +171,29 @@ func (t *Type) name() string {
 		return t.Kind.String()
 	}
 }
+
+// spellWord quotes what Java's parser would not take for one word.
+func spellWord(word string) string {
+	if word == "" || unicode.IsDigit([]rune(word)[0]) || strings.ContainsAny(word, punctuation+".") || strings.ContainsFunc(word, unicode.IsSpace) {
+		return "'" + strings.ReplaceAll(word, "'", "''") + "'"
+	}
+	return word
+}
+
+// Find returns the first type within t, itself included, that matches, or nil.
+func (t *Type) Find(matches func(*Type) bool) *Type {
+	if t == nil || matches(t) {
+		return t
+	}
+	found := cmp.Or(t.Key.Find(matches), t.Elem.Find(matches))
+	for _, member := range t.Fields {
+		found = cmp.Or(found, member.Type.Find(matches))
+	}
+	return found
+}
+
+// FindKind is Find for a kind.
+func (t *Type) FindKind(kind Kind) *Type { return t.Find(func(t *Type) bool { return t.Kind == kind }) }
 
 // IndexOf returns the position of the field with this id, or -1.
 func IndexOf(fields []Field, id int) int {

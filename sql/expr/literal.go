@@ -80,10 +80,11 @@ func timestampLiteral(v Timestamp, t *types.Type) (literal, bool) {
 	if !t.Kind.IsTimestamp() || v.Zoned != (t.Kind == types.TimestampLTZ) {
 		return literal{}, false
 	}
-	if v.Zoned && t.Precision > 6 {
+	if t.Precision > 6 && !t.IsNanos() {
 		// DuckDB sees these floored to microseconds, while statistics and indexes hold the nanoseconds.
 		millis, nanos := v.Value.Timestamp()
-		return literal{v.Value, types.TimestampValue(millis, nanos+999)}, true
+		carry, ceiling := types.FloorDivMod((nanos+999)/1000*1000, 1_000_000)
+		return literal{types.TimestampValue(millis+carry, ceiling), types.TimestampValue(millis, nanos-nanos%1000+999)}, true
 	}
 	return exactly(v.Value)
 }

@@ -45,7 +45,7 @@ func (s subject) entry(key Expr) subject {
 
 func (s subject) leaf(op predicate.Op, values ...types.Value) *predicate.P {
 	// Whether a VARIANT or a BLOB is NULL does not show in what is stored for it.
-	if s.Type == nil || s.Type.Kind == types.Variant || s.Type.Kind == types.Blob {
+	if s.Type == nil || s.Type.Kind == types.Variant || s.Type.Kind == types.Blob || s.Type.Kind == types.Unknown {
 		return nil
 	}
 	test := predicate.Leaf

@@ -24,6 +24,8 @@ type Defaults struct {
 	Options  map[string]string
 	Zone     *time.Location // or nil
 	ReadOnly bool
+	// Micros stands for nanoseconds := false.
+	Micros bool
 	// Exclusive vouches that nobody else is committing.
 	Exclusive bool
 }
@@ -55,7 +57,7 @@ func (a *Attached) complete(t *target) error {
 }
 
 // BindOutline returns the columns of a view, or of a table as a listing has shown it. The call cannot be started.
-func BindOutline(o catalog.Outline) (*Call, error) {
+func BindOutline(o catalog.Outline, defaults Defaults) (*Call, error) {
 	switch {
 	case o.Err != nil:
 		return nil, o.Err
@@ -63,5 +65,6 @@ func BindOutline(o catalog.Outline) (*Call, error) {
 		definition := &schema.Schema{Fields: o.View.Fields, Comment: o.View.Comment}
 		return &Call{Columns: visible(o.View.Fields...), EstimatedRows: unknownRows, Definition: definition, View: o.View}, nil
 	}
-	return &Call{Columns: visible(o.Schema.Fields...), EstimatedRows: unknownRows, Definition: o.Schema}, o.Schema.Config.CheckRead()
+	fields := Input{Attached: &Attached{Defaults: defaults}}.shown(o.Schema.Fields)
+	return &Call{Columns: visible(fields...), EstimatedRows: unknownRows, Definition: o.Schema}, o.Schema.Config.CheckRead()
 }

@@ -7,7 +7,7 @@ import (
 
 // bounded describes an ORDER BY ... LIMIT, or a min and max, for which the bounds of columns can spare reading.
 func (s *scanCall) bounded(request Request) (_ topn.Request, ok bool) {
-	bounded := topn.Request{Fields: request.Fields}
+	bounded := topn.Request{Fields: request.Fields, MapKeys: request.MapKeys}
 	var keys []Top
 	if top := request.Top; top != nil {
 		keys, bounded.Limit, bounded.Ties = []Top{*top}, top.Limit, top.Ties
@@ -19,7 +19,7 @@ func (s *scanCall) bounded(request Request) (_ topn.Request, ok bool) {
 		if !isColumn {
 			return bounded, false
 		}
-		bounded.Keys = append(bounded.Keys, topn.Key{Field: s.columns[position].Field, Descending: key.Descending, NullsFirst: key.NullsFirst})
+		bounded.Keys = append(bounded.Keys, topn.Key{Field: request.asRead(s.columns[position].Field), Descending: key.Descending, NullsFirst: key.NullsFirst})
 	}
 	if exact := request.Exact; exact != nil {
 		bounded.Select, bounded.Tested = exact.Select, exact.Fields

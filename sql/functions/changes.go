@@ -21,7 +21,7 @@ func changesFunction() Function {
 		Description: "Returns the changes to an Apache Paimon table after one snapshot, tag or time and up to another.",
 		Example:     "FROM paimon_changes('warehouse/shop.db/orders', 3, 7)",
 		Forms:       [][]Param{bounds[:1], bounds[:2], bounds},
-		Named:       slices.Concat([]Param{{"mode", sqlText}}, readParams),
+		Named:       slices.Concat([]Param{{"mode", sqlText}, nanosecondsParam}, readParams),
 		Filters:     true,
 		Bind:        bindChanges,
 	}
@@ -53,7 +53,7 @@ func bindChanges(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	_, hasRange := in.Args["start"]
 	changes.Removals = hasRange || in.Args.has("mode")
 	changes.Complete = hasRange && changes.Table.Schema.Config.BetweenMode == "auto"
-	columns := withVirtual(visible(append([]types.Field{types.RowKind}, changes.Table.Schema.Fields...)...), types.Filename, types.SequenceNumber)
+	columns := withVirtual(visible(append([]types.Field{types.RowKind}, in.shown(changes.Table.Schema.Fields)...)...), types.Filename, types.SequenceNumber)
 	if !changes.IsDiff() {
 		columns = withVirtual(columns, types.SnapshotID)
 	}

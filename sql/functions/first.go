@@ -23,7 +23,10 @@ func (s *scanCall) firstRows(env *query.Env, request Request) *scan.Top {
 	if !isColumn {
 		return nil
 	}
-	field, exact := s.columns[position].Field, request.Exact
+	field, exact := request.asRead(s.columns[position].Field), request.Exact
+	if field.Type.Micros { // keys that differ may tie
+		return nil
+	}
 	top := &scan.Top{Field: field.ID, Descending: request.Top.Descending, NullsFirst: request.Top.NullsFirst, Limit: request.Top.Limit}
 	if exact == nil && request.Filter == nil {
 		return top

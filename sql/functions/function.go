@@ -13,6 +13,7 @@ import (
 	"duckdb-paimon-go/paimon/catalog"
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/format/sharedmap"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/schema"
@@ -132,6 +133,8 @@ type Fact struct{ Label, Text string }
 type Request struct {
 	// Fields are the columns to return. A ROW may list only some of its members.
 	Fields []types.Field
+	// MapKeys has the only keys that the query looks up in some MAP columns.
+	MapKeys sharedmap.Keys
 	// Filter is a hint: DuckDB filters the rows again.
 	Filter *predicate.P
 	// Exact, unless nil, evaluates the conditions that come before a search or before Top or Extremes.
@@ -144,6 +147,14 @@ type Request struct {
 	Writer fileio.Writer
 	// Progress takes the share of the work that is done, from a call that does it all in Start.
 	Progress func(share float64)
+}
+
+// asRead returns a column as Fields has it, which may be clamped.
+func (r Request) asRead(column types.Field) types.Field {
+	if at := types.IndexOf(r.Fields, column.ID); at >= 0 {
+		return r.Fields[at]
+	}
+	return column
 }
 
 // Top says that of the rows that pass Request.Exact, the query keeps only the first Limit by Key.

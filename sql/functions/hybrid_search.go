@@ -56,7 +56,7 @@ func bindHybridSearch(ctx context.Context, env *query.Env, in Input) (_ *Call, e
 	if err != nil {
 		return nil, err
 	}
-	columns := visible(append(slices.Clone(t.Schema.Fields), rankingField, distanceField, textScoreField)...)
+	columns := visible(append(in.shown(t.Schema.Fields), rankingField, distanceField, textScoreField)...)
 	columns = withVirtual(columns, append(rowFields(t), scoreField)...)
 	rankBy(columns, rankingField, Descending)
 	rankBy(columns, scoreField, Descending)

@@ -24,7 +24,7 @@ func scanFunction() Function {
 		Description: "Reads an Apache Paimon table, through its indexes where they help.",
 		Example:     "FROM paimon_scan('warehouse/shop.db/orders') WHERE customer_id = 1042",
 		Forms:       [][]Param{byPath, byWarehouse},
-		Named:       slices.Concat(snapshotParams, []Param{{"search_mode", sqlText}, {"merge", sqlBoolean}}, shardParams),
+		Named:       slices.Concat(snapshotParams, []Param{{"search_mode", sqlText}, {"merge", sqlBoolean}, nanosecondsParam}, shardParams),
 		Filters:     true,
 		Bind:        bindScan,
 	}
@@ -56,7 +56,7 @@ func bindScanWith(ctx context.Context, env *query.Env, in Input, complete func(*
 	if s.table, err = openTable(ctx, env, in); err != nil {
 		return nil, err
 	}
-	s.columns = complete(s.table, withVirtual(visible(s.table.Schema.Fields...), rowFields(s.table)...))
+	s.columns = complete(s.table, withVirtual(visible(in.shown(s.table.Schema.Fields)...), rowFields(s.table)...))
 	if s.options.Unmerged {
 		s.columns = withVirtual(s.columns, types.SequenceNumber, types.RowKind, types.Level)
 	}
@@ -120,7 +120,7 @@ func readPlan(ctx context.Context, env *query.Env, p *plan.Plan, request Request
 		}
 	}
 	reader := read.New(env, request.Fields, p.Filter)
-	reader.CodedMembers = true
+	reader.CodedMembers, reader.MapKeys = true, request.MapKeys
 	if err := reader.Check(ctx, p.Splits); err != nil {
 		return nil, err
 	}

@@ -19,7 +19,8 @@ var (
 	vectorParams = []Param{{"nprobe", sqlInteger}, {"l_search", sqlInteger}, {"refine_factor", sqlInteger}, {"metric", sqlText}, {"max_distance", sqlDouble}}
 	// searchParams are those of every kind of search.
 	searchParams = slices.Concat(
-		[]Param{{"k", sqlInteger}, {"use_index", sqlBoolean}, {"prefilter", sqlBoolean}, {"search_mode", sqlText}}, snapshotParams, shardParams)
+		[]Param{{"k", sqlInteger}, {"use_index", sqlBoolean}, {"prefilter", sqlBoolean}, {"search_mode", sqlText}, nanosecondsParam},
+		snapshotParams, shardParams)
 )
 
 func searchFunction() Function {
@@ -57,7 +58,7 @@ func bindSearch(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 		return nil, err
 	}
 	facts := slices.Concat(tableFacts(t), []Fact{{"Search", s.describe()}}, metric)
-	columns := withVirtual(visible(append(slices.Clone(s.table.Schema.Fields), distanceField)...), append(rowFields(s.table), scoreField)...)
+	columns := withVirtual(visible(append(in.shown(s.table.Schema.Fields), distanceField)...), append(rowFields(s.table), scoreField)...)
 	rows := s.k
 	if s.k == vectorsearch.All {
 		rows = defaultK // a guess

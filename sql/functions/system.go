@@ -88,7 +88,7 @@ func bindAuditLog(ctx context.Context, env *query.Env, in Input) (*Call, error) 
 		fields = append(fields, types.SequenceNumber)
 	}
 	return &Call{
-		Columns:       withVirtual(visible(append(fields, t.Schema.Fields...)...), rowFields(t)...),
+		Columns:       withVirtual(visible(append(fields, in.shown(t.Schema.Fields)...)...), rowFields(t)...),
 		EstimatedRows: estimatedRows(t), Table: t, Facts: tableFacts(t),
 		Start: func(ctx context.Context, env *query.Env, request Request) (*Source, error) {
 			p, err := plan.Scan(ctx, env, t, plan.Options{Filter: request.Filter})

@@ -147,6 +147,20 @@ func estimatedRows(t *table.Table) int64 {
 	return unknownRows
 }
 
+var nanosecondsParam = Param{"nanoseconds", sqlBoolean}
+
+// shown returns a copy of a table's columns in the types that the call gives them.
+func (in Input) shown(fields []types.Field) []types.Field {
+	fields = slices.Clone(fields)
+	if optional(in.Args, nanosecondsParam.Name, in.Attached == nil || !in.Attached.Micros) {
+		return fields
+	}
+	for i, f := range fields {
+		fields[i].Type = f.Type.InMicros()
+	}
+	return fields
+}
+
 func visible(fields ...types.Field) []Column {
 	columns := make([]Column, len(fields))
 	for i, f := range fields {

@@ -44,7 +44,7 @@ func bindTextSearch(ctx context.Context, env *query.Env, in Input) (*Call, error
 	if err != nil {
 		return nil, err
 	}
-	columns := withVirtual(visible(append(slices.Clone(r.table.Schema.Fields), rankingField)...), append(rowFields(r.table), scoreField)...)
+	columns := withVirtual(visible(append(in.shown(r.table.Schema.Fields), rankingField)...), append(rowFields(r.table), scoreField)...)
 	rankBy(columns, rankingField, Descending)
 	rankBy(columns, scoreField, Descending)
 	return &Call{

@@ -45,6 +45,12 @@ func parseAttachOptions(request AttachRequest) (o attachOptions, err error) {
 			if o.creates, err = strconv.ParseBool(value); err != nil {
 				err = fault.Invalid("CREATE_IF_NOT_EXISTS must be true or false, not '%s'", value)
 			}
+		case "nanoseconds":
+			var nanos bool
+			if nanos, err = strconv.ParseBool(value); err != nil {
+				err = fault.Invalid("NANOSECONDS must be true or false, not '%s'", value)
+			}
+			o.Micros = !nanos
 		case "local_time_zone":
 			if o.Zone, err = zone.Load(value); err != nil {
 				err = fmt.Errorf("local_time_zone: %w", err)
@@ -109,7 +115,7 @@ func setForService(s *rest.Settings, key, value string) error {
 			return fault.Unsupported("the option %s is not supported. DLF's keys go into a secret, as KEY_ID, SECRET, SESSION_TOKEN and "+
 				"REGION, or as TOKEN_PATH; no cloud metadata service is ever asked", key)
 		} else if !strings.HasPrefix(key, rest.HeaderPrefix) {
-			return fault.Invalid("a Paimon warehouse has no option %s; it takes READ_ONLY, CREATE_IF_NOT_EXISTS, ASSUME_EXCLUSIVE, LOCAL_TIME_ZONE and OPTIONS, "+
+			return fault.Invalid("a Paimon warehouse has no option %s; it takes READ_ONLY, CREATE_IF_NOT_EXISTS, ASSUME_EXCLUSIVE, LOCAL_TIME_ZONE, NANOSECONDS and OPTIONS, "+
 				"and a REST catalog also METASTORE, URI, SECRET, TOKEN, TOKEN_PROVIDER, PREFIX and TIMEOUT", key)
 		}
 		s.Options[key] = value

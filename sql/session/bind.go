@@ -106,7 +106,7 @@ func (c *Connection) Bind(host Host, s Statement, request BindRequest) (*Call, e
 			pin = v.pinForTransaction
 			var outline catalog.Outline
 			if in.Attached, outline = (resolver{request.Attachment, env, v}).attached(ctx, request.Table); in.Attached == nil {
-				call.Call, err = functions.BindOutline(outline)
+				call.Call, err = functions.BindOutline(outline, request.Attachment.defaults)
 				return call, err
 			}
 		}

@@ -15,6 +15,11 @@ import (
 type Projection struct {
 	Index   int
 	Members []Projection
+	// Clamped says that the host fails on a clamped timestamp if it comes to need it, and Micros asks for such a column
+	// once more. See types.Type.
+	Clamped, Micros bool
+	// Keys, unless nil, are all that is looked up in a MAP.
+	Keys []string
 }
 
 // narrow returns the field without the members that the query does not look at.

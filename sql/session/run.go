@@ -3,11 +3,13 @@ package session
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fileio"
+	"duckdb-paimon-go/paimon/format/sharedmap"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/types"
 	"duckdb-paimon-go/sql/expr"
@@ -22,7 +24,7 @@ type StartRequest struct {
 	Columns    []Projection
 	Conditions []expr.Expr
 	// ExactColumns are those that Host.Select takes. Without any there is no exact condition.
-	ExactColumns []int
+	ExactColumns []Projection
 	// PerInput says that the run's cursors will come from CursorFor.
 	PerInput bool
 	Top      *functions.Top
@@ -67,18 +69,31 @@ func (c *Call) Start(host Host, request StartRequest) *Run {
 	for i, col := range c.Columns {
 		all[i] = col.Field
 	}
-	for _, p := range request.Columns {
-		r.declared, r.fields = append(r.declared, all[p.Index]), append(r.fields, p.narrow(all[p.Index]))
+	for _, p := range slices.Concat(request.Columns, request.ExactColumns) {
+		if p.Clamped {
+			all[p.Index].Type = all[p.Index].Type.Clamping()
+		}
 	}
-	needed := functions.Request{Fields: r.fields, Filter: expr.Weaken(request.Conditions, all), PerInput: request.PerInput}
+	keys := sharedmap.Keys{}
+	for _, p := range request.Columns {
+		field := all[p.Index]
+		if p.Micros {
+			field.Type = field.Type.InMicros()
+		}
+		if p.Keys != nil {
+			keys[field.ID] = p.Keys
+		}
+		r.declared, r.fields = append(r.declared, field), append(r.fields, p.narrow(field))
+	}
+	needed := functions.Request{Fields: r.fields, MapKeys: keys, Filter: expr.Weaken(request.Conditions, all), PerInput: request.PerInput}
 	needed.Top, needed.Extremes = request.Top, request.Extremes
 	needed.Writer, needed.Progress = writer, func(share float64) { r.starting.Store(math.Float64bits(share)) }
 	if len(request.ExactColumns) > 0 {
 		needed.Exact = &vectorsearch.Condition{
 			Select: func(_ context.Context, batch column.Batch) ([]int32, error) { return host.Select(batch) },
 		}
-		for _, i := range request.ExactColumns {
-			needed.Exact.Fields = append(needed.Exact.Fields, all[i])
+		for _, p := range request.ExactColumns {
+			needed.Exact.Fields = append(needed.Exact.Fields, all[p.Index])
 		}
 	}
 	if c.Table != nil {

@@ -106,6 +106,11 @@ func (w *Write) start(ctx context.Context, overwrite write.Overwrite) (err error
 	if reads && w.changes.seesOther {
 		return fault.Unsupported("the options of %s make a scan read another snapshot or branch than the latest, so only INSERT can change it", t.Path())
 	}
+	for _, f := range t.view.Schema.Fields {
+		if a := w.request.Attachment; a != nil && a.defaults.Micros && f.Type.Find((*types.Type).IsNanos) != nil {
+			return fault.Unsupported("%s cannot be written under NANOSECONDS false, which hides digits of column %q", t.Path(), f.Name)
+		}
+	}
 	if err := t.begin(ctx, w.host, w.changes.exclusive); err != nil {
 		return err
 	}

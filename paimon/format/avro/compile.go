@@ -187,7 +187,7 @@ func timestampOp(d *decoder, s *container.Schema, t *types.Type) op {
 	from, to := int64(stored.Multiplier()), int64(column.UnitOf(d.arrowType).Multiplier())
 	switch {
 	case from > to, from == to && stored == arrow.Nanosecond:
-		d.factor, d.most = from/to, column.MostTicks/(from/to)
+		d.factor, d.most, d.clamps = from/to, column.MostTicks/(from/to), t.Clamped
 		return opFiner
 	case from < to:
 		d.factor = to / from

@@ -81,6 +81,10 @@ func (d *decoder) read(c *container.Cursor) {
 	case opFiner:
 		v := c.Long()
 		if v > d.most || v < -d.most {
+			if d.clamps {
+				d.put(column.Clamp(v))
+				break
+			}
 			unit := column.UnitOf(d.arrowType)
 			perSecond := int64(time.Second/unit.Multiplier()) / d.factor
 			c.Fail(column.OutOfRange(time.Unix(v/perSecond, 0), unit))

@@ -31,6 +31,7 @@ type decoder struct {
 	fixed    int               // the size of an Avro fixed, or -1
 	factor   int64
 	most     int64          // the largest time that can be multiplied by factor
+	clamps   bool           // a larger one, as types.Type.Clamped says
 	limit    decimal128.Num // ten to the precision
 	scale    int            // of a stored decimal
 	decimal  *types.Type    // what it is read as

@@ -12,11 +12,11 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/config"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format"
-	"duckdb-paimon-go/paimon/format/rowwise"
 	"duckdb-paimon-go/paimon/format/text"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/types"
@@ -90,7 +90,7 @@ func (p *parser) parse(line string, columns []array.Builder) error {
 		switch {
 		// A NULL in a system field would misplace the whole row.
 		case ok, p.options.CSVMode == "permissive" && !f.IsSystem():
-			err = rowwise.AppendValue(columns[i], v)
+			err = column.AppendAs(columns[i], f.Type, v)
 		case p.options.CSVMode == "dropmalformed":
 			err = fault.Unsupported("%w, and leaving its row out under csv.mode=dropmalformed is not supported", text.Malformed(cells[at].text, f.Type))
 		default:

@@ -12,10 +12,10 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/format"
-	"duckdb-paimon-go/paimon/format/rowwise"
 	"duckdb-paimon-go/paimon/format/text"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/types"
@@ -115,7 +115,7 @@ func (p *parser) append(value string, t *types.Type, builder array.Builder) erro
 		return nil
 	case text.Holds(t):
 		if v, ok := p.scalars.Parse(textOf(value), t); ok {
-			return rowwise.AppendValue(builder, v)
+			return column.AppendAs(builder, t, v)
 		}
 		value = textOf(value)
 	case t.Kind == types.Row && value[0] == '{':
@@ -162,7 +162,7 @@ func (p *parser) appendEntries(value string, t *types.Type, builder *array.MapBu
 		} else if key.IsNull() {
 			continue
 		}
-		if err := rowwise.AppendValue(builder.KeyBuilder(), key); err != nil {
+		if err := column.AppendAs(builder.KeyBuilder(), t.Key, key); err != nil {
 			return err
 		}
 		if err := p.append(item, t.Elem, builder.ItemBuilder()); err != nil {

@@ -124,6 +124,9 @@ func sizeOf[T any](slice []T) int64 {
 
 func (f *file) Rows() int64 { return f.Footer.Rows }
 
+// ArrowSchema implements sharedmap.Described.
+func (f *file) ArrowSchema() []byte { return f.Footer.ArrowSchema }
+
 // stripeOf returns the stripe that holds a row.
 func (f *file) stripeOf(row int64) footer.Stripe {
 	return f.Stripes[sort.Search(len(f.Stripes), func(i int) bool { return f.Stripes[i].FirstRow > row })-1]

@@ -97,7 +97,7 @@ func (r *columnReader) timestamps() (decoder, error) {
 		if err := nanosIn.Read(nanos, s.spans); err != nil {
 			return nil, err
 		}
-		switch err := c.combine(values[:s.values], nanos, column.UnitOf(r.arrow)); {
+		switch err := c.combine(values[:s.values], nanos, r.wanted); {
 		case errors.Is(err, fault.ErrUnsupported):
 			return nil, r.cursor.scan.unsupported("column %s: %v", r.name, err)
 		case err != nil:
@@ -111,11 +111,12 @@ func (r *columnReader) timestamps() (decoder, error) {
 var nanoFactors = [8]int64{1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 
 // combine replaces stored seconds by microseconds or nanoseconds since 1970.
-func (c *clock) combine(values, storedNanos []int64, unit arrow.TimeUnit) (err error) {
+func (c *clock) combine(values, storedNanos []int64, t *types.Type) (err error) {
 	const (
 		mostSeconds = math.MaxInt64 / 2000 // Java counts milliseconds
 		safeSeconds = 9e9                  // fit 64 bits in any unit
 	)
+	unit := column.UnitOf(t.Arrow())
 	for i, stored := range storedNanos {
 		// Some writers give the time before 1970 negative nanoseconds.
 		seconds, nanos := values[i], int64(int32(stored>>3))*nanoFactors[stored&7]
@@ -135,7 +136,7 @@ func (c *clock) combine(values, storedNanos []int64, unit arrow.TimeUnit) (err e
 		}
 		switch {
 		case seconds < -safeSeconds || seconds > safeSeconds:
-			if values[i], err = column.Ticks(unit, types.TimestampValue(seconds*1000+nanos/1e6, nanos%1e6)); err != nil {
+			if values[i], err = column.TicksOf(t, types.TimestampValue(seconds*1000+nanos/1e6, nanos%1e6)); err != nil {
 				return err
 			}
 		case unit == arrow.Nanosecond:

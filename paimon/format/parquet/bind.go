@@ -131,7 +131,7 @@ func (b *binding) field(node *meta.Node, t *types.Type, within scope) (f *field,
 
 func (b *binding) mismatch(f *field) error {
 	if f.node.Child("__field_mapping") != nil {
-		return b.file.unsupported("column %s is a map in the shared-shredding layout", f.node.Path())
+		return b.file.unsupported("column %s is a map in the shared-shredding layout, which the footer does not describe", f.node.Path())
 	}
 	return b.file.unsupported("column %s is stored as %s, which cannot be read as %v", f.node.Path(), describe(f.node), f.typ)
 }

@@ -182,30 +182,32 @@ func timestamps(node *meta.Node, t *types.Type) (converter, bool) {
 	from, to := storedUnit(node, t), arrowUnit(t)
 	switch {
 	case node.Physical == meta.Int96 && t.Precision <= 3:
-		return wholeMillis(julian(to)), true
+		return wholeMillis(julian(to, t.Clamped)), true
 	case node.Physical == meta.Int96:
-		return julian(to), true
+		return julian(to, t.Clamped), true
 	case node.Physical != meta.Int64 || node.Logical == meta.Decimal || node.Logical == meta.Time:
 		return nil, false
 	case from > to, from == to && to == meta.Nanos: // the last nanosecond, pandas' Timestamp.max, would read as infinity
-		return finer(from, to), true
+		return finer(from, to, t.Clamped), true
 	case from < to:
 		return coarser[int64](int64(to / from)), true
 	}
 	return nil, true
 }
 
-func finer(from, to meta.Unit) converter {
+func finer(from, to meta.Unit, clamps bool) converter {
 	factor := int64(from / to)
 	limit := column.MostTicks / factor
 	return func(dst []byte, src values) error {
 		in := encoding.Cast[int64](src.data)
 		out := encoding.Cast[int64](dst)[:len(in)]
 		for i, v := range in {
-			if v > limit || v < -limit {
-				return outOfRange(v/int64(time.Second/time.Duration(from)), to)
+			if out[i] = v * factor; v > limit || v < -limit {
+				if !clamps {
+					return outOfRange(v/int64(time.Second/time.Duration(from)), to)
+				}
+				out[i] = column.Clamp(v)
 			}
-			out[i] = v * factor
 		}
 		return nil
 	}
@@ -224,7 +226,7 @@ func coarser[To int32 | int64](divisor int64) converter {
 
 // julian converts INT96: nanoseconds of the day as an int64, which Paimon makes negative before 1970, then the Julian
 // day as an int32.
-func julian(to meta.Unit) converter {
+func julian(to meta.Unit, clamps bool) converter {
 	const epochDay, secondsPerDay = 2_440_588, 86_400
 	perDay := int64(secondsPerDay * time.Second / time.Duration(to))
 	return func(dst []byte, src values) error {
@@ -239,7 +241,11 @@ func julian(to meta.Unit) converter {
 			hi, lo := bits.Mul64(uint64(day), uint64(perDay))
 			lo, carry := bits.Add64(lo, uint64(rest), 0)
 			if int64(hi+carry)+(day>>63)*perDay+rest>>63 != int64(lo)>>63 || int64(lo) > column.MostTicks || int64(lo) < -column.MostTicks {
-				return outOfRange(day*secondsPerDay+rest/(perDay/secondsPerDay), to)
+				seconds := day*secondsPerDay + rest/(perDay/secondsPerDay)
+				if !clamps {
+					return outOfRange(seconds, to)
+				}
+				lo = uint64(column.Clamp(seconds))
 			}
 			out[i] = int64(lo)
 		}

@@ -74,6 +74,9 @@ func Open(ctx context.Context, env *query.Env, source fileio.File, options forma
 // Rows implements format.File.
 func (f *file) Rows() int64 { return f.footer.Rows }
 
+// ArrowSchema implements sharedmap.Described.
+func (f *file) ArrowSchema() []byte { return f.footer.ArrowSchema }
+
 func (f *file) key(part int64) cache.Key { return cache.Key{Path: f.name, Part: part} }
 
 func (f *file) corrupt(format string, args ...any) error {

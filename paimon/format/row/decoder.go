@@ -12,8 +12,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"duckdb-paimon-go/paimon/binio"
+	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/fault"
-	"duckdb-paimon-go/paimon/format/rowwise"
 	"duckdb-paimon-go/paimon/javatext"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -40,20 +40,20 @@ var (
 
 // decoder reads the values of one stored type into a builder, or skips them if that is nil.
 type decoder struct {
-	stored    *types.Type
-	repairs   bool // text that is not UTF-8
-	key, elem *decoder
-	members   []*decoder
-	places    []int // of each stored member among those that are wanted, or -1
-	absent    []int // the wanted members that are not stored
+	stored, wanted *types.Type
+	repairs        bool // text that is not UTF-8
+	key, elem      *decoder
+	members        []*decoder
+	places         []int // of each stored member among those that are wanted, or -1
+	absent         []int // the wanted members that are not stored
 }
 
 // compile returns the decoder from a stored type to one that differs at most in its ROWs' members and its precisions.
 func compile(stored, wanted *types.Type, repairs bool) (d *decoder, err error) {
-	if stored.Kind != wanted.Kind || stored.Kind > types.Row {
+	if stored.Kind != wanted.Kind || stored.Kind >= types.Geometry && stored.Kind <= types.Unknown {
 		return nil, fmt.Errorf("%v in a row file cannot be read as %v", stored, wanted)
 	}
-	d = &decoder{stored: stored, repairs: repairs && stored.Kind.IsString()}
+	d = &decoder{stored: stored, wanted: wanted, repairs: repairs && stored.Kind.IsString()}
 	if stored.Key != nil {
 		d.key, err = compile(stored.Key, wanted.Key, repairs)
 	}
@@ -96,12 +96,12 @@ func (d *decoder) read(c *binio.Cursor, into array.Builder) {
 		value, metadata := readBytes(c), readBytes(c)
 		if b, ok := into.(*array.StructBuilder); ok {
 			b.Append(true)
-			c.Fail(rowwise.AppendValue(b.FieldBuilder(0), borrow(metadata)))
-			c.Fail(rowwise.AppendValue(b.FieldBuilder(1), borrow(value)))
+			column.AppendValue(b.FieldBuilder(0), borrow(metadata))
+			column.AppendValue(b.FieldBuilder(1), borrow(value))
 		}
 	default:
 		if v := d.readScalar(c, into != nil); into != nil && c.Err == nil {
-			c.Fail(rowwise.AppendValue(into, v))
+			c.Fail(column.AppendAs(into, d.wanted, v))
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"duckdb-paimon-go/paimon/column"
@@ -94,17 +93,6 @@ func (s *stream) Close() {
 	}
 	s.source.Close()
 	s.columns, s.wanted = nil, nil
-}
-
-// AppendValue is column.AppendValue, except that it returns the refusal of a timestamp.
-func AppendValue(builder array.Builder, v types.Value) error {
-	if b, ok := builder.(*array.TimestampBuilder); ok && !v.IsNull() {
-		ticks, err := column.Ticks(column.UnitOf(b.Type()), v)
-		b.Append(arrow.Timestamp(ticks))
-		return err
-	}
-	column.AppendValue(builder, v)
-	return nil
 }
 
 // Explain says in which file and row a decoder failed. What is not a refusal is damage.

@@ -33,7 +33,7 @@ func (f Func) Apply(mem memory.Allocator, values arrow.Array) (arrow.Array, erro
 
 // New returns the cast between two types, not both of them nested. zone stands for the default zone of Java's process.
 func New(from, to *types.Type, zone *time.Location) (Func, error) {
-	if from.Same(to) || Keeps(from, to) && arrow.TypeEqual(from.Arrow(), to.Arrow()) {
+	if from.Same(to) || (Keeps(from, to) || gainsDigits(from, to)) && arrow.TypeEqual(from.Arrow(), to.Arrow()) {
 		return nil, nil
 	}
 	var f Func
@@ -55,6 +55,10 @@ func New(from, to *types.Type, zone *time.Location) (Func, error) {
 	return f, nil
 }
 
+func gainsDigits(from, to *types.Type) bool {
+	return from.Kind == types.Timestamp && to.Kind == types.Timestamp && from.Precision <= to.Precision
+}
+
 // Input returns the type as which a column that was written as from is best read for a cast to another. Nanoseconds
 // reach only from 1677 to 2262, so a timestamp is read in them only where the result shows them.
 func Input(from, to *types.Type) *types.Type {
@@ -64,8 +68,8 @@ func Input(from, to *types.Type) *types.Type {
 	case from.Same(to):
 		return from
 	case from.Kind.IsTimestamp() && from.Precision > micros:
-		if to.Kind.IsString() || to.Nanos || to.Kind == types.Timestamp && to.Precision > micros {
-			input.Nanos = from.Kind == types.TimestampLTZ
+		if to.Kind.IsString() || to.Nanos || to.IsNanos() {
+			input.Nanos, input.Clamped = from.Kind == types.TimestampLTZ, from.Kind == types.Timestamp && to.Clamped
 		} else {
 			input.Precision = micros
 		}

@@ -51,10 +51,9 @@ func fromText(to *types.Type, zone *time.Location) Func {
 	case types.Time:
 		return parsed(to, to.Arrow(), parseTime)
 	case types.Timestamp, types.TimestampLTZ:
-		t := to.Arrow()
 		return func(mem memory.Allocator, values arrow.Array) (arrow.Array, error) {
 			texts := values.(*array.String)
-			return timestamps(mem, t, texts, func(row int) (moment, error) {
+			return timestamps(mem, to, texts, func(row int) (moment, error) {
 				if m, ok := parseTimestamp(texts.Value(row), to, zone); ok {
 					return m, nil
 				}

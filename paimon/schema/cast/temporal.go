@@ -88,28 +88,31 @@ func fromTimestamp(from, to *types.Type, zone *time.Location) Func {
 		if to.Precision < from.Precision {
 			precision = to.Precision
 		}
-		return toTimestamp(to, func(ticks int64) moment { return shifted(ticks).truncate(precision) })
+		return toTimestamp(to, func(ticks int64) moment {
+			if from.Clamped && (ticks > column.MostTicks || ticks < -column.MostTicks) {
+				return stored(ticks) // cutting digits would bring it into range
+			}
+			return shifted(ticks).truncate(precision)
+		})
 	default:
 		return nil
 	}
 }
 
 func toTimestamp[In any](to *types.Type, convert func(In) moment) Func {
-	t := to.Arrow()
 	return func(mem memory.Allocator, values arrow.Array) (arrow.Array, error) {
 		in := column.Raw[In](values.Data())
-		return timestamps(mem, t, values, func(row int) (moment, error) { return convert(in[row]), nil })
+		return timestamps(mem, to, values, func(row int) (moment, error) { return convert(in[row]), nil })
 	}
 }
 
 // timestamps returns a timestamp of type t for each row of like that is not NULL, or refuses one that t cannot hold.
-func timestamps(mem memory.Allocator, t arrow.DataType, like arrow.Array, at func(row int) (moment, error)) (arrow.Array, error) {
+func timestamps(mem memory.Allocator, t *types.Type, like arrow.Array, at func(row int) (moment, error)) (arrow.Array, error) {
 	var failure error
-	unit := column.UnitOf(t)
-	out := column.FillEach(mem, t, like, func(row int) (ticks int64, ok bool) {
+	out := column.FillEach(mem, t.Arrow(), like, func(row int) (ticks int64, ok bool) {
 		m, err := at(row)
 		if err == nil {
-			ticks, err = column.Ticks(unit, m.value())
+			ticks, err = column.TicksOf(t, m.value())
 		}
 		if failure == nil {
 			failure = err

@@ -15,6 +15,11 @@ import (
 
 // Apply returns the schema that follows s. What is already wrong with s is no reason to refuse, so it can be put right.
 func Apply(s *schema.Schema, hasSnapshot bool, changes ...Change) (*schema.Schema, error) {
+	for _, f := range s.Fields {
+		if t := f.Type.FindKind(types.Unknown); t != nil { // its rules are not known either
+			return nil, refuseType(f.Name, t)
+		}
+	}
 	d := &draft{
 		Schema: new(*s), options: config.Options{},
 		primaryKeys: schema.Names(s.PrimaryKeys), partitionKeys: schema.Names(s.PartitionKeys),
@@ -110,7 +115,7 @@ func (d *draft) checkRole(c Change) error {
 		role = "is in the bucket key" // Java lets its type change, and then looks for old rows in the wrong bucket
 	case is(DropColumn, RenameColumn, SetType) && keyIndexOn(d.Config, name) != "":
 		role = "is indexed by option '" + keyIndexOn(d.Config, name) + "'"
-	case is(RenameColumn, SetType) && findType(d.Fields[types.IndexOfName(d.Fields, name)].Type, isBlob) != nil:
+	case is(RenameColumn, SetType) && d.Fields[types.IndexOfName(d.Fields, name)].Type.Find(isBlob) != nil:
 		role = "holds BLOBs"
 	default:
 		return nil

@@ -46,18 +46,6 @@ func withNotNull(t *types.Type, notNull bool) *types.Type {
 	return &c
 }
 
-// findType returns the first type within t, itself included, that matches, or nil.
-func findType(t *types.Type, matches func(*types.Type) bool) *types.Type {
-	if t == nil || matches(t) {
-		return t
-	}
-	found := cmp.Or(findType(t.Key, matches), findType(t.Elem, matches))
-	for _, member := range t.Fields {
-		found = cmp.Or(found, findType(member.Type, matches))
-	}
-	return found
-}
-
 func checkNewColumns(columns []types.Field) error {
 	if len(columns) == 0 {
 		return fault.Invalid("a table needs a column")
@@ -102,9 +90,10 @@ func checkNewType(t *types.Type, path []string) error {
 	if t == nil || t.Kind == 0 {
 		return fault.Invalid("column %q has no type", dotted(path))
 	}
-	switch t.Kind {
-	case types.Blob, types.Variant:
+	if isReadOnly(t) {
 		return refuseType(dotted(path), t)
+	}
+	switch t.Kind {
 	case types.Row:
 		if len(t.Fields) == 0 {
 			return fault.Invalid("column %q is a ROW without members, which Parquet cannot hold", dotted(path))

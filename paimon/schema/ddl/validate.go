@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -213,11 +214,18 @@ func (v *validation) checkFormats() {
 	formats := strings.Join([]string{string(c.FileFormat), c.Options.Word("file.format.per.level", ""), c.Options.Word("changelog-file.format", "")}, ",")
 	for _, f := range v.Fields {
 		if strings.Contains(formats, "avro") {
-			v.need(findType(f.Type, hasNanos) == nil,
+			v.need(f.Type.Find(hasNanos) == nil,
 				"the table's Avro files cannot hold the nanoseconds of column %q", f.Name)
 		}
+		if shape := cmp.Or(f.Type.FindKind(types.Geometry), f.Type.FindKind(types.Geography)); shape != nil {
+			v.need(!slices.ContainsFunc([]string{"orc", "avro", "csv", "json", "row"}, func(name string) bool { return strings.Contains(formats, name) }),
+				"only Parquet files can hold the %v of column %q", shape.Kind, f.Name)
+			for _, key := range []string{"sequence.field", "bucket-key", "clustering.columns"} {
+				v.need(f.Type != shape || !slices.Contains(c.Options.List(key), f.Name), "option '%s' cannot name the %v column %q", key, shape.Kind, f.Name)
+			}
+		}
 		if strings.Contains(formats, "orc") {
-			v.need(findType(f.Type, func(t *types.Type) bool { return t.Kind == types.Vector }) == nil,
+			v.need(f.Type.Find(func(t *types.Type) bool { return t.Kind == types.Vector }) == nil,
 				"the table's ORC files cannot hold the VECTOR of column %q; use a list", f.Name)
 		}
 	}

@@ -15,15 +15,19 @@ func CheckWrite(s *schema.Schema) error {
 		return err
 	}
 	for _, f := range s.Fields {
-		if t := findType(f.Type, func(t *types.Type) bool { return isBlob(t) || t.Kind == types.Variant }); t != nil {
+		if t := f.Type.Find(isReadOnly); t != nil {
 			return refuseType(f.Name, t)
 		}
 	}
 	return nil
 }
 
+func isReadOnly(t *types.Type) bool {
+	return slices.Contains([]types.Kind{types.Blob, types.Variant, types.Geometry, types.Geography, types.Unknown}, t.Kind)
+}
+
 func refuseType(column string, t *types.Type) error {
-	return fault.Unsupported("writing a table with a column of Paimon's type %v, as %q has, is not supported", t.Kind, column)
+	return fault.Unsupported("writing a table with a column of Paimon's type %v, as %q has, is not supported", t, column)
 }
 
 // writeRefusals returns those that depend on options.

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/schema/cast"
@@ -51,7 +52,9 @@ type Mapping struct {
 	Layout
 	Fields  []types.Field // those that are read; a ROW may have only some of its members
 	Columns []Column      // one for each of Fields
-	Stored  []types.Field // what to ask of a file, each once
+	Stored  []types.Field // what to ask of a file
+	// Distinct is how many of Stored are different columns. Each of the rest repeats one of them, in another unit.
+	Distinct int
 }
 
 // Builder makes each Mapping once. Its zero value is ready for use, and should last as long as a query.
@@ -77,10 +80,16 @@ func (b *Builder) Map(fields []types.Field, layout Layout) (*Mapping, error) {
 		}
 	}
 	m := &Mapping{Layout: layout, Fields: slices.Clone(fields), Columns: make([]Column, len(fields))}
-	for i, f := range fields {
-		var err error
-		if m.Columns[i], err = m.locate(f); err != nil {
-			return nil, fmt.Errorf("column %q: %w", f.Name, err)
+	for _, rereads := range []bool{false, true} {
+		m.Distinct = len(m.Stored)
+		for i, f := range fields {
+			if m.isReread(f) != rereads {
+				continue
+			}
+			var err error
+			if m.Columns[i], err = m.locate(f); err != nil {
+				return nil, fmt.Errorf("column %q: %w", f.Name, err)
+			}
 		}
 	}
 	if b.made == nil {
@@ -98,14 +107,22 @@ func sameFields(a, b []types.Field) bool {
 }
 
 func (m *Mapping) locate(f types.Field) (Column, error) {
+	if err := checkKnown(f.Type); err != nil {
+		return Column{}, err
+	}
 	if at := types.IndexOf(m.Table.PartitionKeys, f.ID); at >= 0 {
 		return Column{Source: Partition, Index: at}, nil
 	}
-	at := types.IndexOf(m.Stored, f.ID)
+	at, wanted := types.IndexOf(m.Stored, f.ID), typesWithID(m.Fields, f.ID)
+	if m.isReread(f) {
+		at, wanted = -1, []*types.Type{f.Type}
+	}
 	if at < 0 {
-		stored, ok := m.toRead(f)
+		stored, ok := m.toRead(f, wanted)
 		if !ok {
 			return Column{Source: Absent}, nil
+		} else if err := checkKnown(stored.Type); err != nil {
+			return Column{}, err
 		}
 		at, m.Stored = len(m.Stored), append(m.Stored, stored)
 	}
@@ -113,8 +130,20 @@ func (m *Mapping) locate(f types.Field) (Column, error) {
 	return Column{Source: Stored, Index: at, Cast: convert}, err
 }
 
-// toRead returns as much of the stored field as f and any other reads of the same column need.
-func (m *Mapping) toRead(f types.Field) (stored types.Field, ok bool) {
+func checkKnown(t *types.Type) error {
+	if unknown := t.FindKind(types.Unknown); unknown != nil {
+		return fault.Unsupported("its type %.200s is not supported", unknown)
+	}
+	return nil
+}
+
+// isReread reports whether f wants the microseconds of a column that is also read clamped, which loses them.
+func (m *Mapping) isReread(f types.Field) bool {
+	return f.Type.Micros && slices.ContainsFunc(m.Fields, func(g types.Field) bool { return g.ID == f.ID && g.Type.Clamped })
+}
+
+// toRead returns as much of the stored field as the wanted types of f's column need.
+func (m *Mapping) toRead(f types.Field, wanted []*types.Type) (stored types.Field, ok bool) {
 	held := m.Held
 	if f.IsSystem() {
 		held = m.System
@@ -128,7 +157,7 @@ func (m *Mapping) toRead(f types.Field) (stored types.Field, ok bool) {
 		whole = m.Table.Fields[i].Type
 	}
 	stored = held[at]
-	stored.Type = m.needed(stored.Type, whole, typesWithID(m.Fields, f.ID))
+	stored.Type = m.needed(stored.Type, whole, wanted)
 	return stored, stored.Type != nil
 }
 

@@ -2,7 +2,6 @@ package mapping
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -20,10 +19,7 @@ import (
 // ARRAY or MAP of such rows. That goes by the whole type, so that what is wanted changes no answer.
 func (l Layout) needed(written, whole *types.Type, wanted []*types.Type) *types.Type {
 	if written.Kind != whole.Kind || written.Kind.IsScalar() {
-		if at := slices.IndexFunc(wanted, func(t *types.Type) bool { return t.Nanos }); at >= 0 {
-			whole = wanted[at]
-		}
-		return cast.Input(written, whole)
+		return cast.Input(written, finest(whole, wanted))
 	}
 	part := *written
 	switch written.Kind {
@@ -31,10 +27,13 @@ func (l Layout) needed(written, whole *types.Type, wanted []*types.Type) *types.
 		if part.Fields = l.neededMembers(written, whole, wanted); part.Fields == nil {
 			return nil
 		}
-	case types.Array, types.Map:
-		elements := make([]*types.Type, len(wanted))
+	case types.Array, types.Map, types.Multiset:
+		keys, elements := make([]*types.Type, len(wanted)), make([]*types.Type, len(wanted))
 		for i, w := range wanted {
-			elements[i] = w.Elem
+			keys[i], elements[i] = w.Key, w.Elem
+		}
+		if written.Key != nil && written.Key.IsNanos() {
+			part.Key = l.needed(written.Key, whole.Key, keys)
 		}
 		if part.Elem = l.needed(written.Elem, whole.Elem, elements); part.Elem == nil {
 			return nil
@@ -43,6 +42,20 @@ func (l Layout) needed(written, whole *types.Type, wanted []*types.Type) *types.
 		return written
 	}
 	return &part
+}
+
+// finest returns the form of a type from which all the wanted forms can be made. They differ only for timestamps.
+func finest(whole *types.Type, wanted []*types.Type) *types.Type {
+	if !whole.Kind.IsTimestamp() {
+		return whole
+	}
+	best := whole.InMicros()
+	for _, t := range wanted {
+		if t.Nanos || t.IsNanos() && (best.Micros || best.Clamped) {
+			best = t
+		}
+	}
+	return best
 }
 
 // neededMembers returns the wanted members that the file has. If it has none of them, the cheapest other member has
@@ -78,6 +91,8 @@ func (l Layout) neededMembers(written, whole *types.Type, wanted []*types.Type) 
 // bulk ranks types by what they cost to read.
 func bulk(t *types.Type) int {
 	switch {
+	case t.FindKind(types.Unknown) != nil:
+		return 3
 	case !t.Kind.IsScalar():
 		return 2
 	case t.Kind.IsString() || t.Kind.IsBinary():
@@ -106,7 +121,7 @@ func converter(from, to *types.Type, zone Zone) (cast.Func, error) {
 	case from.Kind == types.Array && to.Kind == types.Array:
 		elements, err := converter(from.Elem, to.Elem, zone)
 		return listConverter(to.Arrow(), elements), err
-	case from.Kind == types.Map && to.Kind == types.Map:
+	case from.Key != nil && from.Kind == to.Kind:
 		t := to.Arrow().(*arrow.MapType)
 		entries, err := structConverter(t.Elem(), entryMembers(from), entryMembers(to), zone)
 		return listConverter(t, entries), err

@@ -43,7 +43,7 @@ func New(from, to *types.Type) cast.Func {
 				out[row] = convert(v)
 			}
 			if to.Kind.IsTimestamp() && !out[row].IsNull() {
-				if _, err := column.Ticks(column.UnitOf(to.Arrow()), out[row]); err != nil {
+				if _, err := column.TicksOf(to, out[row]); err != nil {
 					return nil, err
 				}
 			}

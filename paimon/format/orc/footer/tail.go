@@ -125,6 +125,8 @@ type Footer struct {
 	Types      []Type
 	Stripes    []Stripe
 	Statistics []Statistics
+	// ArrowSchema is the user metadata ARROW:schema, or nil.
+	ArrowSchema []byte
 
 	children, names int // of all Types
 }
@@ -139,6 +141,8 @@ func Parse(data []byte, end int64) (*Footer, error) {
 			m.check(f.addStripe(m.bytes, end))
 		case 4:
 			m.check(f.addType(m.bytes))
+		case 5:
+			m.check(f.addMetadata(m.bytes))
 		case 6:
 			f.Rows = m.size()
 		case 7:
@@ -162,6 +166,20 @@ func Parse(data []byte, end int64) (*Footer, error) {
 		return nil, fmt.Errorf("it gives %d rows, but the stripes have %d", f.Rows, rows)
 	}
 	return f, f.checkTypes()
+}
+
+func (f *Footer) addMetadata(data []byte) error {
+	var fields [3][]byte // name and value
+	m := message{rest: data}
+	for m.next() {
+		if int(m.field) < len(fields) {
+			fields[m.field] = m.bytes
+		}
+	}
+	if string(fields[1]) == "ARROW:schema" {
+		f.ArrowSchema = fields[2]
+	}
+	return m.err
 }
 
 func (f *Footer) stripeRows() int64 {

@@ -17,6 +17,8 @@ type Footer struct {
 	Columns []*Node
 	Rows    int64
 	Groups  []RowGroup
+	// ArrowSchema is the value of the key ARROW:schema, or nil.
+	ArrowSchema []byte
 	// Size is about how much memory the footer takes.
 	Size int64
 }
@@ -76,6 +78,12 @@ func ParseFooter(data []byte, body Extent) (*Footer, error) {
 			f.Rows = c.int64()
 		case 4:
 			c.rowGroups(f, schema.columns)
+		case 5:
+			for range c.elements {
+				if key, value := c.keyValue(); string(key) == "ARROW:schema" {
+					f.ArrowSchema = value
+				}
+			}
 		case 7:
 			c.columnOrders(schema.columns)
 		}
@@ -120,6 +128,18 @@ func (f *Footer) check(body Extent) error {
 		}
 	}
 	return nil
+}
+
+func (c *cursor) keyValue() (key, value []byte) {
+	for id := range c.fields {
+		switch id {
+		case 1:
+			key = c.binary()
+		case 2:
+			value = c.binary()
+		}
+	}
+	return key, value
 }
 
 func (c *cursor) columnOrders(columns []*Node) {
