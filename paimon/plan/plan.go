@@ -8,7 +8,6 @@ import (
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/predicate"
 	"duckdb-paimon-go/paimon/rowset"
-	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/table"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -61,21 +60,6 @@ func (f *File) RetractsDeleted() bool { return f.Link > 0 && f.Deletion != nil }
 
 // MayRetract reports whether a merge may find a retraction in the file.
 func (f *File) MayRetract() bool { return f.DeleteRows != 0 || f.RetractsDeleted() }
-
-// HeldFields returns the table columns that the file holds, given the schema that it was written with.
-// The caller must not change the slice.
-func (f *File) HeldFields(fileSchema *schema.Schema) []types.Field {
-	if f.WriteCols == nil {
-		return fileSchema.Fields
-	}
-	held := make([]types.Field, 0, len(f.WriteCols))
-	for _, name := range f.WriteCols {
-		if i := types.IndexOfName(fileSchema.Fields, name); i >= 0 {
-			held = append(held, fileSchema.Fields[i])
-		}
-	}
-	return held
-}
 
 // Deletion locates a file's deletion vector.
 type Deletion struct {

@@ -25,6 +25,8 @@ type Defaults struct {
 	Options  map[string]string
 	Zone     *time.Location // or nil
 	ReadOnly bool
+	// Micros stands for nanoseconds := false.
+	Micros bool
 	// Exclusive vouches that nobody else is committing.
 	Exclusive bool
 }
@@ -56,7 +58,7 @@ func (a *Attached) complete(t *target) error {
 }
 
 // BindOutline returns the columns of a view, or of a table as a listing has shown it. The call cannot be started.
-func BindOutline(o catalog.Outline) (*Call, error) {
+func BindOutline(o catalog.Outline, defaults Defaults) (*Call, error) {
 	switch {
 	case o.Err != nil:
 		return nil, o.Err
@@ -68,5 +70,6 @@ func BindOutline(o catalog.Outline) (*Call, error) {
 	if o.Schema.Config.IsFormatTable() {
 		return call, formattable.Check(o.Schema)
 	}
+	call.Columns = visible(Input{Attached: &Attached{Defaults: defaults}}.shown(o.Schema.Fields)...)
 	return call, o.Schema.Config.CheckRead()
 }

@@ -29,11 +29,11 @@ func bindFormatTable(ctx context.Context, env *query.Env, in Input) (*Call, erro
 	case s.Config.QueryAuth && !head.IsServed:
 		return nil, fault.Unsupported("%s: option 'query-auth.enabled' is set: only the table's catalog can say which rows may be read", t.pinned.Path())
 	case in.Listed:
-		return BindOutline(catalog.Outline{Schema: s})
+		return BindOutline(catalog.Outline{Schema: s}, Defaults{})
 	}
 	text, err := formattable.Table{Source: t.live, Schema: s, Zone: t.zone}.Query(ctx, env)
 	if err != nil {
 		return nil, err
 	}
-	return BindOutline(catalog.Outline{View: &catalog.View{Fields: s.Fields, Comment: s.Comment, Query: text, IsDuckDB: true, IsOwn: true}})
+	return BindOutline(catalog.Outline{View: &catalog.View{Fields: s.Fields, Comment: s.Comment, Query: text, IsDuckDB: true, IsOwn: true}}, Defaults{})
 }

@@ -2,7 +2,6 @@ package mapping
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -18,25 +17,25 @@ import (
 //
 // It returns nil if the value reads as NULL: so Java has it for a ROW whose every member was dropped since, and for an
 // ARRAY or MAP of such rows. That goes by the whole type, so that what is wanted changes no answer.
-func needed(written, whole *types.Type, wanted []*types.Type) *types.Type {
+func (l Layout) needed(written, whole *types.Type, wanted []*types.Type) *types.Type {
 	if written.Kind != whole.Kind || written.Kind.IsScalar() {
-		if at := slices.IndexFunc(wanted, func(t *types.Type) bool { return t.Nanos }); at >= 0 {
-			whole = wanted[at]
-		}
-		return cast.Input(written, whole)
+		return cast.Input(written, finest(whole, wanted))
 	}
 	part := *written
 	switch written.Kind {
 	case types.Row:
-		if part.Fields = neededMembers(written, whole, wanted); part.Fields == nil {
+		if part.Fields = l.neededMembers(written, whole, wanted); part.Fields == nil {
 			return nil
 		}
-	case types.Array, types.Map:
-		elements := make([]*types.Type, len(wanted))
+	case types.Array, types.Map, types.Multiset:
+		keys, elements := make([]*types.Type, len(wanted)), make([]*types.Type, len(wanted))
 		for i, w := range wanted {
-			elements[i] = w.Elem
+			keys[i], elements[i] = w.Key, w.Elem
 		}
-		if part.Elem = needed(written.Elem, whole.Elem, elements); part.Elem == nil {
+		if written.Key != nil && written.Key.IsNanos() {
+			part.Key = l.needed(written.Key, whole.Key, keys)
+		}
+		if part.Elem = l.needed(written.Elem, whole.Elem, elements); part.Elem == nil {
 			return nil
 		}
 	default:
@@ -45,9 +44,23 @@ func needed(written, whole *types.Type, wanted []*types.Type) *types.Type {
 	return &part
 }
 
+// finest returns the form of a type from which all the wanted forms can be made. They differ only for timestamps.
+func finest(whole *types.Type, wanted []*types.Type) *types.Type {
+	if !whole.Kind.IsTimestamp() {
+		return whole
+	}
+	best := whole.InMicros()
+	for _, t := range wanted {
+		if t.Nanos || t.IsNanos() && (best.Micros || best.Clamped) {
+			best = t
+		}
+	}
+	return best
+}
+
 // neededMembers returns the wanted members that the file has. If it has none of them, the cheapest other member has
 // to tell which rows are NULL and how long the lists around them are.
-func neededMembers(written, whole *types.Type, wanted []*types.Type) []types.Field {
+func (l Layout) neededMembers(written, whole *types.Type, wanted []*types.Type) []types.Field {
 	var members, witness []types.Field
 	for _, member := range written.Fields {
 		at := types.IndexOf(whole.Fields, member.ID)
@@ -58,7 +71,7 @@ func neededMembers(written, whole *types.Type, wanted []*types.Type) []types.Fie
 		for _, w := range wanted {
 			parts = append(parts, typesWithID(w.Fields, member.ID)...)
 		}
-		switch member.Type = needed(member.Type, whole.Fields[at].Type, parts); {
+		switch member.Type = l.needed(member.Type, whole.Fields[at].Type, parts); {
 		case member.Type == nil:
 		case parts != nil:
 			members = append(members, member)
@@ -66,15 +79,20 @@ func neededMembers(written, whole *types.Type, wanted []*types.Type) []types.Fie
 			witness = []types.Field{member}
 		}
 	}
-	if members == nil {
-		return witness
+	switch {
+	case members != nil:
+		return members
+	case witness == nil && l.KeepsEmptiedRows && len(written.Fields) > 0:
+		return written.Fields[:1]
 	}
-	return members
+	return witness
 }
 
 // bulk ranks types by what they cost to read.
 func bulk(t *types.Type) int {
 	switch {
+	case t.FindKind(types.Unknown) != nil:
+		return 3
 	case !t.Kind.IsScalar():
 		return 2
 	case t.Kind.IsString() || t.Kind.IsBinary():
@@ -103,7 +121,7 @@ func converter(from, to *types.Type, zone Zone) (cast.Func, error) {
 	case from.Kind == types.Array && to.Kind == types.Array:
 		elements, err := converter(from.Elem, to.Elem, zone)
 		return listConverter(to.Arrow(), elements), err
-	case from.Kind == types.Map && to.Kind == types.Map:
+	case from.Key != nil && from.Kind == to.Kind:
 		t := to.Arrow().(*arrow.MapType)
 		entries, err := structConverter(t.Elem(), entryMembers(from), entryMembers(to), zone)
 		return listConverter(t, entries), err
