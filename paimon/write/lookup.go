@@ -42,7 +42,9 @@ func (s *Statement) reveal(ctx context.Context, at place, prelude *work) error {
 	c := s.table.Schema.Config
 	keepsFirst, combines := c.MergeEngine == "first-row", c.MergeEngine != "deduplicate" || len(c.SequenceFields) > 0
 	only, inputs := map[*plan.File]rowset.Set{}, [][]*plan.File{fresh}
-	needsCopy := slices.ContainsFunc(fresh, func(f *plan.File) bool { return f.DeleteRows > 0 })
+	// Without a changelog, streaming readers learn of a deleted key only from its record in the new files.
+	keepsDeletes := !s.logs()
+	needsCopy := !keepsDeletes && slices.ContainsFunc(fresh, func(f *plan.File) bool { return f.DeleteRows > 0 })
 	for _, run := range runs {
 		ofOld, ofFresh, err := s.sharedKeys(ctx, at, run, fresh)
 		if err != nil {
@@ -71,7 +73,7 @@ func (s *Statement) reveal(ctx context.Context, at place, prelude *work) error {
 	}
 	entries := s.fresh[at]
 	if needsCopy {
-		merged, err := s.mergeRuns(at, inputs, only)
+		merged, err := s.mergeRuns(at, inputs, only, keepsDeletes)
 		if err == nil {
 			entries, err = s.newSeries(at, versionFields(s.table)).copy(ctx, merged)
 		}
@@ -84,9 +86,49 @@ func (s *Statement) reveal(ctx context.Context, at place, prelude *work) error {
 		if raised.File.Level = level; hasSearchIndex(s.table) {
 			raised.File.Source = manifest.SourceCompaction
 		}
+		if err := s.hideDeletes(ctx, &raised); err != nil {
+			return err
+		}
 		s.add(&raised)
 	}
 	return nil
+}
+
+// hideDeletes puts a new file's delete records into its deletion vector, which scans apply and streaming readers do not.
+// The entry then counts none, so that scans go on reading the file without a merge.
+func (w *work) hideDeletes(ctx context.Context, e *manifest.Entry) error {
+	if e.File.DeleteRows == 0 {
+		return nil
+	}
+	files, err := w.asFiles([]*manifest.Entry{e})
+	if err != nil {
+		return err
+	}
+	records, err := w.readFile(ctx, w.Env, placeOf(e), files[0], rowset.Everything(), []types.Field{types.ValueKind})
+	if err != nil {
+		return err
+	}
+	defer records.Close()
+	var deletes rowset.Set
+	for position := int64(0); ; {
+		b, err := records.Next(ctx)
+		if isEnd(err) {
+			w.setVector(placeOf(e), e.File.Name, deletes)
+			e.File.DeleteRows = 0
+			return nil
+		} else if err != nil {
+			return err
+		}
+		kinds := column.Flatten(w.Env.Mem, b.Columns[0])
+		for _, kind := range column.Raw[int8](kinds.Data()) {
+			if kind == kindDelete {
+				deletes = deletes.Append(position, position+1)
+			}
+			position++
+		}
+		kinds.Release()
+		b.Release()
+	}
 }
 
 // hasSearchIndex reports whether all visible files must count as a compaction's: Java indexes and searches no others.
@@ -129,7 +171,7 @@ func (w *work) compactKeys(ctx context.Context, at place, files []*plan.File, le
 	out := w.newSeries(at, versionFields(w.table))
 	out.like.Level, out.like.Source = level, manifest.SourceCompaction
 	entries, err := out.copy(ctx, chain(len(sections), func(_ context.Context, i int) (column.Stream, error) {
-		return w.mergeRuns(at, sections[i], nil)
+		return w.mergeRuns(at, sections[i], nil, false)
 	}))
 	w.remove(at, files...)
 	w.add(entries...)

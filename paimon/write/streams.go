@@ -49,10 +49,10 @@ func withDeleted(s plan.Split) plan.Split {
 	return s
 }
 
-// mergeRuns streams the merged versions of some runs, without deleted keys. Of a file that only names, it takes those rows.
-func (w *work) mergeRuns(at place, runs [][]*plan.File, only map[*plan.File]rowset.Set) (column.Stream, error) {
+// mergeRuns streams the merged versions of some runs. Of a file that only names, it takes those rows.
+func (w *work) mergeRuns(at place, runs [][]*plan.File, only map[*plan.File]rowset.Set, keepDeleted bool) (column.Stream, error) {
 	return merge.New(w.Env, merge.Request{
-		Schema: w.table.Schema, Fields: versionFields(w.table), Runs: runs,
+		Schema: w.table.Schema, Fields: versionFields(w.table), Runs: runs, KeepDeleted: keepDeleted,
 		Open: func(ctx context.Context, env *query.Env, f *plan.File, fields []types.Field) (column.Stream, error) {
 			rows, isNamed := only[f]
 			if !isNamed {

@@ -186,8 +186,7 @@ func (x *Transaction) take(ctx context.Context, s *Statement) error {
 		return err
 	}
 	x.guard(s)
-	hasDeletes := slices.ContainsFunc(s.actions, func(a Action) bool { return a.Verb == Delete })
-	if s.overwrite != Nothing || hasVectors && (!s.table.HasPrimaryKey() || hasDeletes && !s.logs()) {
+	if s.overwrite != Nothing || hasVectors && !s.table.HasPrimaryKey() {
 		s.change.Kind = snapshot.Overwrite
 	}
 	if x.isBlind = x.isBlind && s.isBlind(); s.logs() {

@@ -138,9 +138,9 @@ func TestVectorIndexOfAPrimaryKeyTable(t *testing.T) {
 	l.rows("CALL paimon_compact('lake.db.t'); INSERT INTO lake.db.t VALUES (5, ['nan'::FLOAT] || (embed(5)::FLOAT[])[2:])")
 	l.expectFailure("the vector of the row with id = 5 has NaN as element 1", build, "")
 
-	// The level of the row that was bad is left without vectors, and has an empty file.
+	// The level of the row that was bad is left without vectors, and has an empty file. So has each bucket's of delete records.
 	l.rows("DELETE FROM lake.db.t WHERE id < 100")
-	l.expectText("3 1710", build, "")
+	l.expectText("5 1710", build, "")
 	l.expectText("0 0", build, "")
 	l.expectNearest("t", "ivf-rq", "inner_product")
 	l.expectText("03000000 08000000", "SELECT DISTINCT hex(content[17:20]), hex(content[29:32]) FROM read_blob(%s) WHERE content[1:4] = 'QRVI'",
@@ -149,7 +149,7 @@ func TestVectorIndexOfAPrimaryKeyTable(t *testing.T) {
 	l.append("t", 1900, 2100)
 	l.expectText("2 180", build, "")
 	l.expectNearest("t", "ivf-rq", "inner_product")
-	l.expectText("5 1890", "SELECT files, rows FROM paimon_drop_index('lake.db.t', 'v', type := 'ivf-rq')")
+	l.expectText("7 1890", "SELECT files, rows FROM paimon_drop_index('lake.db.t', 'v', type := 'ivf-rq')")
 }
 
 func TestVectorIndexesThatJavaBuiltAreContinued(t *testing.T) {

@@ -326,6 +326,21 @@ func TestStreamingReadersSeeATransactionOfInserts(t *testing.T) {
 	c.expectText("0 0 1 6 2 4 3 5", "FROM t ORDER BY id")
 }
 
+func TestStreamingReadersSeeDeletesUnderDeletionVectors(t *testing.T) {
+	for _, more := range []string{"", ", 'sequence.field' = 'v'"} {
+		c, _ := lake(t)
+		c.rows("USE lake.db; CREATE TABLE t (id INT PRIMARY KEY, v INT) WITH ('deletion-vectors.enabled' = 'true'%s)", more)
+		c.rows("INSERT INTO t VALUES (1, 0), (2, 0), (3, 0), (4, 0); DELETE FROM t WHERE id = 1")
+		c.rows(`MERGE INTO t USING (VALUES (2), (3), (5)) s(id) USING (id) WHEN MATCHED AND s.id = 3 THEN DELETE
+			WHEN MATCHED THEN UPDATE SET v = 1 WHEN NOT MATCHED THEN INSERT VALUES (s.id, 1)`)
+		c.expectText("-D1 +U2 -D3 +I5", "SELECT rowkind || id FROM paimon_changes('t', 1, mode := 'delta') ORDER BY id")
+		c.expectText("2 4 5", "SELECT id FROM t ORDER BY id")
+		c.expectText("3 2", "SELECT count(*), min(id) FROM t")
+		c.rows("INSERT INTO t VALUES (1, -1); CALL paimon_compact('t')")
+		c.expectText("1 2 4 5", "SELECT id FROM paimon_scan('t', merge := false) ORDER BY id")
+	}
+}
+
 func TestAKeyThatMayHaveBeenRepairedIsNotChanged(t *testing.T) {
 	c, _ := lake(t)
 	c.rows("CREATE TABLE lake.db.t WITH ('primary-key' = 'k') AS SELECT unnest(['a', 'caf' || chr(65533)]) AS k, 0 AS n")
