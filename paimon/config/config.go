@@ -58,6 +58,7 @@ type Config struct {
 	ManifestTargetSize        Bytes  `key:"manifest.target-file-size" default:"8 mb"`
 	ManifestMergeMinCount     Int    `key:"manifest.merge-min-count" default:"30"`
 	SequenceInitMode          Word   `key:"write.sequence-number-init-mode" default:"scan" write:"scan,snapshot"`
+	PartitionExpiry           Word   `key:"partition.expiration-strategy" default:"values-time"`
 	ExternalPaths             string `key:"data-file.external-paths"`
 	ExternalPathStrategy      Word   `key:"data-file.external-paths.strategy" default:"none"`
 

@@ -48,6 +48,21 @@ func (t *Table) Clock(ctx context.Context, env *query.Env) (*time.Location, erro
 	return ClockAt(ctx, t.Path, t.History(env), t.Snapshot)
 }
 
+// ClockOffset returns how far ahead of UTC the creation times of new files should be. Java reads them on its own clock, so
+// where they decide when a partition expires, one that lags behind would lose rows hours early. Elsewhere they are not
+// worth reading every commit for.
+func (t *Table) ClockOffset(ctx context.Context, env *query.Env) (time.Duration, error) {
+	if t.GivenZone != nil {
+		_, seconds := time.Now().In(t.GivenZone).Zone()
+		return time.Duration(seconds) * time.Second, nil
+	}
+	if t.Schema.Config.PartitionExpiry != "update-time" {
+		return 0, nil
+	}
+	readings, err := clockReadings(ctx, t.Path, t.History(env), t.Snapshot)
+	return readings.Foremost(), err
+}
+
 // ClockAt is Table.Clock for a snapshot of the table at root.
 func ClockAt(ctx context.Context, root string, h snapshot.History, s *snapshot.Snapshot) (*time.Location, error) {
 	readings, err := clockReadings(ctx, root, h, s)

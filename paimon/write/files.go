@@ -174,11 +174,7 @@ func (s *series) roll() error {
 }
 
 func (s *series) describe(f *manifest.DataFile, summary datafile.Summary) (err error) {
-	f.Size, f.Rows, f.CreationMillis = summary.Size, summary.Rows, time.Now().UnixMilli()
-	if zone := s.table.GivenZone; zone != nil { // Java takes it from its wall clock
-		_, offset := time.Now().In(zone).Zone()
-		f.CreationMillis += int64(offset) * 1000
-	}
+	f.Size, f.Rows, f.CreationMillis = summary.Size, summary.Rows, time.Now().Add(s.clockOffset).UnixMilli()
 	keys := s.table.Schema.SortKeys
 	if f.KeyStats, err = datafile.Stats(keys, summary.Bounds[:len(keys)], func(types.Field) string { return "truncate(128)" }); err != nil {
 		return err

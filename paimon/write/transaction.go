@@ -28,9 +28,10 @@ import (
 // host. The caller closes it.
 type Transaction struct {
 	// base is the table that the change builds on, and view that with the change, or nil if it has yet to be drafted.
-	base, view *table.Table
-	exclusive  bool
-	original   *contents // of base, if it was needed
+	base, view  *table.Table
+	exclusive   bool
+	original    *contents // of base, if it was needed
+	clockOffset time.Duration
 
 	// files has the data and index files, and drafts the manifests of views.
 	files, drafts *commit.Transaction
@@ -58,8 +59,12 @@ func Begin(ctx context.Context, host Host, t *table.Table, exclusive bool) (*Tra
 	if err := cmp.Or(checkTable(t), commit.Check(ctx, host.Env, t, exclusive)); err != nil {
 		return nil, err
 	}
+	clockOffset, err := t.ClockOffset(ctx, host.Env)
+	if err != nil {
+		return nil, err
+	}
 	return &Transaction{
-		base: t, view: t, exclusive: exclusive, writer: host.Writer, isBlind: true,
+		base: t, view: t, exclusive: exclusive, clockOffset: clockOffset, writer: host.Writer, isBlind: true,
 		files: commit.Begin(host.Env, host.Writer, t, exclusive), drafts: commit.Begin(host.Env, host.Writer, t, exclusive),
 	}, nil
 }
@@ -113,7 +118,7 @@ func (x *Transaction) contents(ctx context.Context, env *query.Env) (c *contents
 }
 
 func (x *Transaction) newWork(host Host) *work {
-	return &work{Host: host, table: x.view, before: &contents{}, create: func(path string) (fileio.Output, error) {
+	return &work{Host: host, table: x.view, before: &contents{}, clockOffset: x.clockOffset, create: func(path string) (fileio.Output, error) {
 		x.mu.Lock()
 		x.created = append(x.created, path)
 		x.mu.Unlock()
@@ -169,7 +174,7 @@ func (x *Transaction) take(ctx context.Context, s *Statement) error {
 	room := s.work
 	if looksUp(s.table) && x.view == x.base {
 		x.prelude = &prelude{files: commit.Begin(s.Env, s.Writer, x.base, x.exclusive)}
-		room = &work{Host: s.Host, table: s.table, before: s.before, create: x.prelude.files.Create}
+		room = &work{Host: s.Host, table: s.table, before: s.before, clockOffset: x.clockOffset, create: x.prelude.files.Create}
 	}
 	if err := s.settle(ctx, room); err != nil {
 		return err

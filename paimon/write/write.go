@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"duckdb-paimon-go/paimon/binaryrow"
 	"duckdb-paimon-go/paimon/commit"
@@ -106,6 +107,8 @@ type work struct {
 	// before is empty where the change does not depend on it.
 	before *contents
 	create func(path string) (fileio.Output, error)
+	// clockOffset is added to the creation times of files.
+	clockOffset time.Duration
 
 	mu      sync.Mutex
 	change  commit.Change

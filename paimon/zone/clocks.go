@@ -96,6 +96,14 @@ func (all Readings) Clock(session *time.Location) *time.Location {
 	return nil
 }
 
+// Foremost returns the highest offset from UTC that was read, or 0. A slow commit can only make one seem lower.
+func (all Readings) Foremost() time.Duration {
+	if len(all) == 0 {
+		return 0
+	}
+	return all.offsets()[0]
+}
+
 // offsets returns each offset once, the highest first.
 func (all Readings) offsets() []time.Duration {
 	offsets := make([]time.Duration, len(all))

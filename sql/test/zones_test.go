@@ -56,3 +56,15 @@ func TestAnIndexOfAnotherZoneIsSkippedAndRebuilt(t *testing.T) {
 	c.expectText("3", "SELECT rows FROM paimon_create_index(%s, 'ts')", table)
 	lookUp("['btree(ts)']", "false")
 }
+
+func TestFilesAreStampedByTheWritersClockWhereTheirAgeExpiresRows(t *testing.T) {
+	w := attachWarehouse(t)
+	w.copyCase("spark-append-changes", "db.db/t")
+	w.rows("ALTER TABLE lake.db.t SET ('partition.expiration-strategy' = 'update-time')")
+	w.rows("INSERT INTO lake.db.t VALUES (4, 'ours')")
+	const fresh = `SELECT count(*) FROM paimon_files('lake.db.t', local_time_zone := 'Asia/Shanghai')
+		WHERE creation_time BETWEEN now() - INTERVAL 10 MINUTE AND now()`
+	w.expectText("1", fresh)
+	w.rows("CALL paimon_compact('lake.db.t')")
+	w.expectText("1", fresh)
+}
