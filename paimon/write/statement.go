@@ -2,6 +2,7 @@ package write
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"math"
@@ -154,6 +155,11 @@ func (k *Sink) Add(ctx context.Context, b column.Batch, order uint64) error {
 			return err
 		}
 	}
+	if a.Verb == Insert {
+		if err := k.checkWidths(b, true); err != nil {
+			return err
+		}
+	}
 	switch {
 	case a.Verb == Insert && k.direct != nil:
 		k.rows.Add(int64(b.Rows))
@@ -200,7 +206,7 @@ func (k *Sink) addRows(ctx context.Context, b column.Batch, kind int8, ids arrow
 func (k *Sink) addVersions(ctx context.Context, a Action, b column.Batch, order uint64) error {
 	s := k.table.Schema
 	old := column.Batch{Rows: b.Rows, Columns: pick(b.Columns[len(a.Columns):], positionsOf(s.Fields, k.input[len(a.Columns):]))}
-	if err := k.checkText(old); err != nil {
+	if err := cmp.Or(k.checkText(old), k.checkWidths(old, false)); err != nil {
 		return err
 	} else if a.Verb == Delete {
 		return k.addRows(ctx, old, kindDelete, nil, order)

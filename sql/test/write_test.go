@@ -348,3 +348,25 @@ func TestAKeyThatMayHaveBeenRepairedIsNotChanged(t *testing.T) {
 	c.rows("DELETE FROM lake.db.t WHERE k = 'a'")
 	c.expectText("1", "SELECT count(*) FROM lake.db.t")
 }
+
+func TestAKeyOfAFixedWidthMustFillIt(t *testing.T) {
+	w := attachWarehouse(t)
+	create := func(name, key, keys, options string) {
+		w.write("db.db/"+name+"/schema/schema-0", fmt.Sprintf(`{"version": 3, "id": 0, "highestFieldId": 1, "timeMillis": 1, %s,
+			"fields": [{"id": 0, "name": "k", "type": "%s NOT NULL"}, {"id": 1, "name": "v", "type": "CHAR(3)"}], "options": {%s}}`, keys, key, options))
+	}
+	const primary = `"primaryKeys": ["k"], "partitionKeys": []`
+	create("keyed", "CHAR(2)", primary, "")
+	create("parted", "CHAR(2)", `"primaryKeys": [], "partitionKeys": ["k"]`, "")
+	create("hashed", "CHAR(2)", `"primaryKeys": [], "partitionKeys": []`, `"bucket": "2", "bucket-key": "k"`)
+	create("bytes", "BINARY(2)", primary, "")
+	create("orc", "CHAR(2)", primary, `"file.format": "orc"`)
+	for _, table := range []string{"keyed", "parted", "hashed"} {
+		w.expectFailure("rpad(x, 2, ' ')", "INSERT INTO lake.db.%s VALUES ('é', 'v')", table)
+		w.rows("INSERT INTO lake.db.%[1]s VALUES ('é ', 'v'); UPDATE lake.db.%[1]s SET v = 'w'", table)
+		w.expectText("é w", "SELECT k || v FROM lake.db.%s", table)
+	}
+	w.expectFailure("append zero bytes", "INSERT INTO lake.db.bytes VALUES ('a', 'v')")
+	w.expectFailure("ORC files lose the padding", "INSERT INTO lake.db.orc VALUES ('a ', 'v')")
+	w.rows("INSERT INTO lake.db.orc VALUES ('ab', 'v'); DELETE FROM lake.db.orc WHERE v = 'v'")
+}
