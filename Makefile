@@ -25,6 +25,9 @@ test-s3: $(WEED) all build/python
 test-java: all
 	$(GO_TEST) -tags java -count=1 -run '^TestJava(Host|Agrees)?$$' ./sql/test ./paimon/schema/ddl
 
+test-engines: $(ENGINES) all build/python
+	ENGINES='$(abspath $(ENGINES))' build/python -m pytest extension/python/tests/engines $(if $(ONLY),-k '$(ONLY)')
+
 test-notebook: all
 	$(PYTHON) scripts/notebook.py
 
@@ -60,5 +63,5 @@ clean:
 
 include make/extension.mk make/lexicon.mk make/sanitizers.mk make/tools.mk
 
-.PHONY: all demo shell test test-go test-python test-s3 test-java test-notebook fuzz bench bench-go dist lint format clean
+.PHONY: all demo shell test test-go test-python test-s3 test-java test-engines test-notebook fuzz bench bench-go dist lint format clean
 .DELETE_ON_ERROR:

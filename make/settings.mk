@@ -49,6 +49,7 @@ HEADERS := $(CACHE)/duckdb-$(DUCKDB_VERSION)-headers
 CLI := $(CACHE)/duckdb-$(DUCKDB_VERSION)-cli/duckdb
 GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 LINTERS := $(CACHE)/linters-$(firstword $(shell cksum < scripts/lint-requirements.txt))
+ENGINES := $(CACHE)/engines-$(firstword $(shell cat scripts/engine-* | cksum))
 VENV := $(CACHE)/test-venv
 FETCHED_CMAKE := $(if $(shell command -v cmake),,$(CACHE)/cmake/bin/cmake)
 CMAKE := $(or $(FETCHED_CMAKE),cmake)

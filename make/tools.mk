@@ -29,6 +29,10 @@ $(CACHE)/seaweedfs-$(SEAWEEDFS_VERSION)/bin/weed:
 	$(call require,micromamba,SeaweedFS (WEED=/path/to/weed) or micromamba to fetch it)
 	micromamba create --quiet --yes --prefix '$(@D:/bin=)' --override-channels -c conda-forge seaweedfs=$(SEAWEEDFS_VERSION)
 
+$(ENGINES):
+	$(call require,mvn,Maven)
+	$(PYTHON) scripts/engines.py '$@'
+
 $(GOLANGCI):
 	$(PIE) GOBIN='$(@D)' $(GO) install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
 
