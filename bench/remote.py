@@ -25,7 +25,9 @@ def remote(bench: Bench) -> Iterator[Figure]:
         for source in (f"paimon_scan('{table}')", f"read_parquet('{table}/bucket-0/*.parquet')"):
             with connect(bench.tables.extension) as db:
                 db.register_filesystem(store := Store(delay=0.03))
-                if not same(sorted(db.execute(sql.format(source)).fetchall()), sorted(bench.answer(sql, "lineitem_append"))):
+                if not same(
+                    sorted(db.execute(sql.format(source)).fetchall()), sorted(bench.answer(sql, "lineitem_append"))
+                ):
                     raise WrongAnswerError(f"{name} of {source}")
                 waits.append(len(store.take_chain()))
         yield Figure(name, f"{waits[0]} calls in sequence, read_parquet {waits[1]} (goal: fewer)", waits[0] < waits[1])

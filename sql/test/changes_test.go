@@ -88,7 +88,7 @@ func TestChangesAfterAnExpiredStart(t *testing.T) {
 
 // The recipe runs after each commit, as if that were the latest.
 func TestIncrementalLoadOfTheDocs(t *testing.T) {
-	page, err := os.ReadFile("docs/sql.md")
+	page, err := os.ReadFile("docs/changes.md")
 	if err != nil {
 		t.Fatal(err)
 	}

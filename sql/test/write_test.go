@@ -326,10 +326,47 @@ func TestStreamingReadersSeeATransactionOfInserts(t *testing.T) {
 	c.expectText("0 0 1 6 2 4 3 5", "FROM t ORDER BY id")
 }
 
+func TestStreamingReadersSeeDeletesUnderDeletionVectors(t *testing.T) {
+	for _, more := range []string{"", ", 'sequence.field' = 'v'"} {
+		c, _ := lake(t)
+		c.rows("USE lake.db; CREATE TABLE t (id INT PRIMARY KEY, v INT) WITH ('deletion-vectors.enabled' = 'true'%s)", more)
+		c.rows("INSERT INTO t VALUES (1, 0), (2, 0), (3, 0), (4, 0); DELETE FROM t WHERE id = 1")
+		c.rows(`MERGE INTO t USING (VALUES (2), (3), (5)) s(id) USING (id) WHEN MATCHED AND s.id = 3 THEN DELETE
+			WHEN MATCHED THEN UPDATE SET v = 1 WHEN NOT MATCHED THEN INSERT VALUES (s.id, 1)`)
+		c.expectText("-D1 +U2 -D3 +I5", "SELECT rowkind || id FROM paimon_changes('t', 1, mode := 'delta') ORDER BY id")
+		c.expectText("2 4 5", "SELECT id FROM t ORDER BY id")
+		c.expectText("3 2", "SELECT count(*), min(id) FROM t")
+		c.rows("INSERT INTO t VALUES (1, -1); CALL paimon_compact('t')")
+		c.expectText("1 2 4 5", "SELECT id FROM paimon_scan('t', merge := false) ORDER BY id")
+	}
+}
+
 func TestAKeyThatMayHaveBeenRepairedIsNotChanged(t *testing.T) {
 	c, _ := lake(t)
 	c.rows("CREATE TABLE lake.db.t WITH ('primary-key' = 'k') AS SELECT unnest(['a', 'caf' || chr(65533)]) AS k, 0 AS n")
 	c.expectFailure("U+FFFD", "UPDATE lake.db.t SET n = 1")
 	c.rows("DELETE FROM lake.db.t WHERE k = 'a'")
 	c.expectText("1", "SELECT count(*) FROM lake.db.t")
+}
+
+func TestAKeyOfAFixedWidthMustFillIt(t *testing.T) {
+	w := attachWarehouse(t)
+	create := func(name, key, keys, options string) {
+		w.write("db.db/"+name+"/schema/schema-0", fmt.Sprintf(`{"version": 3, "id": 0, "highestFieldId": 1, "timeMillis": 1, %s,
+			"fields": [{"id": 0, "name": "k", "type": "%s NOT NULL"}, {"id": 1, "name": "v", "type": "CHAR(3)"}], "options": {%s}}`, keys, key, options))
+	}
+	const primary = `"primaryKeys": ["k"], "partitionKeys": []`
+	create("keyed", "CHAR(2)", primary, "")
+	create("parted", "CHAR(2)", `"primaryKeys": [], "partitionKeys": ["k"]`, "")
+	create("hashed", "CHAR(2)", `"primaryKeys": [], "partitionKeys": []`, `"bucket": "2", "bucket-key": "k"`)
+	create("bytes", "BINARY(2)", primary, "")
+	create("orc", "CHAR(2)", primary, `"file.format": "orc"`)
+	for _, table := range []string{"keyed", "parted", "hashed"} {
+		w.expectFailure("rpad(x, 2, ' ')", "INSERT INTO lake.db.%s VALUES ('é', 'v')", table)
+		w.rows("INSERT INTO lake.db.%[1]s VALUES ('é ', 'v'); UPDATE lake.db.%[1]s SET v = 'w'", table)
+		w.expectText("é w", "SELECT k || v FROM lake.db.%s", table)
+	}
+	w.expectFailure("append zero bytes", "INSERT INTO lake.db.bytes VALUES ('a', 'v')")
+	w.expectFailure("ORC files lose the padding", "INSERT INTO lake.db.orc VALUES ('a ', 'v')")
+	w.rows("INSERT INTO lake.db.orc VALUES ('ab', 'v'); DELETE FROM lake.db.orc WHERE v = 'v'")
 }

@@ -94,7 +94,9 @@ def test_a_scan_reads_ahead(db: Connection, root: Path) -> None:
 
 def test_a_scan_of_large_files_overlaps_them(db: Connection, tmp_path: Path) -> None:
     files, rows = 12, 40_000
-    db.execute(f"ATTACH '{tmp_path}' AS lake (TYPE paimon); CREATE SCHEMA lake.db; CREATE TABLE lake.db.t (i INT, s TEXT)")
+    db.execute(
+        f"ATTACH '{tmp_path}' AS lake (TYPE paimon); CREATE SCHEMA lake.db; CREATE TABLE lake.db.t (i INT, s TEXT)"
+    )
     for start in range(0, files * rows, rows):
         db.execute(f"INSERT INTO lake.db.t SELECT i, md5(i::TEXT) FROM range({start}, {start + rows}) t(i)")
     store, scan = serve(db, SlowStore(delay=0.2)), f"paimon_scan('slow://{tmp_path}/db.db/t')"
@@ -105,7 +107,9 @@ def test_a_scan_of_large_files_overlaps_them(db: Connection, tmp_path: Path) -> 
 
     store.take_chain()
     in_order = "bool_and(i = n - 1 AND s = md5(i::TEXT))"
-    answer = db.execute(f"SELECT count(*), {in_order} FROM (SELECT *, row_number() OVER () AS n FROM {scan})").fetchall()
+    answer = db.execute(
+        f"SELECT count(*), {in_order} FROM (SELECT *, row_number() OVER () AS n FROM {scan})"
+    ).fetchall()
     assert answer == [(files * rows, True)]
     store.calls = [call for call in store.calls if "/bucket-" in call.path]
     assert len(store.take_chain()) < files
