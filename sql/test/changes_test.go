@@ -92,15 +92,13 @@ func TestIncrementalLoadOfTheDocs(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, section, _ := strings.Cut(string(page), "### Incremental loads")
-	examples := sqlExample.FindAllStringSubmatch(section, 2)
+	_, section, _ := strings.Cut(string(page), "## Incremental loads")
+	examples := sqlExample.FindAllStringSubmatch(section, 3)
 	const shown = "changes-pk-delta-and-diff"
 	for name, commits := range map[string]int{shown: 4, "changes-keys-overwritten": 3, "changes-columns": 5, "changes-rewrites": 6} {
 		c, load := connect(t), examples[1][1]
 		if name == "changes-rewrites" { // it has equal rows
-			_, keyless, _ := strings.Cut(section, "```text\n")
-			keyless, _, _ = strings.Cut(keyless, "```")
-			load = regexp.MustCompile("DELETE .*").ReplaceAllLiteralString(load, keyless)
+			load = regexp.MustCompile("DELETE .*").ReplaceAllLiteralString(load, examples[2][1])
 		}
 		c.rows("%s", strings.ReplaceAll(examples[0][1], shown, name))
 		for id := 1; id <= commits; id++ {
