@@ -100,7 +100,7 @@ type Call struct {
 	View  *catalog.View
 	Facts []Fact
 	Start func(ctx context.Context, env *query.Env, request Request) (*Source, error)
-	// Repeatable says that Start changes nothing, so that it may be cancelled and called again.
+	// Repeatable says that Start changes nothing, unless Request.SharesRows, so that it may be cancelled and called again.
 	Repeatable bool
 }
 

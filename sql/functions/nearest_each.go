@@ -68,7 +68,7 @@ func (n *nearestEach) start(ctx context.Context, env *query.Env, request Request
 	options := n.options
 	options.Filter, options.Exact = request.Filter, request.Exact
 	var err error
-	options.Eligible, err = n.rows.get(func() (*stored.Eligible, error) { return vectorsearch.FindEligible(ctx, env, n.table, options) })
+	options.Eligible, err = n.rows.get(request, func() (*stored.Eligible, error) { return vectorsearch.FindEligible(ctx, env, n.table, options) })
 	if err != nil {
 		return nil, err
 	}

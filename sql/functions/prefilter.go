@@ -32,7 +32,10 @@ type sharedRows struct {
 }
 
 // get returns the rows, which the first run finds. No run waits for another, which may need its thread.
-func (s *sharedRows) get(find func() (*stored.Eligible, error)) (*stored.Eligible, error) {
+func (s *sharedRows) get(request Request, find func() (*stored.Eligible, error)) (*stored.Eligible, error) {
+	if !request.SharesRows() {
+		return find()
+	}
 	if s.rows.Load() == nil {
 		rows, err := find()
 		if err != nil {
@@ -42,6 +45,9 @@ func (s *sharedRows) get(find func() (*stored.Eligible, error)) (*stored.Eligibl
 	}
 	return s.rows.Load(), nil
 }
+
+// SharesRows reports whether a run of a search leaves its rows to other runs, or takes theirs.
+func (r Request) SharesRows() bool { return r.PerInput || r.listsRows() }
 
 // listsRows reports whether a request to a search is for its eligible rows.
 func (r Request) listsRows() bool { return types.IndexOf(r.Fields, rowNumberField.ID) >= 0 }

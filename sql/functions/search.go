@@ -143,7 +143,7 @@ func (s *searchCall) start(ctx context.Context, env *query.Env, request Request)
 	options := s.options
 	options.Filter, options.Exact = request.Filter, request.Exact
 	var err error
-	options.Eligible, err = s.rows.get(func() (*stored.Eligible, error) { return vectorsearch.FindEligible(ctx, env, s.table, options) })
+	options.Eligible, err = s.rows.get(request, func() (*stored.Eligible, error) { return vectorsearch.FindEligible(ctx, env, s.table, options) })
 	if err != nil {
 		return nil, err
 	}

@@ -168,7 +168,7 @@ func (r *textRoute) fact() Fact { return Fact{"Analyzer", r.options.Analysis.Str
 func (r *textRoute) start(ctx context.Context, env *query.Env, request Request) (*stored.Eligible, *textsearch.Searcher, error) {
 	scanned, options := r.scan, r.options
 	scanned.Filter, options.IsNarrowed = request.Filter, request.Filter != nil || request.Exact != nil || scanned.Shards > 0
-	rows, err := r.rows.get(func() (*stored.Eligible, error) {
+	rows, err := r.rows.get(request, func() (*stored.Eligible, error) {
 		return textsearch.FindEligible(ctx, env, r.table, scanned, request.Exact)
 	})
 	if err != nil || request.listsRows() {

@@ -30,7 +30,7 @@ func (r *Run) plan(c *Call, needed functions.Request) {
 		defer func() { c.connection.plansQuickly.Store(c.Repeatable && time.Since(began) < quickPlan) }()
 		r.source, r.err = c.Call.Start(ctx, r.env, needed)
 	}
-	if c.Repeatable && !r.waits && c.connection.plansQuickly.Load() && r.env.Limiter.TryAcquire() {
+	if c.Repeatable && !needed.SharesRows() && !r.waits && c.connection.plansQuickly.Load() && r.env.Limiter.TryAcquire() {
 		if r.planBriefly(start) {
 			close(r.planned)
 			return
