@@ -1,4 +1,4 @@
-// Package simd holds the inner loops of vector search and of building its indexes, in AVX2 where the processor has it and in Go elsewhere.
+// Package simd holds the inner loops of vector search and of building its indexes, in AVX2, NEON or plain Go.
 //
 // The Rows kernels give true distances: a row's result has the same bits in any batch and on any processor.
 // The others make codes or estimate distances from them, and may differ in rounding. All panic if a slice is too short.
