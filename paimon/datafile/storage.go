@@ -30,7 +30,7 @@ func storageOf(t *types.Type) storage {
 	case kind.IsTimestamp() && t.Precision > 6:
 		return storage{t, format.Int96, 12}
 	case kind == types.Decimal && t.Precision > types.MaxCompactDecimal:
-		bits := float64(t.Precision)*math.Log2(10) + 1
+		bits := float64(float64(t.Precision)*math.Log2(10)) + 1
 		return storage{t, format.FixedLenByteArray, int(math.Ceil(bits / 8))}
 	case kind == types.BigInt || kind.IsTimestamp() || kind == types.Decimal && t.Precision > 9:
 		return storage{t, format.Int64, 8}

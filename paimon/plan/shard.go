@@ -55,6 +55,7 @@ func (s *shard) skip(b *Bucket) {
 
 // take narrows the next split to the shard's rows, and reports whether it has any. A split goes whole to the shard of
 // its middle, unless it is large enough to upset the balance and its rows can be told apart by position.
+// Shards may be read on different processors, so conversions keep arm64 from fusing a product with a sum.
 func (s *shard) take(split *Split) bool {
 	const largeShare = 0.1
 	if s == nil {
@@ -63,11 +64,11 @@ func (s *shard) take(split *Split) bool {
 	start, bytes := s.position, weight(split)
 	s.position += bytes
 	if split.Kind == Merge || bytes < largeShare*s.length {
-		return min(math.Floor((start+bytes/2)/s.length), s.count-1) == s.number
+		return min(math.Floor((start+float64(bytes/2))/s.length), s.count-1) == s.number
 	}
 	rows := split.Files[0].Rows
 	firstRowOf := func(shard float64) int64 {
-		if share := (shard*s.length - start) / bytes; share < 1 && shard < s.count {
+		if share := (float64(shard*s.length) - start) / bytes; share < 1 && shard < s.count {
 			return int64(max(share, 0) * float64(rows))
 		}
 		return rows

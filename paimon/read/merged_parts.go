@@ -53,7 +53,7 @@ func (r *Reader) mergedParts(s *plan.Split, total int64) int {
 		repeated += min(rowsIn(run), 2*seekWork)
 	}
 	const nearlyWhole = 0.1
-	wanted := math.Ceil(float64(work)/float64(total)*float64(2*r.env.Threads) - nearlyWhole)
+	wanted := math.Ceil(float64(float64(work)/float64(total)*float64(2*r.env.Threads)) - nearlyWhole)
 	return int(max(min(int64(wanted), work/max(3*repeated, leastWork)), 1))
 }
 

@@ -73,7 +73,8 @@ func (n *boolean) mark(need float64) {
 		}
 	}
 	// Allow for the rounding of each float32 that is added, and for that of the total.
-	need = need*(1-float64(len(n.must)+len(n.byBound))*0x1p-23) - total*1e-10
+	rounding := float64(float64(len(n.must)+len(n.byBound)) * 0x1p-23)
+	need = float64(need*(1-rounding)) - float64(total*1e-10)
 	markOne := func(c child) { c.mark(need - (total - float64(c.bound))) }
 	if len(n.must) > 0 {
 		markOne(n.cheapest())

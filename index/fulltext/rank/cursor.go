@@ -80,7 +80,7 @@ func barFor(need float64, weight float32) bar {
 	if need -= 1e-40; need <= 0 {
 		return bar{}
 	}
-	share := need / float64(weight) * (1 - 1e-6)
+	share := float64(need / float64(weight) * (1 - 1e-6))
 	if share >= 1 {
 		return bar{2, math.MaxFloat32}
 	}

@@ -43,6 +43,14 @@ func TestTheLastSecondBefore1970(t *testing.T) {
 	}
 }
 
+// This double is just below 0.0045, but its product with 1000 is rounded to 4.5, unless the processor fuses it.
+func TestHalfAMillisecondIsRoundedUp(t *testing.T) {
+	got, err := converted(t, types.FloatValue(0.0045), "DOUBLE", "TIMESTAMP(3)")
+	if want := types.TimestampValue(5, 0); err != nil || got.String() != want.String() {
+		t.Errorf("got %v, %v; want %v", got, err, want)
+	}
+}
+
 func TestTimesOutOfRangeAreRefused(t *testing.T) {
 	for from, v := range map[string]types.Value{"BIGINT": types.IntValue(1 << 62), "DOUBLE": types.FloatValue(-9e15), "DATE": types.IntValue(1 << 30)} {
 		if got, err := converted(t, v, from, "TIMESTAMP(6)"); !errors.Is(err, fault.ErrUnsupported) {

@@ -56,7 +56,7 @@ func toTimestamp(from, to *types.Type) rule {
 		return textToTimestamp(to.Kind == types.TimestampLTZ)
 	case k.IsFloat():
 		return func(v types.Value) types.Value {
-			millis := v.Float() * 1000
+			millis := float64(v.Float() * 1000) // rounded before the subtraction, as in Java
 			whole := math.Floor(millis)
 			if millis-whole >= 0.5 {
 				whole++
