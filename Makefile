@@ -41,13 +41,14 @@ bench: all build/python bench-go
 bench-go:
 	$(GO_TEST) -p 1 -run '^$$' -bench . -benchtime 200ms $(BENCHMARKED)
 
-dist: all
-	$(if $(KEY),$(SIGN) $(EXTENSION) '$(DIST)/repository')
-	$(PYTHON) -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir '$(DIST)' .
-	@echo 'Made the wheel $(if $(KEY),and the signed repository in $(DIST),in $(DIST). KEY=private.pem adds a signed repository).'
+dist: all shipped
+	$(if $(KEY),$(call sign,$(PLATFORM),$(BUILD)))
+	$(WHEEL) --wheel-dir '$(DIST)' .
+	@echo 'Made the wheel $(MADE).'
 
 lint: $(GOLANGCI) $(LINTERS)/installed build/python
 	$(PIE) $(GOLANGCI) run
+	$(PIE) GO='$(GO)' $(GO) run ./scripts/typecheck darwin_arm64 linux_arm64
 	$(LINTERS)/bin/clang-format --dry-run --Werror $(CXX_SOURCES)
 	$(LINTERS)/bin/ruff check
 	$(LINTERS)/bin/ruff format --check
@@ -61,7 +62,7 @@ format: $(GOLANGCI) $(LINTERS)/installed
 clean:
 	rm -rf build $(LEXICON_DIR)/*.gz
 
-include make/extension.mk make/lexicon.mk make/sanitizers.mk make/tools.mk
+include make/extension.mk make/lexicon.mk make/portable.mk make/portable_tests.mk make/sanitizers.mk make/tools.mk
 
 .PHONY: all demo shell test test-go test-python test-s3 test-java test-engines test-notebook fuzz bench bench-go dist lint format clean
 .DELETE_ON_ERROR:

@@ -13,8 +13,10 @@
 #include <stdint.h>
 #include <ucontext.h>
 
-#ifdef __x86_64__
+#if defined(__x86_64__)
 #define PROGRAM_COUNTER gregs[REG_RIP]
+#elif defined(__aarch64__)
+#define PROGRAM_COUNTER pc
 #endif
 
 // The linker's bounds of this library's code.

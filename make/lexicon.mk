@@ -7,7 +7,7 @@ module_dir = $$($(GO) list -modfile=make/lexicon.mod -m -f '{{.Dir}}' $(1))
 CPPJIEBA = $(call module_dir,github.com/yanyiwu/gojieba)/deps/cppjieba
 BLEVE = $(call module_dir,github.com/blevesearch/bleve/v2)
 
-build/core.so build/signatures.inc test-race fuzz bench-go: $(LEXICON)
+$(BUILD)/core.so $(BUILD)/signatures.inc test-race fuzz bench-go: $(LEXICON)
 
 $(LEXICON): make/lexicon.mk make/lexicon.mod
 	$(GO) mod download -modfile=make/lexicon.mod github.com/blevesearch/bleve/v2 github.com/yanyiwu/gojieba

@@ -19,15 +19,18 @@ build/python: | $(SOURCE_LIST)
 $(HEADERS):
 	$(PYTHON) scripts/fetch.py headers '$@'
 
+$(DUCKDB_LICENSES):
+	$(PYTHON) scripts/fetch.py licenses '$@'
+
 $(CLI):
-	$(PYTHON) scripts/fetch.py cli '$(@D)'
+	$(PYTHON) scripts/fetch.py cli-$(PLATFORM) '$(@D)'
 
 $(CACHE)/cmake/bin/cmake:
-	$(PYTHON) scripts/fetch.py cmake '$(CACHE)/cmake'
+	$(PYTHON) scripts/fetch.py cmake-$(PLATFORM) '$(CACHE)/cmake'
 
 $(CACHE)/seaweedfs-$(SEAWEEDFS_VERSION)/bin/weed:
 	$(call require,micromamba,SeaweedFS (WEED=/path/to/weed) or micromamba to fetch it)
-	micromamba create --quiet --yes --prefix '$(@D:/bin=)' --override-channels -c conda-forge seaweedfs=$(SEAWEEDFS_VERSION)
+	$(CONDA_CREATE) --prefix '$(@D:/bin=)' seaweedfs=$(SEAWEEDFS_VERSION)
 
 $(ENGINES):
 	$(call require,mvn,Maven)
@@ -36,7 +39,11 @@ $(ENGINES):
 $(GOLANGCI):
 	$(PIE) GOBIN='$(@D)' $(GO) install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
 
+define venv_of
+$(PYTHON) -m venv --clear '$(@D)'
+'$(@D)/bin/pip' install --quiet --disable-pip-version-check --require-hashes -r $(1)
+@touch '$@'
+endef
+
 $(LINTERS)/installed:
-	$(PYTHON) -m venv --clear '$(@D)'
-	'$(@D)/bin/pip' install --quiet --disable-pip-version-check --require-hashes -r scripts/lint-requirements.txt
-	@touch '$@'
+	$(call venv_of,scripts/lint-requirements.txt)

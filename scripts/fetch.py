@@ -19,7 +19,7 @@ import tempfile
 import urllib.request
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -36,25 +36,42 @@ class Pin:
     wanted: str = ""  # a pattern for the paths below it
 
 
+DUCKDB_SOURCES = Pin(
+    "duckdb",
+    "duckdb-2.0.1.tar.gz",
+    "5b3f493140e35b75298ee0fc606d98e3065e8601e64fe81b09326de7a6fd68e0",
+    "duckdb-2.0.1/external/duckdb/",
+)
+
 PINS = {
-    "headers": Pin(
-        "duckdb",
-        "duckdb-2.0.1.tar.gz",
-        "5b3f493140e35b75298ee0fc606d98e3065e8601e64fe81b09326de7a6fd68e0",
-        "duckdb-2.0.1/external/duckdb/",
-        r"src/include/|third_party/.*\.h(pp)?$|scripts/(append_metadata\.cmake|null\.txt)$",
+    "headers": replace(
+        DUCKDB_SOURCES, wanted=r"src/include/|third_party/.*\.h(pp)?$|scripts/(append_metadata\.cmake|null\.txt)$"
     ),
-    "cli": Pin(
+    "licenses": replace(DUCKDB_SOURCES, wanted=r"((src|third_party)/.*/)?(LICENSE|NOTICES)$"),
+    "cli-linux_amd64": Pin(
         "duckdb-cli",
         "duckdb_cli-2.0.1-py3-none-manylinux_2_17_x86_64.manylinux2014_x86_64.whl",
         "44131cf22c717febcb9bb9f1ae117690f1e2ff6947a3154150ddf2ad40d8b31b",
         "duckdb_cli/",
         r"duckdb$",
     ),
-    "cmake": Pin(
+    "cli-linux_arm64": Pin(
+        "duckdb-cli",
+        "duckdb_cli-2.0.1-py3-none-manylinux_2_17_aarch64.manylinux2014_aarch64.whl",
+        "0086b3175b3bb7867fcc26558729c1764b61eb86f968fb14a7a4eac66105e028",
+        "duckdb_cli/",
+        r"duckdb$",
+    ),
+    "cmake-linux_amd64": Pin(
         "cmake",
         "cmake-4.5.1-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl",
         "05f9049726eea26e73392069898c454035e0e27b81a0b17bbaab92250e38fe08",
+        "cmake/data/",
+    ),
+    "cmake-linux_arm64": Pin(
+        "cmake",
+        "cmake-4.5.1-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl",
+        "6254189b778313382cc47450733602c4d9865e618a643a675277ac94f62fc300",
         "cmake/data/",
     ),
 }

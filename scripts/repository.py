@@ -2,6 +2,7 @@
 
     .well-known/duckdb-extension-repo.json          the public key
     v2.0.1/linux_amd64/paimon.duckdb_extension.gz
+    v2.0.1/linux_amd64/THIRD_PARTY_LICENSES.txt
 
 An extension's last 256 bytes are an RSA signature of the SHA-256 of the SHA-256s of the rest, in chunks of 1 MiB.
 """
@@ -47,6 +48,7 @@ if __name__ == "__main__":
     parser.add_argument("--key", type=Path, required=True, help=KEY_HELP)
     parser.add_argument("--duckdb", required=True, help="the version that the extension was built for")
     parser.add_argument("--platform", required=True, help="DuckDB's name for it, such as linux_amd64")
+    parser.add_argument("--licenses", type=Path, required=True, help="a file to put beside the extension")
     parser.add_argument("extension", type=Path)
     parser.add_argument("repository", type=Path)
     args = parser.parse_args()
@@ -55,7 +57,6 @@ if __name__ == "__main__":
     content = signed(args.extension.read_bytes(), key)
     metadata = {"signature_keys": [openssl("pkey", "-in", key, "-pubout").decode()]}
     write(args.repository / ".well-known/duckdb-extension-repo.json", json.dumps(metadata).encode())
-    write(
-        args.repository / f"v{args.duckdb}" / args.platform / f"{args.extension.name}.gz",
-        gzip.compress(content, compresslevel=6, mtime=0),
-    )
+    folder = args.repository / f"v{args.duckdb}" / args.platform
+    write(folder / f"{args.extension.name}.gz", gzip.compress(content, compresslevel=6, mtime=0))
+    write(folder / args.licenses.name, args.licenses.read_bytes())

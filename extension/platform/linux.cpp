@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 extern "C" const char paimon_core_start[], paimon_core_end[];
@@ -66,7 +67,7 @@ void *LoadCore(const char *symbol) {
 }
 
 bool IsMainThread() {
-	return gettid() == getpid();
+	return syscall(SYS_gettid) == getpid(); // glibc has gettid only from 2.30
 }
 
 } // namespace duckdb::paimon

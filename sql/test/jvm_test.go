@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -31,7 +32,7 @@ func TestJavaHost(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	jni, duckdb := filepath.Join(javac, "../../include"), module("go.duckdb.org/libduckdb/linux-amd64")
+	jni, duckdb := filepath.Join(javac, "../../include"), module("go.duckdb.org/libduckdb/linux-"+runtime.GOARCH)
 	scratch := t.TempDir()
 	library := filepath.Join(scratch, "host.so")
 	output("cc", "-shared", "-fPIC", "-s", "-o", library, "-I"+jni, "-I"+jni+"/linux", "-I"+duckdb,

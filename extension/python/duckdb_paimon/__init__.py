@@ -37,8 +37,14 @@ def load(connection: duckdb.DuckDBPyConnection) -> None:
 
     Loading it again does nothing.
     """
+    path = extension_path()
+    if (wanted := _duckdb_version(path)) != duckdb.__version__:
+        raise duckdb.InvalidInputException(
+            f"The Paimon extension needs DuckDB {wanted}, but this is {duckdb.__version__}: "
+            f"run `pip install duckdb=={wanted}`."
+        )
     try:
-        connection.load_extension(extension_path())
+        connection.load_extension(path)
     except duckdb.IOException as error:
         if connection.cursor().execute("SELECT current_setting(?)", [_UNSIGNED]).fetchall() == [(False,)]:
             raise duckdb.IOException(
@@ -55,3 +61,11 @@ def extension_path() -> str:
         if path.is_file():
             return str(path)
     raise FileNotFoundError(f"{_FILE} is not in {package}. In a checkout, run `make`; otherwise install again.")
+
+
+def _duckdb_version(path: str) -> str:
+    """The DuckDB that an extension was built for: the third field of its footer, counted back from the signature."""
+    signature, field = 256, 32
+    with open(path, "rb") as file:
+        file.seek(-signature - 3 * field, os.SEEK_END)
+        return file.read(field).rstrip(b"\0").decode(errors="replace").removeprefix("v")

@@ -1,11 +1,15 @@
 """Processes of their own for the tests that signal, fork or end their host."""
 
+import os
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
 import duckdb_paimon
+
+# An installed wheel to test in place of the checkout's build: see scripts/wheel_host.py.
+HOST = Path(os.environ["PAIMON_HOST"]) if "PAIMON_HOST" in os.environ else None
 
 ORDERS = 20111  # rows, by Java's count
 
@@ -56,7 +60,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def command(script: str, first: str = "") -> list[str]:
-    return [sys.executable, "-uc", f"ENDLESS = {ENDLESS!r}\n{first}" + PRELUDE + textwrap.dedent(script)]
+    python = str(HOST / "bin/python") if HOST else sys.executable
+    return [python, "-uc", f"ENDLESS = {ENDLESS!r}\n{first}" + PRELUDE + textwrap.dedent(script)]
 
 
 def printed(root: Path, script: str, first: str = "") -> list[str]:
@@ -68,5 +73,8 @@ def printed(root: Path, script: str, first: str = "") -> list[str]:
 
 def cli(root: Path, *arguments: str) -> list[str]:
     """DuckDB's CLI with the extension loaded."""
-    load = f"SET autoinstall_known_extensions = false; LOAD '{duckdb_paimon.extension_path()}'"
+    offline = "SET autoinstall_known_extensions = false"
+    if HOST:
+        return [str(HOST / "bin/duckdb-paimon"), "-no-init", "-cmd", offline, *arguments]
+    load = f"{offline}; LOAD '{duckdb_paimon.extension_path()}'"
     return [str(root / "build" / "duckdb"), "-no-init", "-unsigned", "-cmd", load, *arguments]

@@ -37,3 +37,18 @@ def test_loading_twice_is_harmless() -> None:
 def test_load_says_how_to_allow_it() -> None:
     with duckdb.connect(config=OFFLINE) as db, pytest.raises(duckdb.IOException, match=r"duckdb_paimon\.connect\(\)"):
         duckdb_paimon.load(db)
+
+
+def test_another_duckdb_is_told_which_to_install(monkeypatch: pytest.MonkeyPatch) -> None:
+    wanted = duckdb.__version__
+    monkeypatch.setattr(duckdb, "__version__", "1.4.0")
+    with pytest.raises(duckdb.Error, match=rf"\A.* is 1\.4\.0: run `pip install duckdb=={wanted}`\.\Z"):
+        duckdb_paimon.connect(config=OFFLINE)
+
+
+def test_another_platform_is_named_in_one_line(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    content, other = Path(duckdb_paimon.extension_path()).read_bytes(), tmp_path / "paimon.duckdb_extension"
+    other.write_bytes(content[:-512] + content[-512:].replace(b"linux_", b"other_"))
+    monkeypatch.setattr(duckdb_paimon, "extension_path", lambda: str(other))
+    with pytest.raises(duckdb.Error, match=r"\A.*built for the platform 'other_.*'linux_.*\Z"):
+        duckdb_paimon.connect(config=OFFLINE)

@@ -1,16 +1,20 @@
 """Each way to install, used from outside the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
+import duckdb
 import pytest
 
 import duckdb_paimon
 
 ORDERS = 20111  # rows, by Java's count
+LICENSES = "THIRD_PARTY_LICENSES.txt"
 
 USE = """
 import sys, duckdb_paimon
@@ -77,8 +81,32 @@ def test_pip_installs_the_checkout(root: Path, tmp_path: Path) -> None:
 
 
 def test_pip_installs_the_wheel(root: Path, tmp_path: Path, dist: Path) -> None:
-    [wheel] = dist.glob("duckdb_paimon_go-*-py3-none-linux_x86_64.whl")
+    [wheel] = dist.glob("duckdb_paimon_go-*-py3-none-linux_*.whl")
     check_install(root, tmp_path, wheel)
+
+
+def test_the_wheel_and_the_repository_have_the_licences(root: Path, dist: Path) -> None:
+    [wheel], [published] = dist.glob("*.whl"), dist.glob(f"repository/*/*/{LICENSES}")
+    with zipfile.ZipFile(wheel) as archive:
+        assert archive.read(f"duckdb_paimon/{LICENSES}") == published.read_bytes()
+    text = published.read_text(errors="replace")
+    linked = re.findall(r"\tdep\t(\S+)\t(\S+)", run("go", "version", "-m", "build/core.so", cwd=root))
+    assert linked
+    assert [module for module, version in linked if f"\n{module} {version}: " not in text] == []
+    for part in ("standard library of go1", "CppJieba", "Stichting DuckDB Foundation", "third_party/re2/LICENSE"):
+        assert part in text
+
+
+def test_the_extension_says_the_wheels_version(db: duckdb.DuckDBPyConnection, dist: Path) -> None:
+    [wheel] = dist.glob("*.whl")
+    said = db.sql("SELECT extension_version FROM duckdb_extensions() WHERE extension_name = 'paimon'").fetchall()
+    assert said == [(wheel.name.split("-")[1],)]
+
+
+@pytest.mark.parametrize(("variable", "value"), [("GOOS", "darwin"), ("GOARCH", "riscv64")])
+def test_make_refuses_another_platform_in_one_line(root: Path, variable: str, value: str) -> None:
+    with pytest.raises(RuntimeError, match=rf"\A.*is for Linux on x86-64 or arm64.*{value}.*\n\Z"):
+        run("make", "--no-print-directory", "--dry-run", cwd=root, **{variable: value})
 
 
 def test_pip_installs_from_git(root: Path, tmp_path: Path) -> None:
@@ -94,7 +122,7 @@ def test_pip_installs_from_git(root: Path, tmp_path: Path) -> None:
     make.parent.mkdir()
     make.write_text(
         f'#!/bin/sh -e\n"{shutil.which("make")}" --dry-run "$@"\n'
-        f'mkdir build\ncp "{duckdb_paimon.extension_path()}" build\n'
+        f'mkdir build\ncp "{duckdb_paimon.extension_path()}" build\ntouch build/{LICENSES}\n'
     )
     make.chmod(0o755)
     check_install(root, tmp_path, f"git+{repository.as_uri()}", PATH=f"{make.parent}:{os.environ['PATH']}")
