@@ -18,14 +18,20 @@ set_target_properties(paimon PROPERTIES
 string(REGEX REPLACE "_.*" "" system ${PLATFORM})
 include(extension/platform/${system}.cmake)
 
+set(warnings -Wall -Wextra)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # The new warnings of a compiler that we do not build with must not stop an installation.
+  if(CMAKE_CXX_COMPILER_VERSION MATCHES "^(12|14)\\.")
+    list(APPEND warnings -Werror)
+  endif()
+  if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    list(APPEND warnings -Wno-redundant-move) # older compilers need those moves
+  endif()
+endif()
+
 # NDEBUG must match the released DuckDB, whose classes have other layouts without it.
 target_compile_definitions(paimon PRIVATE NDEBUG DUCKDB_BUILD_LOADABLE_EXTENSION)
-# Older compilers need the moves that GCC 13 calls redundant.
-target_compile_options(paimon PRIVATE -O2 -Wall -Wextra -Wno-redundant-move -ffunction-sections -fdata-sections)
-# The new warnings of a compiler that we do not build with must not stop an installation.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^(12|14)\\.")
-  target_compile_options(paimon PRIVATE -Werror)
-endif()
+target_compile_options(paimon PRIVATE -O2 ${warnings} -ffunction-sections -fdata-sections)
 target_include_directories(paimon PRIVATE extension bridge ${CORE_DIR})
 target_include_directories(paimon SYSTEM PRIVATE
   ${DUCKDB_HEADERS}/src/include

@@ -14,8 +14,10 @@ LAUNCHER_linux_amd64 = $(call sysroot,linux_amd64)/lib64/ld-linux-x86-64.so.2 --
 LAUNCHER_linux_arm64 = $(QEMU) -L $(call sysroot,linux_arm64) -E LD_LIBRARY_PATH=$(call libraries,linux_arm64)
 
 # The packages with assembly, ours or a library's, and those whose arithmetic must give Java's bits.
-ARM64_TESTS ?= ./vectorsearch/... ./index/fulltext/rank ./paimon/codec ./paimon/format/orc/convert ./paimon/format/parquet/encoding \
-	./paimon/javatext ./paimon/merge/aggregate/... ./paimon/schema/cast
+ARM64_TESTS ?= $(addprefix ./vectorsearch/,simd metric kmeans ivf diskann pq rotation) ./index/fulltext/rank ./paimon/codec \
+	./paimon/format/orc/convert ./paimon/format/parquet/encoding ./paimon/javatext ./paimon/merge/aggregate/... ./paimon/schema/cast
+# The tables of testdata/ for which Java computed floats. Emulation is too slow for all.
+ARM64_CASES ?= orc-conversions|aggregation-scalars|casts-to-string|exact-search|full-text-default|ivf-sq
 ARM64_GO_TEST = $(call go_for,linux_arm64) $(GO_TEST) -exec '$(LAUNCHER_linux_arm64)'
 
 .PHONY: test-portable $(PLATFORMS:%=test-wheel-%) test-arm64
@@ -30,7 +32,7 @@ test-arm64: wheel-linux_arm64 $(call python_of,linux_arm64)/installed $(QEMU) bu
 	$(call go_for,linux_arm64) $(PIE) GO='$(GO)' $(PYTHON) scripts/fused.py
 	$(ARM64_GO_TEST) $(ARM64_TESTS)
 	PAIMON_EXTENSION=build/portable/linux_arm64/$(notdir $(EXTENSION)) $(ARM64_GO_TEST) ./sql/test \
-		-run '^Test(Suites|Cases|Interruption|GoHostRecovers|GoHostCanProfile)'
+		-run '^Test(Suites|Interruption|GoHostRecovers|GoHostCanProfile)|^TestCases$$/($(ARM64_CASES))'
 	$(call on_wheel,linux_arm64) build/python -m pytest extension/python/tests/test_signals.py
 
 $(QEMU):

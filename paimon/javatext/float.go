@@ -91,7 +91,8 @@ func shortestDigits(v float64, bits int) (unscaled uint64, exponent int) {
 func digitsWithin(v float64, margin int) (unscaled uint64, exponent int) {
 	// The tangent to the logarithm at 1.5 × 2^n gives the number of digits, or one more.
 	fraction, n := math.Frexp(v)
-	exponent = int(math.Floor(math.Log10(1.5)+(float64(2*fraction)-1.5)*math.Log10E/1.5+float64(float64(n-1)*math.Log10(2)))) + 1
+	tangent := float64(math.Log10(1.5)) + (float64(2*fraction)-1.5)*math.Log10E/1.5
+	exponent = int(math.Floor(tangent+float64(float64(n-1)*math.Log10(2)))) + 1
 	// rest, reach and unit are v, 2^margin and 10^exponent over a common denominator.
 	rest, _ := new(big.Float).SetMantExp(big.NewFloat(v), -margin).Int(nil)
 	reach, unit, ten := big.NewInt(1), big.NewInt(1), big.NewInt(10)
