@@ -35,7 +35,7 @@ $(PLATFORMS:%=extension-%): extension-%: $(TOOLCHAIN)/installed $(LEXICON) | $(H
 $(TOOLCHAIN)/installed:
 	$(if $(filter linux_amd64,$(PLATFORM)),,$(error The portable toolchain runs only on x86-64. `make dist` builds a wheel for this machine))
 	$(call require,micromamba,To fetch the portable toolchain$(comma) micromamba)
-	rm -rf '$(@D)'
+	rm -rf '$(@D)' build/portable
 	$(CONDA_CREATE) --prefix '$(@D)' --file scripts/toolchain.txt
 	sed -i 's/%{!static:-rpath [^}]*}//' '$(@D)'/lib/gcc/*/*/specs
 	@touch '$@'

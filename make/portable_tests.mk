@@ -13,7 +13,7 @@ on_wheel = $(PYTHON) scripts/wheel_host.py --launcher '$(LAUNCHER_$(1))' \
 LAUNCHER_linux_amd64 = $(call sysroot,linux_amd64)/lib64/ld-linux-x86-64.so.2 --inhibit-cache --library-path $(call libraries,linux_amd64)
 LAUNCHER_linux_arm64 = $(QEMU) -L $(call sysroot,linux_arm64) -E LD_LIBRARY_PATH=$(call libraries,linux_arm64)
 
-# The packages with assembly, ours or a library's, and those whose arithmetic must give Java's bits.
+# The packages that run assembly, ours or a library's, and those whose arithmetic must give Java's bits.
 ARM64_TESTS ?= $(addprefix ./vectorsearch/,simd metric kmeans ivf diskann pq rotation) ./index/fulltext/rank ./paimon/codec \
 	./paimon/format/orc/convert ./paimon/format/parquet/encoding ./paimon/javatext ./paimon/merge/aggregate/... ./paimon/schema/cast
 # The tables of testdata/ for which Java computed floats. Emulation is too slow for all.

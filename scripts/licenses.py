@@ -33,7 +33,7 @@ def go_runtime() -> Iterator[Notice]:
 def go_modules() -> Iterator[Notice]:
     """A package may have a licence of its own, as may each folder between it and its module."""
     template = "{{if and .Module (not .Module.Main)}}{{.Module}}\t{{.Module.Dir}}\t{{.Dir}}{{end}}"
-    found = {}
+    found: dict[str, bytes] = {}
     for line in go("list", "-deps", "-f", template, "./bridge").splitlines():
         module, root, package = line.split("\t")
         folders = [folder for folder in (Path(package), *Path(package).parents) if folder.is_relative_to(root)]

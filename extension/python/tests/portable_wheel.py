@@ -55,7 +55,8 @@ def test_reads_what_java_read_after_numpy_and_pyarrow(root: Path) -> None:
     script = """
         db = connect()
         ours = db.sql(f"FROM {ORDERS} ORDER BY order_id").fetchall()
-        print(len(ours), ours == db.sql("FROM 'testdata/demo-orders/expected/latest.parquet' ORDER BY order_id").fetchall())
+        javas = db.sql("FROM 'testdata/demo-orders/expected/latest.parquet' ORDER BY order_id").fetchall()
+        print(len(ours), ours == javas)
     """
     assert printed(root, script, first="import numpy, pyarrow") == [f"{ORDERS} True"]
 
