@@ -75,7 +75,8 @@ func TestInterruptionLeavesTheConnectionUsable(t *testing.T) {
 	defer cancel()
 	_, err := c.ExecContext(ctx, `SELECT sum(_distance) FROM range(100000000) t(i),
 		paimon_vector_search('testdata/demo-products/table', 'embedding', [i, 0, 0, 0, 0, 0, 0, 0], use_index := false)`)
-	if !errors.Is(err, context.DeadlineExceeded) {
+	// On a slow machine the deadline passes before execution, and then the driver gives DuckDB's error alone.
+	if err == nil || !errors.Is(err, context.DeadlineExceeded) && !strings.Contains(err.Error(), "Interrupted") {
 		t.Errorf("got %v", err)
 	}
 	if got := c.text("SELECT count(v) FROM paimon_scan('testdata/pk-upsert/table')"); got != "2" {
