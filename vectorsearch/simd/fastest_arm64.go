@@ -1,11 +1,13 @@
 package simd
 
-// Every arm64 processor has NEON. It computes distances and k-means, and Go the codes.
+// Every arm64 processor has NEON. It serves distances and k-means, while plain Go makes the codes.
 func fastest() kernels {
 	k := portable
 	k.squaredRows, k.dotRows, k.dotNormRows = squaredRowsNEON, dotRowsNEON, dotNormRowsNEON
 	k.squaredColumns, k.dotColumns = squaredColumnsNEON, dotColumnsNEON
 	k.dotCodes, k.squaredCodes = dotCodesNEON, squaredCodesNEON
+	k.dotCodeRow, k.squaredCodeRow = dotCodeRowNEON, squaredCodeRowNEON
+	k.absCodes, k.sumTables = absCodesNEON, sumTablesNEON
 	k.scoreTile, k.least, k.sumOfLesser = scoreTileNEON, leastNEON, sumOfLesserNEON
 	k.weigh, k.accumulate = weighNEON, accumulateNEON
 	return k
@@ -31,6 +33,18 @@ func dotCodesNEON(weights []float32, codes []byte, out *[BlockRows]float32)
 
 //go:noescape
 func squaredCodesNEON(offsets, steps []float32, codes []byte, out *[BlockRows]float32)
+
+//go:noescape
+func absCodesNEON(offsets, steps []float32, codes []byte, out *[BlockRows]float32)
+
+//go:noescape
+func dotCodeRowNEON(weights []float32, codes []byte) float32
+
+//go:noescape
+func squaredCodeRowNEON(offsets, steps []float32, codes []byte) float32
+
+//go:noescape
+func sumTablesNEON(tables, signs []byte, out *[BlockRows]uint32)
 
 //go:noescape
 func prefetch(values []float32)

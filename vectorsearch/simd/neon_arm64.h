@@ -11,6 +11,7 @@
 #define EQUAL4(m, n, d) ENCODE(0x4E20E400, m, n, d) // all ones where they are
 #define PAIRS4(m, n, d) ENCODE(0x6E20D400, m, n, d) // n0+n1, n2+n3, m0+m1, m2+m3
 #define LEAST4(n, d) ENCODE(0x6EB0F800, 0, n, d) // into the first lane
+#define ABS4(n, d) ENCODE(0x4EA0F800, 0, n, d)
 #define FLOAT4(n, d) ENCODE(0x6E21D800, 0, n, d) // from uint32
 #define NARROW4(n, d) ENCODE(0x0E612800, 0, n, d) // uint32 to uint16
 #define LOWDOUBLES(n, d) ENCODE(0x0E617800, 0, n, d) // the first two floats, as float64

@@ -39,6 +39,12 @@ func TestNEONEqualsPortableWithinItsSlices(t *testing.T) {
 		}
 		query, steps, rows, columns := whole(d), whole(d), whole(n*d), whole(d*width)
 		panels, scores, limits, block := whole((d+1)*width), whole(n*width), whole(n*width), fenced(t, codes(d*BlockRows))
+		length := d % 3 * codeStep
+		weights, rowSteps, row := whole(length), whole(length), fenced(t, codes(length))
+		tables := fenced(t, codes(d*BlockRows))
+		for i := range tables {
+			tables[i] &= MostInTable
+		}
 		starts := [TileRows]int{0, (n - 1) * d, n / 2, n / 3 * d, n / 2 * d, n - 1}
 
 		results := func(k kernels) map[string][]float32 {
@@ -54,6 +60,9 @@ func TestNEONEqualsPortableWithinItsSlices(t *testing.T) {
 			k.dotColumns(query, columns, out("dotColumns", width))
 			k.dotCodes(query, block, (*[BlockRows]float32)(out("dotCodes", BlockRows)))
 			k.squaredCodes(query, steps, block, (*[BlockRows]float32)(out("squaredCodes", BlockRows)))
+			k.absCodes(query, steps, block, (*[BlockRows]float32)(out("absCodes", BlockRows)))
+			out("dotCodeRow", 1)[0] = k.dotCodeRow(weights, row)
+			out("squaredCodeRow", 1)[0] = k.squaredCodeRow(weights, rowSteps, row)
 			k.scoreTile(rows, starts, d, panels, out("scoreTile", TileRows*width), width)
 			out("sumOfLesser", 1)[0] = k.sumOfLesser(scores, 1, limits)
 			copy(out("weigh", len(scores)), scores)
@@ -63,6 +72,11 @@ func TestNEONEqualsPortableWithinItsSlices(t *testing.T) {
 			k.least(scores, width, places)
 			for _, place := range places {
 				got["least"] = append(got["least"], float32(place))
+			}
+			totals := fenced(t, slices.Repeat([]uint32{1 << 16}, BlockRows))
+			k.sumTables(tables, block, (*[BlockRows]uint32)(totals))
+			for _, total := range totals {
+				got["sumTables"] = append(got["sumTables"], float32(total))
 			}
 			k.accumulate(sums, scores, 3)
 			for _, sum := range sums {
