@@ -1,18 +1,21 @@
 """An installed portable wheel on the oldest system that it is for. `make test-portable` provides that host."""
 
+import os
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+import rest_server
 from hosts import HOST, ORDERS, printed
 
 
 def run(program: str, *arguments: str | Path, cwd: Path) -> str:
     assert HOST
-    command = ["env", f"HOME={cwd}", HOST / "bin" / program, *arguments]
-    done = subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=600)
+    command = [HOST / "bin" / program, *arguments]
+    env = {"HOME": str(cwd), "PATH": os.defpath}  # none of this user's proxies, keys or caches
+    done = subprocess.run(command, cwd=cwd, env=env, input="", capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -38,16 +41,26 @@ def test_the_host_has_the_glibc_and_the_processor_of_the_wheels_tag(tmp_path: Pa
     assert "libstdc++" in Path(extension).with_name("THIRD_PARTY_LICENSES.txt").read_text(errors="replace")
 
 
+def local_examples(readme: str, language: str, catalog: str) -> str:
+    """The examples of one language, with the stand-ins that sql/test/docs_test.go has for a bucket and a service."""
+    text = "\n".join(re.findall(rf"(?s)```{language}\n(.*?)```", readme))
+    assert text, f"README.md has no {language}"
+    text = re.sub(r"CREATE [\w ]*SECRET[\w ]*\(\s*TYPE s3[^)]*\)", "SELECT 'needs httpfs'", text)
+    text = text.replace("s3://bucket/lake", "testdata/warehouse").replace("'...'", f"'{rest_server.TOKEN}'")
+    assert not re.findall(r"\w+://\S*", text.replace("https://catalog.example", "")), "nothing stands in for these"
+    return text.replace("https://catalog.example", catalog)
+
+
 def test_readme_examples(root: Path, home: Path) -> None:
     """The SQL runs in one session of the command, and then the Python in one process."""
     readme = (root / "README.md").read_text()
-    for language, program, option in (("sql", "duckdb-paimon", ["-bail", "-f"]), ("python", "python", [])):
-        examples = re.findall(rf"(?s)```{language}\n(.*?)```", readme)
-        assert examples, f"README.md has no {language}"
-        script = home / f"examples.{language}"
-        script.write_text("\n".join(examples))
-        print(shown := run(program, *option, script, cwd=home))
-        assert shown
+    command = ["duckdb-paimon", "-bail", "-cmd", "SET autoinstall_known_extensions = false", "-f"]
+    with rest_server.serve(home / "testdata/demo-orders/table") as server:
+        for language, program in (("sql", command), ("python", ["python"])):
+            script = home / f"examples.{language}"
+            script.write_text(local_examples(readme, language, server.uri))
+            print(shown := run(*program, script, cwd=home))
+            assert shown
 
 
 def test_reads_what_java_read_after_numpy_and_pyarrow(root: Path) -> None:
