@@ -1,7 +1,7 @@
 """Times searches of 200,000 vectors of 1,024 elements beside LanceDB, with `ivf-sq` indexes and defaults on both sides.
 
-We search a table that we wrote and indexed, and one that Java did. Each engine has a new process for each workload, they
-take turns, and no query is asked twice. All return ids and distances. Recall is against numpy's exact answer.
+We search a table that we wrote and indexed, and one that Java did. Each engine has a new process for each workload,
+they take turns, and no query is asked twice. All return ids and distances. Recall is against numpy's exact answer.
 """
 
 import json

@@ -144,9 +144,11 @@ def create_repository(dist: Path, key: str = "") -> str:
 
 @pytest.mark.parametrize("key_is_given", [False, True])
 def test_duckdb_installs_from_the_repository(root: Path, tmp_path: Path, dist: Path, key_is_given: bool) -> None:
-    key = public_key(dist / "private.pem") if key_is_given else ""
-    stock_cli(root, tmp_path, create_repository(dist, key) + "INSTALL paimon FROM ours")
-    assert stock_cli(root, tmp_path, f"LOAD paimon FROM ours; {count_orders(root)}") == f"{ORDERS}\n"
+    examples = re.findall(r"(?s)```sql\n(.*?)```", (root / "docs/install.md").read_text())
+    install, load = (example for example in examples if "paimon FROM ours" in example)
+    using = f" USING PUBLIC KEY '{public_key(dist / 'private.pem')}'" if key_is_given else ""
+    stock_cli(root, tmp_path, install.replace("'/path/to/repository'", f"'{dist}/repository'{using}"))
+    assert stock_cli(root, tmp_path, load + count_orders(root)) == f"{ORDERS}\n"
 
 
 def test_another_key_does_not_verify(root: Path, tmp_path: Path, dist: Path) -> None:
