@@ -178,10 +178,6 @@ const orderBytes = 8 + 4
 
 // addRows sorts rows of the table. ids, unless nil, are the ones that they keep.
 func (k *Sink) addRows(ctx context.Context, b column.Batch, kind int8, ids arrow.Array, order uint64) error {
-	groups, err := k.router.route(ctx, b, ids != nil)
-	if err != nil {
-		return err
-	}
 	last := ids
 	if k.table.HasPrimaryKey() {
 		last = filled(k.work, types.ValueKind.Type, b.Rows, func(int) int8 { return kind })
@@ -189,6 +185,15 @@ func (k *Sink) addRows(ctx context.Context, b column.Batch, kind int8, ids arrow
 	} else if ids == nil {
 		last = column.Nulls(k.Env.Mem, types.RowID.Type, b.Rows)
 		defer last.Release()
+	}
+	return k.sort(ctx, b, last, ids != nil, order)
+}
+
+// sort takes rows of the table, and the sorter's last column for them.
+func (k *Sink) sort(ctx context.Context, b column.Batch, last arrow.Array, keepsIDs bool, order uint64) error {
+	groups, err := k.router.route(ctx, b, keepsIDs)
+	if err != nil {
+		return err
 	}
 	key, first := sortkey.Join(), k.count
 	if k.table.HasPrimaryKey() {

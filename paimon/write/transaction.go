@@ -12,12 +12,10 @@ import (
 	"sync"
 	"time"
 
-	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/commit"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/query"
-	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/rowsort"
 	"duckdb-paimon-go/paimon/snapshot"
 	"duckdb-paimon-go/paimon/table"
@@ -44,9 +42,9 @@ type Transaction struct {
 	prelude *prelude
 	guards  guards
 	spoilt  []spoilt
-	// isBlind says that all statements were inserts. Then inputs has the files from which they can be done again.
+	// isBlind says that all statements were inserts, which can be done again on any snapshot.
 	isBlind bool
-	inputs  []*manifest.Entry
+	history history
 }
 
 type prelude struct {
@@ -194,11 +192,8 @@ func (x *Transaction) take(ctx context.Context, s *Statement) error {
 	if s.overwrite != Nothing || hasVectors && !s.table.HasPrimaryKey() {
 		s.change.Kind = snapshot.Overwrite
 	}
-	if x.isBlind = x.isBlind && s.isBlind(); s.logs() {
-		x.inputs = append(x.inputs, s.change.Changelog...)
-	} else {
-		x.inputs = append(x.inputs, slices.Concat(slices.Collect(maps.Values(s.fresh))...)...)
-	}
+	x.isBlind = x.isBlind && s.isBlind()
+	x.history.add(s)
 	if len(s.change.Entries)+len(s.change.Changelog)+len(s.change.AddedIndexes)+len(s.change.RemovedIndexes) > 0 {
 		x.change, x.spoilt, x.view = joined(x.change, s.change), append(x.spoilt, s.spoilt...), nil
 	}
@@ -284,11 +279,8 @@ const mostRedos = 100
 // Commit publishes the change, unless there is none. Inserts that lose a race are done again on top of the winner.
 func (x *Transaction) Commit(ctx context.Context, host Host) error {
 	x.Resume(host)
-	if x.isBlind && x.change.Kind == snapshot.Overwrite {
-		// A later statement has compacted, which would hide all from streaming readers. As one statement they need not.
-		if err := x.redo(ctx, host, x.base); err != nil {
-			return err
-		}
+	if err := x.keepStreamable(ctx, host); err != nil {
+		return err
 	}
 	for n := 0; len(x.change.Entries)+len(x.change.Changelog)+len(x.change.AddedIndexes)+len(x.change.RemovedIndexes) > 0; n++ {
 		err := x.publish(ctx, host.Env)
@@ -356,37 +348,4 @@ func (x *Transaction) removeUnused() {
 
 func (x *Transaction) latest(ctx context.Context, env *query.Env) (*table.Table, error) {
 	return table.OpenLatest(ctx, env, x.base.Source, x.base.Branch, x.base.GivenZone)
-}
-
-// redo starts anew from a snapshot, and inserts all records again from their files, as one statement.
-func (x *Transaction) redo(ctx context.Context, host Host, base *table.Table) error {
-	inputs := x.inputs
-	if x.prelude != nil {
-		x.prelude.files.Close()
-	}
-	x.base, x.view, x.original, x.change, x.prelude, x.guards = base, base, nil, commit.Change{}, nil, guards{}
-	err := x.insertAgain(ctx, host, inputs)
-	x.inputs = inputs
-	return err
-}
-
-func (x *Transaction) insertAgain(ctx context.Context, host Host, input []*manifest.Entry) error {
-	s, err := x.Start(ctx, host, []Action{{Verb: Insert}}, Nothing)
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	files, err := s.asFiles(input)
-	if err != nil {
-		return err
-	}
-	sink := s.NewSink(0)
-	defer sink.Free()
-	err = column.Drain(ctx, chain(len(files), func(ctx context.Context, i int) (column.Stream, error) {
-		return s.readFile(ctx, s.Env, placeOf(input[i]), files[i], rowset.Everything(), s.table.Schema.Fields)
-	}), func(b column.Batch) error { return sink.addRows(ctx, b, kindInsert, nil, 0) })
-	if err = cmp.Or(err, sink.Flush()); err == nil {
-		_, err = s.Finish(ctx)
-	}
-	return err
 }

@@ -341,6 +341,58 @@ func TestStreamingReadersSeeDeletesUnderDeletionVectors(t *testing.T) {
 	}
 }
 
+// More statements than levels, so that one compacts: with the table's old file if that is small, and else without.
+func TestStreamingReadersSeeALongTransactionOfDeletes(t *testing.T) {
+	for _, rows := range []int{10, 50_000} {
+		c, _ := lake(t)
+		c.rows("USE lake.db; CREATE TABLE t (id INT PRIMARY KEY, v INT) WITH ('deletion-vectors.enabled' = 'true')")
+		c.rows("INSERT INTO t SELECT i, hash(i) %% 1000000 FROM range(%d) t(i); BEGIN; UPDATE t SET v = -1 WHERE id = 9", rows)
+		for id := range 6 {
+			c.rows("DELETE FROM t WHERE id = %d", id)
+		}
+		c.rows("INSERT INTO t VALUES (2, -1); COMMIT")
+		c.expectText("-D0 -D1 +I2 -D3 -D4 -D5 +U9", "SELECT rowkind || id FROM paimon_changes('t', 1, mode := 'delta') ORDER BY id")
+		c.expectText("2 true 6 false 7 false 8 false 9 true", "SELECT id, v = -1 FROM t WHERE id < 10 ORDER BY id")
+	}
+}
+
+func TestALongTransactionStillConflicts(t *testing.T) {
+	c, dir := lake(t)
+	other := connect(t)
+	other.rows("ATTACH %s AS lake (TYPE paimon); USE lake.db", quote(filepath.Dir(dir)))
+	c.rows("USE lake.db; CREATE TABLE t (id INT PRIMARY KEY, v INT) WITH ('deletion-vectors.enabled' = 'true'); INSERT INTO t VALUES (1, 0); BEGIN")
+	for range 6 {
+		c.rows("UPDATE t SET v = v + 1")
+	}
+	other.rows("INSERT INTO t VALUES (1, 100)")
+	c.expectFailure("conflict", "COMMIT")
+	c.expectText("1 100", "FROM t")
+}
+
+func TestALongTransactionKeepsItsChangelogInSight(t *testing.T) {
+	c, _ := lake(t)
+	c.rows("USE lake.db; CREATE TABLE t (id INT PRIMARY KEY, v INT) WITH ('deletion-vectors.enabled' = 'true', 'changelog-producer' = 'input')")
+	c.rows("INSERT INTO t VALUES (1, 0), (2, 0); BEGIN; DELETE FROM t WHERE id = 2")
+	for range 5 {
+		c.rows("UPDATE t SET v = v + 1")
+	}
+	c.rows("COMMIT")
+	c.expectText("-U0 +U1 -U1 +U2 -U2 +U3 -U3 +U4 -U4 +U5 -D0",
+		"SELECT rowkind || v FROM paimon_changes('t', 1, mode := 'changelog') ORDER BY id, _SEQUENCE_NUMBER")
+	c.expectText("1 5", "FROM t")
+}
+
+func TestALongTransactionKeepsARowThatCameBackOlder(t *testing.T) {
+	c, _ := lake(t)
+	c.rows("USE lake.db; CREATE TABLE t (id INT PRIMARY KEY, v INT) WITH ('deletion-vectors.enabled' = 'true', 'sequence.field' = 'v')")
+	c.rows("INSERT INTO t SELECT i, 5 FROM range(7) t(i); BEGIN")
+	for id := range 6 {
+		c.rows("DELETE FROM t WHERE id = %d", id)
+	}
+	c.rows("INSERT INTO t VALUES (2, 1); COMMIT")
+	c.expectText("2 1 6 5", "FROM t ORDER BY id")
+}
+
 func TestAKeyThatMayHaveBeenRepairedIsNotChanged(t *testing.T) {
 	c, _ := lake(t)
 	c.rows("CREATE TABLE lake.db.t WITH ('primary-key' = 'k') AS SELECT unnest(['a', 'caf' || chr(65533)]) AS k, 0 AS n")
