@@ -6,6 +6,8 @@
 namespace duckdb::paimon {
 namespace {
 
+constexpr auto CHECK = "paimon_check_range";
+
 bool IsClamped(const RecursiveUnifiedVectorFormat &values, idx_t row) {
 	auto &type = values.logical_type;
 	auto at = values.unified.sel->get_index(row);
@@ -74,11 +76,15 @@ unique_ptr<Expression> Checked(unique_ptr<Expression> value, const string &colum
 }
 
 unique_ptr<Expression> PassesCheck(unique_ptr<Expression> value, const string &column) {
-	return Call("check_range", LogicalType::BOOLEAN, std::move(value),
-	            [column](DataChunk &arguments, auto &, Vector &result) {
-		            Check(arguments, column);
-		            result.Reference(Value::BOOLEAN(true), count_t(arguments.size()));
-	            });
+	return Call(CHECK, LogicalType::BOOLEAN, std::move(value), [column](DataChunk &arguments, auto &, Vector &result) {
+		Check(arguments, column);
+		result.Reference(Value::BOOLEAN(true), count_t(arguments.size()));
+	});
+}
+
+bool IsCheck(const Expression &condition) {
+	return condition.GetExpressionType() == ExpressionType::BOUND_FUNCTION &&
+	       condition.Cast<BoundFunctionExpression>().Function().GetName().GetIdentifierName() == CHECK;
 }
 
 } // namespace duckdb::paimon

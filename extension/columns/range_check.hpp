@@ -11,5 +11,7 @@ unique_ptr<Expression> IsInRange(unique_ptr<Expression> value);
 unique_ptr<Expression> Checked(unique_ptr<Expression> value, const string &column);
 // True, or that error.
 unique_ptr<Expression> PassesCheck(unique_ptr<Expression> value, const string &column);
+// Whether PassesCheck made a condition, which then leaves out no row.
+bool IsCheck(const Expression &condition);
 
 } // namespace duckdb::paimon

@@ -1,6 +1,8 @@
 #include "plans.hpp"
 
 #include "catalog/database_entry.hpp"
+#include "columns/range_check.hpp"
+#include "duckdb/execution/operator/filter/physical_filter.hpp"
 #include "duckdb/execution/operator/scan/physical_empty_result.hpp"
 #include "duckdb/execution/operator/scan/physical_table_scan.hpp"
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
@@ -34,7 +36,8 @@ vector<column_t> Positions(const vector<unique_ptr<Expression>> &references) {
 }
 
 bool IsWholeTable(PhysicalOperator &op) {
-	if (op.type == PhysicalOperatorType::PROJECTION) {
+	if (op.type == PhysicalOperatorType::PROJECTION ||
+	    (op.type == PhysicalOperatorType::FILTER && IsCheck(*op.Cast<PhysicalFilter>().expression))) {
 		return IsWholeTable(op.children[0]);
 	}
 	if (op.type != PhysicalOperatorType::TABLE_SCAN) {

@@ -393,6 +393,14 @@ func TestALongTransactionKeepsARowThatCameBackOlder(t *testing.T) {
 	c.expectText("2 1 6 5", "FROM t ORDER BY id")
 }
 
+func TestTruncateNeedsNoTimestamp(t *testing.T) {
+	w := attachWarehouse(t)
+	w.copyCase("far-timestamps-keys", "db.db/far")
+	w.rows("CREATE TABLE lake.db.near (id INT PRIMARY KEY, ts TIMESTAMP_NS) WITH ('merge-engine' = 'partial-update')")
+	w.rows("INSERT INTO lake.db.near VALUES (1, '2026-01-01'); TRUNCATE lake.db.near; TRUNCATE lake.db.far")
+	w.expect("SELECT count(*) FROM lake.db.near UNION ALL SELECT count(*) FROM lake.db.far", "0 0")
+}
+
 func TestAKeyThatMayHaveBeenRepairedIsNotChanged(t *testing.T) {
 	c, _ := lake(t)
 	c.rows("CREATE TABLE lake.db.t WITH ('primary-key' = 'k') AS SELECT unnest(['a', 'caf' || chr(65533)]) AS k, 0 AS n")
