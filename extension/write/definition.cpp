@@ -18,7 +18,7 @@ const string &Text(const Identifier &name) {
 	return name.GetIdentifierName();
 }
 
-// The type to cast to, for one that Paimon lacks.
+// The type to cast to, for one that cannot be written.
 const char *StandIn(const LogicalType &type) {
 	switch (type.id()) {
 	case LogicalTypeId::UTINYINT:
@@ -100,6 +100,10 @@ string TypeText(const LogicalType &type, const string &column) {
 		}
 		return "ROW<" + StringUtil::Join(members, ", ") + ">";
 	}
+	case LogicalTypeId::GEOMETRY:
+	case LogicalTypeId::VARIANT:
+		throw NotImplementedException("This extension does not write the type %s of column %s; cast it to %s",
+		                              type.ToString(), column, StandIn(type));
 	default:
 		throw InvalidInputException("Paimon cannot hold the type %s of column %s; cast it to %s", type.ToString(),
 		                            column, StandIn(type));

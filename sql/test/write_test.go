@@ -53,6 +53,8 @@ func TestARefusedStatementLeavesNothing(t *testing.T) {
 	for statement, want := range map[string]string{
 		"CREATE TABLE a (i INT)": "already exists",
 		"CREATE TABLE x AS SELECT sum(i) AS total FROM range(3) t(i)":               "HUGEINT of column total; cast it to BIGINT",
+		"CREATE TABLE x (g GEOMETRY)":                                               "does not write the type GEOMETRY of column g",
+		"CREATE TABLE x (v VARIANT)":                                                "does not write the type VARIANT of column v",
 		"CREATE TABLE x AS SELECT {'a': uuid()} AS r":                               "UUID of column r.a; cast it to VARCHAR",
 		"CREATE TABLE x AS SELECT 1::VARIANT AS v":                                  "VARIANT",
 		"CREATE TABLE x (i INT UNIQUE)":                                             "only PRIMARY KEY and NOT NULL",
