@@ -20,7 +20,6 @@ func bindBinlog(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored := call.Table.Schema.Fields
 	for i, c := range call.Columns {
 		if !c.IsSystem() {
 			call.Columns[i].Type = &types.Type{Kind: types.Array, Elem: c.Type}
@@ -30,7 +29,7 @@ func bindBinlog(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 		fields := slices.Clone(request.Fields)
 		for i, f := range fields {
 			if !f.IsSystem() {
-				fields[i] = stored[types.IndexOf(stored, f.ID)]
+				fields[i].Type = f.Type.Elem
 			}
 		}
 		p, err := planAuditLog(ctx, env, call.Table, nil) // a filter is one on the lists

@@ -122,7 +122,7 @@ func planAuditLog(ctx context.Context, env *query.Env, t *table.Table, filter *p
 // bindRowTracking is a scan in which the rows' ids and sequence numbers are ordinary columns.
 func bindRowTracking(ctx context.Context, env *query.Env, in Input) (*Call, error) {
 	call, err := bindScanWith(ctx, env, in, func(t *table.Table, _ []Column) []Column {
-		return withVirtual(visible(slices.Concat(t.Schema.Fields, []types.Field{types.RowID, types.SequenceNumber})...), types.Filename)
+		return withVirtual(visible(append(in.shown(t.Schema.Fields), types.RowID, types.SequenceNumber)...), types.Filename)
 	})
 	if err == nil && !call.Table.TracksRows() {
 		return nil, fault.Invalid("%s has no $row_tracking, since its option 'row-tracking.enabled' is not set", call.Table.Path)

@@ -57,6 +57,18 @@ func TestConditionsOnSystemTablesOfRows(t *testing.T) {
 	w.expectError("FROM lake.db.keyed$row_tracking", "'row-tracking.enabled' is not set")
 }
 
+func TestSystemTablesOfRowsGiveTimesAsAScanDoes(t *testing.T) {
+	w := attachWarehouse(t)
+	w.copyCase("far-timestamps", "db.db/far")
+	w.rows("CREATE TABLE lake.db.near WITH ('row-tracking.enabled' = 'true') AS SELECT TIMESTAMP_NS '2026-01-01 00:00:00.123456789' AS ts")
+	w.expect("SELECT ts[1]::VARCHAR FROM lake.db.far$binlog WHERE id = [1]", "2026-01-01 00:00:00.123456789")
+	w.expectError("SELECT ts FROM lake.db.far$binlog WHERE id = [2]", "nanoseconds := false")
+	w.rows("ATTACH OR REPLACE %s AS lake (TYPE paimon, NANOSECONDS false)", quote(w.dir))
+	w.expect("SELECT ts[1]::VARCHAR FROM lake.db.far$binlog WHERE id = [2]", "9999-12-31 23:59:59.999999")
+	w.expect("SELECT ts[1]::VARCHAR FROM lake.db.near$binlog", "2026-01-01 00:00:00.123456")
+	w.expect("SELECT ts::VARCHAR FROM lake.db.near$row_tracking", "2026-01-01 00:00:00.123456")
+}
+
 func TestColumnsShowTheirDefaults(t *testing.T) {
 	w := attachWarehouse(t)
 	w.write("db.db/t/schema/schema-0", schemaWith(idField+`, {"id": 1, "name": "n", "type": "INT", "defaultValue": "7"},
