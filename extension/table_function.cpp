@@ -1,5 +1,6 @@
 #include "table_function.hpp"
 
+#include "columns/far_times.hpp"
 #include "connection.hpp"
 #include "duckdb/common/serializer/deserializer.hpp"
 #include "duckdb/common/serializer/serializer.hpp"
@@ -28,6 +29,7 @@ struct LocalState : LocalTableFunctionState {
 
 	InterruptPoller poller;
 	unique_ptr<Cursor> cursor;
+	vector<unique_ptr<TableFilter>> checks; // some of filters refer to them
 	// DuckDB leaves the filters that it pushes down to us, and the core's are weaker.
 	vector<std::pair<idx_t, unique_ptr<TableFilterState>>> filters;
 	// Where rows are filtered, if the output lacks some of their columns.
@@ -44,6 +46,26 @@ unique_ptr<GlobalTableFunctionState> InitGlobal(ClientContext &context, TableFun
 	return std::move(state);
 }
 
+void AddFilters(ClientContext &context, TableFunctionInitInput &input, LocalState &state) {
+	auto &data = input.bind_data->Cast<CallData>();
+	vector<std::pair<idx_t, const TableFilter *>> plain, checked;
+	for (auto &entry : *input.filters) {
+		auto position = data.call->PositionOf(input.column_ids[entry.GetIndex()]).GetIndex();
+		if (auto check = data.clamped.count(position) ? CheckBefore(entry.Filter(), *data.call, position) : nullptr) {
+			checked.emplace_back(entry.GetIndex(), check.get());
+			checked.emplace_back(entry.GetIndex(), &entry.Filter());
+			state.checks.push_back(std::move(check));
+		} else {
+			plain.emplace_back(entry.GetIndex(), &entry.Filter());
+		}
+	}
+	for (auto filters : {&plain, &checked}) { // a row that another filter leaves out fails nothing
+		for (auto &[column, filter] : *filters) {
+			state.filters.emplace_back(column, TableFilterState::Initialize(context, *filter));
+		}
+	}
+}
+
 unique_ptr<LocalTableFunctionState> InitLocal(ExecutionContext &context, TableFunctionInitInput &input,
                                               GlobalTableFunctionState *global_p) {
 	auto &global = global_p->Cast<GlobalState>();
@@ -53,9 +75,7 @@ unique_ptr<LocalTableFunctionState> InitLocal(ExecutionContext &context, TableFu
 	}
 	state->cursor = make_uniq<Cursor>(global.run);
 	if (input.filters) {
-		for (auto &entry : *input.filters) {
-			state->filters.emplace_back(entry.GetIndex(), TableFilterState::Initialize(context.client, entry.Filter()));
-		}
+		AddFilters(context.client, input, *state);
 	}
 	state->projection = input.projection_ids;
 	if (!state->projection.empty()) {

@@ -116,16 +116,31 @@ unique_ptr<Expression> InMicros(LogicalFilter &filter, LogicalGet &get, idx_t po
 	                                           ColumnBinding(get.table_index, index));
 }
 
+string Describe(const BoundCall &call, idx_t position) {
+	auto name = "Column \"" + call.columns[position].name.GetIdentifierName() + "\"";
+	auto table = call.facts.find("Table");
+	return table == call.facts.end() ? name : name + " of " + table->second;
+}
+
+bool HasInfinity(const Expression &expression) {
+	if (auto optional = ExpressionFilter::GetOptionalFilterChild(expression)) {
+		return HasInfinity(*optional);
+	} else if (expression.GetExpressionClass() == ExpressionClass::BOUND_CONSTANT) {
+		auto &value = expression.Cast<BoundConstantExpression>().GetValue();
+		return value.type().id() == LogicalTypeId::TIMESTAMP_NS && !value.IsNull() &&
+		       !value.GetValueUnsafe<timestamp_ns_t>().IsFinite();
+	}
+	bool found = false;
+	ExpressionIterator::EnumerateChildren(expression, [&](const Expression &child) { found |= HasInfinity(child); });
+	return found;
+}
+
 // Guards one column of one scan.
 class ColumnGuard {
 public:
 	ColumnGuard(ClientContext &context, LogicalGet &get, idx_t position, set<const Expression *> &deferred)
 	    : context(context), deferred(deferred), get(get), call(*CallData::Of(get)->call), position(position),
-	      name("Column \"" + call.columns[position].name.GetIdentifierName() + "\"") {
-		if (auto table = call.facts.find("Table"); table != call.facts.end()) {
-			name += " of " + table->second;
-		}
-	}
+	      name(Describe(call, position)) {}
 
 	// Checks the operands of an expression that need it, and returns whether there are any.
 	bool Rewrite(unique_ptr<Expression> &expression, IsColumnCallback is_column,
@@ -222,6 +237,14 @@ void FarTimes::Finish() {
 		*owner = std::move(filter);
 	}
 	checks.clear();
+}
+
+unique_ptr<TableFilter> CheckBefore(const TableFilter &filter, const BoundCall &call, idx_t position) {
+	if (!HasInfinity(*ExpressionFilter::GetExpressionFilter(filter, "paimon").expr)) {
+		return nullptr;
+	}
+	auto column = make_uniq<BoundReferenceExpression>(call.columns[position].type, idx_t(0));
+	return make_uniq<ExpressionFilter>(PassesCheck(std::move(column), Describe(call, position)));
 }
 
 } // namespace duckdb::paimon

@@ -25,4 +25,10 @@ private:
 	vector<std::pair<unique_ptr<LogicalOperator> *, unique_ptr<Expression>>> checks;
 };
 
+struct BoundCall;
+
+// A join adds filters to a running scan, and one with an infinity would take a clamped time for equal to it.
+// Returns the check that must come before a filter on a clamped column, if any must.
+unique_ptr<TableFilter> CheckBefore(const TableFilter &filter, const BoundCall &call, idx_t position);
+
 } // namespace duckdb::paimon
