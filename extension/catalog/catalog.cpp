@@ -10,6 +10,7 @@
 #include "listing_policy.hpp"
 #include "transaction.hpp"
 #include "write/plans.hpp"
+#include "write_target.hpp"
 
 namespace duckdb::paimon {
 namespace {
@@ -192,6 +193,7 @@ void RegisterCatalog(DBConfig &config) {
 	};
 	StorageExtension::Register(config, CATALOG_TYPE, std::move(extension));
 	RegisterListingPolicy(config);
+	RegisterWriteTargetCheck(config);
 }
 
 } // namespace duckdb::paimon

@@ -8,6 +8,7 @@
 #include "duckdb/planner/parsed_data/bound_create_table_info.hpp"
 #include "listing_policy.hpp"
 #include "transaction.hpp"
+#include "view_entry.hpp"
 #include "write/definition.hpp"
 
 namespace duckdb::paimon {
@@ -146,6 +147,7 @@ void DatabaseEntry::Alter(CatalogTransaction transaction, AlterInfo &info) {
 	auto &context = transaction.GetContext();
 	auto name = NameFor(context, info.GetQualifiedName().Name());
 	auto &entry = EntryOf(context, name, nullptr);
+	RefuseIfFormatTable(entry);
 	if (entry.type != CatalogType::TABLE_ENTRY) {
 		RefuseEntry();
 	}

@@ -42,6 +42,12 @@ optional_ptr<const TableName> LookUp(CatalogEntryRetriever &retriever, const Qua
 
 } // namespace
 
+bool MayBeAttached(CatalogEntryRetriever &retriever, const QualifiedName &name) {
+	auto path = retriever.GetSearchPath().Get();
+	return (name.Path().size() > 1 && IsPaimon(retriever, name.Path()[0])) ||
+	       std::any_of(path.begin(), path.end(), [&](auto &entry) { return IsPaimon(retriever, entry.GetCatalog()); });
+}
+
 optional_ptr<const TableName> FindAttachedTable(CatalogEntryRetriever &retriever, const Arguments &arguments) {
 	auto name = NameIn(arguments);
 	if (!name) {

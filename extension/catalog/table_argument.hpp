@@ -6,6 +6,9 @@
 
 namespace duckdb::paimon {
 
+// Whether a name could be found in a Paimon catalog. It asks none.
+bool MayBeAttached(CatalogEntryRetriever &retriever, const QualifiedName &name);
+
 // Returns null for a path. The table need not be readable without the call's options.
 optional_ptr<const TableName> FindAttachedTable(CatalogEntryRetriever &retriever, const Arguments &arguments);
 

@@ -16,6 +16,10 @@ namespace {
 
 constexpr idx_t MOST_NESTED = 32;
 
+struct FormatTableEntry : ViewCatalogEntry {
+	using ViewCatalogEntry::ViewCatalogEntry;
+};
+
 // The views that this thread is checking, each within the one before.
 thread_local vector<string> checking;
 
@@ -110,6 +114,15 @@ unique_ptr<SelectStatement> ParseOrQuote(ClientContext &context, const Value &qu
 
 } // namespace
 
+void RefuseIfFormatTable(CatalogEntry &entry) {
+	if (dynamic_cast<FormatTableEntry *>(&entry)) {
+		throw NotImplementedException(
+		    "%s has the type 'format-table', which this extension reads, but does not write or "
+		    "alter; COPY ... TO can add a file to its directory",
+		    entry.name);
+	}
+}
+
 void RefuseInView(const string &what) {
 	if (!checking.empty()) {
 		throw PermissionException(
@@ -144,6 +157,9 @@ unique_ptr<CatalogEntry> OpenView(ClientContext &context, SchemaCatalogEntry &sc
 		throw Exception(is_sql ? ExceptionType::BINDER : type, (view.view_is_own ? "The format table " : "The view ") +
 		                                                           full + " cannot be read: " + error.RawMessage() +
 		                                                           advice);
+	}
+	if (view.view_is_own) {
+		return make_uniq<FormatTableEntry>(schema.catalog, schema, info);
 	}
 	return make_uniq<ViewCatalogEntry>(schema.catalog, schema, info);
 }

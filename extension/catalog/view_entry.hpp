@@ -10,6 +10,9 @@ namespace duckdb::paimon {
 unique_ptr<CatalogEntry> OpenView(ClientContext &context, SchemaCatalogEntry &schema, const TableName &name,
                                   const BoundCall &view);
 
+// For an entry that is about to be written or altered.
+void RefuseIfFormatTable(CatalogEntry &entry);
+
 // Throws if this thread is checking a view, which may not use what is named.
 void RefuseInView(const string &what);
 

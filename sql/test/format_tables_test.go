@@ -112,7 +112,12 @@ func TestWhatDuckDBWouldReadOtherwiseIsRefused(t *testing.T) {
 		w.expectError(query, "has the type 'format-table'")
 	}
 	w.expectError("FROM paimon_scan('lake.db.t5')", "a format table is read with FROM alone")
-	w.expectError("INSERT INTO lake.db.t5 VALUES ('')", "not an table")
+	for _, statement := range []string{
+		"INSERT INTO %s VALUES ('')", "UPDATE %s SET a = ''", "DELETE FROM %s", "TRUNCATE %s", "COPY %s FROM 'none.csv'",
+		"MERGE INTO %s USING (SELECT '' AS a) USING (a) WHEN MATCHED THEN DELETE", "ALTER TABLE %s ADD b INT",
+	} {
+		w.expectError(fmt.Sprintf(statement, "lake.db.t5"), "'format-table', which this extension reads, but does not write")
+	}
 	w.expectError(fmt.Sprintf("COPY (SELECT 'x' AS a) TO %s (FORMAT paimon, APPEND)", quote(filepath.Join(w.dir, "db.db/t5"))), "format-table")
 }
 
