@@ -120,6 +120,7 @@ BoundCall::BoundCall(ClientContext &context, const Signature &signature, const A
 	if (binding.estimated_rows >= 0) {
 		estimated_rows = NumericCast<idx_t>(binding.estimated_rows);
 	}
+	columns.reserve(NumericCast<idx_t>(binding.columns.n_children));
 	for (int64_t i = 0; i < binding.columns.n_children; i++) {
 		columns.emplace_back(context, *binding.columns.children[i]);
 	}

@@ -232,7 +232,8 @@ TableFunction TableEntry::GetScanFunction(ClientContext &context, unique_ptr<Fun
 	}
 	data->table = this;
 	bind_data = std::move(data);
-	return ScanFunction();
+	static const TableFunction function = ScanFunction();
+	return function;
 }
 
 } // namespace duckdb::paimon
