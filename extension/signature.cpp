@@ -20,6 +20,13 @@ LogicalType TypeNamed(const string &name) {
 	return name == "ANY" || name == TEXT_QUERY ? LogicalType::ANY : LogicalType(TransformStringToLogicalTypeId(name));
 }
 
+bool HoldsFloats(const LogicalType &type) {
+	auto element = type.id() == LogicalTypeId::LIST    ? ListType::GetChildType(type).id()
+	               : type.id() == LogicalTypeId::ARRAY ? ArrayType::GetChildType(type).id()
+	                                                   : LogicalTypeId::INVALID;
+	return element == LogicalTypeId::FLOAT || element == LogicalTypeId::DOUBLE;
+}
+
 } // namespace
 
 LogicalType Parameter::Declared() const {
@@ -32,6 +39,9 @@ Value Parameter::Convert(ClientContext &context, const Value &argument) const {
 	auto wanted = TypeNamed(type);
 	if (wanted.id() == LogicalTypeId::ANY) {
 		return type == TEXT_QUERY ? ToTextQuery(name, argument) : argument;
+	}
+	if (type == "FLOAT[]" && HoldsFloats(argument.type())) { // the core rounds them, in a tenth of the time of a cast
+		return argument;
 	}
 	string problem;
 	auto converted = wanted.id() == LogicalTypeId::TIMESTAMP_TZ ? argument.DefaultTryCastAs(wanted, &problem)

@@ -81,7 +81,7 @@ func (h *hybridCall) parseOptions(in Input) (err error) {
 		if len(weights) == len(h.weights) {
 			weight, _ = weights[i].(float64)
 		}
-		if h.weights[i] = float32(weight); !(weight > 0 && weight <= math.MaxFloat32/2) {
+		if h.weights[i] = float32(weight); !(h.weights[i] > 0 && weight <= math.MaxFloat32/2) {
 			return fault.Invalid("weights must be two finite numbers above 0, for the vector and for the words, not %v", weights)
 		}
 	}

@@ -28,14 +28,12 @@ func (ix *Index) defaultProbe(k int) int {
 	return int(min(lists, math.Ceil(max(8, lists/16, 4*float64(k)/average, 2*math.Sqrt(lists)))))
 }
 
-// rank returns the numbers of the lists, the most promising first.
-func (ix *Index) rank(point []float32) []int {
-	distances := make([]float32, len(ix.directory))
+// rank returns the numbers of the lists, the most promising first, given the squared distances to their centroids.
+func (ix *Index) rank(point, distances []float32) []int {
 	if ix.info.Metric == metric.InnerProduct {
 		// The library takes the nearest centroids here too, but the largest products do not lie near the query.
+		distances = make([]float32, len(ix.directory))
 		metric.InnerProduct.From(point).Distances(ix.centroids, distances, nil)
-	} else {
-		simd.SquaredRows(point, ix.centroids, distances)
 	}
 	keys := make([]uint64, len(distances))
 	for n, distance := range distances {
@@ -73,10 +71,12 @@ func (s *search) prepare() {
 	r := s.request
 	var point []float32
 	point, s.score = s.coding.prepare(r.Query)
+	squares := make([]float32, len(s.directory))
+	simd.SquaredRows(point, s.centroids, squares)
 	if c, ok := s.coding.(*scalar); ok && c.mean != nil {
-		s.sieve = c.newSieve(point)
+		s.sieve = c.newSieve(point, squares)
 	}
-	s.order = s.rank(point)
+	s.order = s.rank(point, squares)
 	plain, growth := min(r.NProbe, len(s.order)), 1
 	if plain == 0 {
 		plain, growth = s.defaultProbe(r.K), mostGrowth
@@ -100,7 +100,7 @@ func (s *search) nextWidth() int {
 	// A sieve gains by a bound that tightens early, and the last half of a default probe shows whether to go on.
 	first := s.least
 	if s.sieve != nil {
-		first = 2
+		first = 1
 	} else if s.most > s.least && s.least < len(s.order) {
 		first = s.least / 2
 	}

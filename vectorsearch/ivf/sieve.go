@@ -1,6 +1,7 @@
 package ivf
 
 import (
+	"cmp"
 	"math"
 	"sync/atomic"
 
@@ -14,8 +15,9 @@ const leastCompared, leastMargin = 100, 3
 // sieve rules out rows by their sketch, for one search.
 type sieve struct {
 	*scalar
-	point  []float32
-	tables signTables
+	point   []float32
+	squares []float32 // of its distances from the centroids
+	tables  signTables
 	// margin is the deviations by which a guess must exceed the bound. It changes only between rounds.
 	margin   float32
 	compared atomic.Int64
@@ -25,8 +27,8 @@ type sieve struct {
 // guess is what a sketch says of a row's distance.
 type guess struct{ distance, deviation float32 }
 
-func (c *scalar) newSieve(point []float32) *sieve {
-	return &sieve{scalar: c, point: point, tables: newSignTables(point, c.mean), margin: float32(math.Inf(1))}
+func (c *scalar) newSieve(point, squares []float32) *sieve {
+	return &sieve{scalar: c, point: point, squares: squares, tables: newSignTables(point, c.mean), margin: float32(math.Inf(1))}
 }
 
 // learn sets the margin for the next round.
@@ -39,32 +41,37 @@ func (v *sieve) learn() {
 // sift returns those of some rows of list number n, or of all if rows is nil, that may be within bound. They and their
 // guesses lie in s.
 func (v *sieve) sift(n int, l *list, rows []int32, bound float32, s *scratch) []int32 {
-	var squared [1]float32
-	simd.SquaredRows(v.point, v.centroid(n), squared[:])
-	base, spread := squared[0], sqrt(squared[0])+2*v.tables.noise()
+	base, spread := v.squares[n], sqrt(v.squares[n])+2*v.tables.noise()
 	if v.info.Metric != metric.L2 {
 		base = -dot(v.point, v.centroid(n))
 	}
-	rounding, count := 1e-5*abs(base), len(rows)
-	if rows == nil {
-		count = len(l.ids)
-	}
+	rounding, count := 1e-5*abs(base), cmp.Or(len(rows), len(l.ids))
 	s.sifted, s.guesses = s.sifted[:0], s.guesses[:0]
+	least, unit, margin := v.tables.least, v.tables.unit, v.margin
+	// Most rows go by this test alone, which under cosine must wait for their norms.
+	limit, doubts := bound-base+margin*rounding, margin*spread
+	if l.floats != nil {
+		limit = float32(math.Inf(1))
+	}
 	var sums [blockRows]uint32
+	var block *[blockRows]sketchRow
 	for i, end := 0, 0; i < count; i++ {
 		row := rowAt(rows, i)
 		if row >= end {
 			first := row &^ (blockRows - 1)
 			simd.SumTables(v.tables.entries, l.sketch.signs[first*(len(v.point)/8):], &sums)
-			end = first + blockRows
+			block, end = (*[blockRows]sketchRow)(l.sketch.rows[first:]), first+blockRows
 		}
-		r := l.sketch.rows[row]
-		g := guess{base + r.addend - r.scale*v.tables.product(sums[row%blockRows]), r.doubt*spread + rounding}
-		if l.floats != nil {
-			g = guess{1 + g.distance*l.floats[row], g.deviation * l.floats[row]}
-		}
-		if g.distance-v.margin*g.deviation > bound {
+		r := &block[row&(blockRows-1)]
+		rest := r.addend - r.scale*(least+unit*float32(int32(sums[row&(blockRows-1)])))
+		if rest-r.doubt*doubts > limit {
 			continue
+		}
+		g := guess{base + rest, r.doubt*spread + rounding}
+		if l.floats != nil {
+			if g = (guess{1 + g.distance*l.floats[row], g.deviation * l.floats[row]}); g.distance-margin*g.deviation > bound {
+				continue
+			}
 		}
 		s.sifted, s.guesses = append(s.sifted, int32(row)), append(s.guesses, g)
 	}
