@@ -25,9 +25,13 @@ constexpr auto INTERVAL = std::chrono::milliseconds(25);
 
 thread_local InterruptPoller *current = nullptr;
 
+bool IsPythonsMainThread() {
+	return PyGILState_GetThisThreadState && IsMainThread() && PyGILState_GetThisThreadState();
+}
+
 // Runs Python's pending signal handlers, as DuckDB's client does between tasks, and tells whether one raised.
 bool PythonWantsToStop() {
-	if (!PyGILState_GetThisThreadState || !IsMainThread() || !PyGILState_GetThisThreadState()) {
+	if (!IsPythonsMainThread()) {
 		return false;
 	}
 	auto lock = PyGILState_Ensure();
@@ -44,6 +48,21 @@ bool PythonWantsToStop() {
 }
 
 } // namespace
+
+void CloseKeepingCtrlC(unique_ptr<FileHandle> handle) noexcept {
+	auto met_ctrl_c = false;
+	try {
+		if (IsPythonsMainThread()) {
+			handle->Close();
+		}
+	} catch (const std::exception &exception) {
+		met_ctrl_c = StringUtil::Contains("\n" + ErrorData(exception).RawMessage(), "\nKeyboardInterrupt");
+	}
+	handle.reset(); // first, since it runs Python too
+	if (met_ctrl_c) {
+		PyErr_SetInterrupt();
+	}
+}
 
 InterruptPoller::InterruptPoller(ExecutionContext &context, bool has_result_buffer)
     : context(context.client), executor(has_result_buffer && context.pipeline ? &context.pipeline->executor : nullptr) {

@@ -35,4 +35,8 @@ private:
 	std::chrono::steady_clock::time_point last_poll = std::chrono::steady_clock::now();
 };
 
+// Closes a file that was read. One of fsspec's runs Python, which may raise a Ctrl-C there that a destructor would
+// drop.
+void CloseKeepingCtrlC(unique_ptr<FileHandle> handle) noexcept;
+
 } // namespace duckdb::paimon

@@ -1,6 +1,7 @@
 #include "files.hpp"
 
 #include "duckdb/common/string_util.hpp"
+#include "interrupt_poller.hpp"
 
 #include <future>
 #include <sys/stat.h>
@@ -58,6 +59,12 @@ File::File(ClientContext &context, string path_p, int64_t known_size) : remote(c
 		immutable = true;
 	} else {
 		WithHandle(remote.Open(path), [&](FileHandle &handle) { ReadHead(handle); });
+	}
+}
+
+File::~File() {
+	for (auto &handle : idle) {
+		CloseKeepingCtrlC(std::move(handle));
 	}
 }
 
@@ -138,7 +145,9 @@ bool FileExists(ClientContext &context, const string &path) {
 		auto handle = remote.Open(path);
 		// s3fs opens folders too, but they have no bytes.
 		char first;
-		return remote.FileExists(path) || handle->Read(&first, 1) > 0;
+		auto exists = remote.FileExists(path) || handle->Read(&first, 1) > 0;
+		CloseKeepingCtrlC(std::move(handle));
+		return exists;
 	} catch (const MissingFile &) {
 		return false;
 	} catch (const std::exception &exception) {

@@ -11,6 +11,7 @@ class File {
 public:
 	// A remote file of known size, which is otherwise -1, is not opened until it is read.
 	File(ClientContext &context, string path, int64_t known_size);
+	~File();
 
 	idx_t Size() const {
 		return size;

@@ -52,6 +52,34 @@ def test_sigint_ends_a_scan_of_slow_storage(root: Path, stalling: str) -> None:
     assert printed(root, script) == [f"True {ORDERS}"]
 
 
+@pytest.mark.parametrize("closing", ["/snapshot/", "/bucket-"], ids=["binding", "reading"])
+def test_sigint_while_a_file_closes_is_not_lost(root: Path, closing: str) -> None:
+    script = f"""
+        from fsspec.implementations.local import LocalFileOpener, LocalFileSystem
+
+        first = threading.Lock()
+
+        class Store(LocalFileSystem):
+            protocol = "store"
+
+            @classmethod
+            def _strip_protocol(cls, path):
+                return path.removeprefix("store://")
+
+        def close(file):
+            on_main = threading.current_thread() is threading.main_thread()
+            if "{closing}" in file.path and on_main and first.acquire(blocking=False):
+                signal.raise_signal(signal.SIGINT)
+            file.f.close()
+
+        LocalFileOpener.close = close
+        db = connect(1)
+        db.register_filesystem(Store())
+        print(interrupted(db, "FROM paimon_scan('store://{root}/testdata/demo-orders/table')"), first.locked())
+    """
+    assert printed(root, script) == ["True True"]
+
+
 @pytest.mark.parametrize(("how", "threads"), [("ctrl_c", 1), ("ctrl_c", 4), ("db.interrupt", 4)])
 def test_lateral_search_ends(root: Path, how: str, threads: int) -> None:
     script = f"""
