@@ -41,7 +41,7 @@ func (v *sieve) learn() {
 // sift returns those of some rows of list number n, or of all if rows is nil, that may be within bound. They and their
 // guesses lie in s.
 func (v *sieve) sift(n int, l *list, rows []int32, bound float32, s *scratch) []int32 {
-	base, spread := v.squares[n], sqrt(v.squares[n])+2*v.tables.noise()
+	base, spread := v.squares[n], max(sqrt(v.squares[n]), lengthByPeak(v.point, v.centroid(n)))+2*v.tables.noise()
 	if v.info.Metric != metric.L2 {
 		base = -dot(v.point, v.centroid(n))
 	}
@@ -76,6 +76,18 @@ func (v *sieve) sift(n int, l *list, rows []int32, bound float32, s *scratch) []
 		s.sifted, s.guesses = append(s.sifted, int32(row)), append(s.guesses, g)
 	}
 	return s.sifted
+}
+
+// lengthByPeak returns the least length to take a - b for. Signs miss nearly all of what a row gains by sharing one large
+// component with it, and such rows are too rare to learn from. It exceeds the true length only for a component of more than
+// mostPeak times the typical size.
+func lengthByPeak(a, b []float32) float32 {
+	const mostPeak = 6
+	var peak uint32
+	for i, v := range a {
+		peak = max(peak, math.Float32bits(v-b[i])&^(1<<31))
+	}
+	return math.Float32frombits(peak) * sqrt(float32(len(a))) / mostPeak
 }
 
 // compare notes how wrong the guesses were.

@@ -61,6 +61,28 @@ func TestASketchRulesOutNoneOfTheNearest(t *testing.T) {
 	}
 }
 
+// A query shares one large component with one row. That puts it at about 2048, and all others at 2048 + 28² or more.
+func TestASketchKeepsTheRowThatSharesARareFeature(t *testing.T) {
+	const rows, queries, dimension, lists = 4000, 30, 1024, 64
+	random := rand.New(rand.NewPCG(1, 2))
+	d := make(data, rows+queries)
+	for i := range d {
+		d[i] = make([]float32, dimension)
+		for c := range d[i] {
+			d[i][c] = float32(random.NormFloat64())
+		}
+		if feature := i % rows; feature < dimension {
+			d[i][feature] += 28
+		}
+	}
+	file := d[:rows].write(t, Options{Type: "ivf-sq", Dimension: dimension, Lists: lists}, 2, 1<<30)
+	for i, query := range d[rows:] {
+		if got := d[:rows].search(t, file, query, 1, lists)[0]; got.Row != int64(i) {
+			t.Errorf("query %d found row %d", i, got.Row)
+		}
+	}
+}
+
 func TestADefaultProbeWidensWhereNeighboursAreScattered(t *testing.T) {
 	const rows, queries, dimension, k, lists, least = 8000, 30, 48, 10, 100, 20
 	d := spread(rows+queries, dimension, 4*dimension, plainly)
