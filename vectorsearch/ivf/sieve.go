@@ -83,11 +83,7 @@ func (v *sieve) sift(n int, l *list, rows []int32, bound float32, s *scratch) []
 // mostPeak times the typical size.
 func lengthByPeak(a, b []float32) float32 {
 	const mostPeak = 6
-	var peak uint32
-	for i, v := range a {
-		peak = max(peak, math.Float32bits(v-b[i])&^(1<<31))
-	}
-	return math.Float32frombits(peak) * sqrt(float32(len(a))) / mostPeak
+	return simd.Peak(a, b) * sqrt(float32(len(a))) / mostPeak
 }
 
 // compare notes how wrong the guesses were.

@@ -67,3 +67,6 @@ func dotCodeRowAVX2(weights []float32, codes []byte) float32
 
 //go:noescape
 func squaredCodeRowAVX2(offsets []float32, steps []float32, codes []byte) float32
+
+//go:noescape
+func peakAVX2(a []float32, b []float32) float32

@@ -1445,3 +1445,31 @@ sum:
 	VZEROUPPER
 	MOVSS        X1, ret+72(FP)
 	RET
+
+// func peakAVX2(a []float32, b []float32) float32
+// Requires: AVX, AVX2, SSE
+TEXT ·peakAVX2(SB), NOSPLIT, $0-52
+	MOVQ   a_len+8(FP), AX
+	MOVQ   a_base+0(FP), CX
+	MOVQ   b_base+24(FP), DX
+	VXORPS Y0, Y0, Y0
+	XORQ   BX, BX
+
+step:
+	VMOVUPS      (CX)(BX*4), Y1
+	VSUBPS       (DX)(BX*4), Y1, Y1
+	VPSLLD       $0x01, Y1, Y1
+	VPMAXUD      Y1, Y0, Y0
+	ADDQ         $0x08, BX
+	CMPQ         BX, AX
+	JL           step
+	VEXTRACTI128 $0x01, Y0, X2
+	VPMAXUD      X0, X2, X2
+	VPSHUFD      $0x4e, X2, X1
+	VPMAXUD      X1, X2, X2
+	VPSHUFD      $0xb1, X2, X1
+	VPMAXUD      X1, X2, X2
+	VPSRLD       $0x01, X2, X2
+	VZEROUPPER
+	MOVSS        X2, ret+48(FP)
+	RET

@@ -4,7 +4,7 @@ var portable = kernels{
 	squaredRows: squaredRows, dotRows: dotRows, dotNormRows: dotNormRows,
 	squaredColumns: squaredColumns, dotColumns: dotColumns,
 	dotCodes: dotCodes, squaredCodes: squaredCodes,
-	absCodes: absCodes, signs: signs, sumTables: sumTables, dotCodeRow: dotCodeRow, squaredCodeRow: squaredCodeRow,
+	absCodes: absCodes, signs: signs, sumTables: sumTables, peak: peak, dotCodeRow: dotCodeRow, squaredCodeRow: squaredCodeRow,
 	scoreTile: scoreTile, least: least, sumOfLesser: sumOfLesser,
 	weigh: weigh, widen: widen, accumulate: accumulate, toBytes: toBytes,
 	butterflies: butterflies, quantize: quantize,

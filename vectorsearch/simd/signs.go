@@ -1,6 +1,9 @@
 package simd
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math"
+)
 
 // A block of signs has a byte for each row and each eight components, in the order of a block of codes.
 // Its low bit belongs to the first of the eight.
@@ -29,6 +32,21 @@ func SumTables(tables, signs []byte, out *[BlockRows]uint32) {
 		end := min(start+mostBytes, len(tables)&^(BlockRows-1))
 		active.sumTables(tables[start:end], signs[start:end], out)
 	}
+}
+
+// Peak returns the greatest |a[c] - b[c]|. There are at least eight.
+func Peak(a, b []float32) float32 {
+	whole := len(a) &^ 7
+	_ = b[whole-1]
+	return max(active.peak(a[:whole], b), peak(a[whole:], b[whole:]))
+}
+
+func peak(a, b []float32) float32 {
+	var most uint32
+	for c, v := range a {
+		most = max(most, math.Float32bits(v-b[c])&^(1<<31))
+	}
+	return math.Float32frombits(most)
 }
 
 func signs(thresholds, codes, out []byte) {

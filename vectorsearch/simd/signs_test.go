@@ -33,6 +33,12 @@ func TestSignKernels(t *testing.T) {
 				t.Errorf("dimension %d: got %v, want %v", d, got, want)
 			}
 		}
+		for at := range 19 {
+			a, b := make([]float32, 19), slices.Repeat([]float32{1}, 19)
+			if a[at] = float32(at%2*10 - 4); Peak(a, b) != 5 {
+				t.Errorf("a peak of 5 at %d came out as %v", at, Peak(a, b))
+			}
+		}
 		for d := 1; d <= 19; d++ {
 			offsets, steps, block, sums := floats(d), floats(d), codes(d*BlockRows), (*[BlockRows]float32)(floats(BlockRows))
 			AbsCodes(offsets, steps, block, sums)

@@ -19,6 +19,7 @@ type kernels struct {
 	absCodes       func(offsets, steps []float32, codes []byte, out *[BlockRows]float32)
 	dotCodeRow     func(weights []float32, codes []byte) float32
 	squaredCodeRow func(offsets, steps []float32, codes []byte) float32
+	peak           func(a, b []float32) float32
 	signs          func(thresholds, codes, out []byte)
 	sumTables      func(tables, signs []byte, out *[BlockRows]uint32)
 

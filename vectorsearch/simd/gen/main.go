@@ -64,6 +64,7 @@ func main() {
 	signsKernel()
 	sumTablesKernel()
 	codeRowKernels()
+	peakKernel()
 	Generate()
 }
 

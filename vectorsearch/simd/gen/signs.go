@@ -135,3 +135,28 @@ func codeRowKernels() {
 			VFMADD231PS(offset, offset, sum)
 		})
 }
+
+func peakKernel() {
+	begin("peakAVX2", "func(a, b []float32) float32")
+	size, a, b, at := length("a"), base("a"), base("b"), GP64()
+	peak, v, high := zeros(1)[0], YMM(), XMM()
+	XORQ(at, at)
+	Label("step")
+	VMOVUPS(Mem{Base: a, Index: at, Scale: 4}, v)
+	VSUBPS(Mem{Base: b, Index: at, Scale: 4}, v, v)
+	VPSLLD(U8(1), v, v)
+	VPMAXUD(v, peak, peak)
+	ADDQ(U8(lanes), at)
+	CMPQ(at, size)
+	JL(LabelRef("step"))
+	VEXTRACTI128(U8(1), peak, high)
+	VPMAXUD(peak.AsX(), high, high)
+	for _, order := range []uint8{0b01001110, 0b10110001} {
+		VPSHUFD(U8(order), high, v.AsX())
+		VPMAXUD(v.AsX(), high, high)
+	}
+	VPSRLD(U8(1), high, high)
+	VZEROUPPER()
+	Store(high, ReturnIndex(0))
+	RET()
+}
