@@ -25,9 +25,17 @@ type Part struct {
 	latest []topk.Hit
 }
 
-// Searches go on, where they may, while the last round found more than one in `rarity` of the best hits. A round doubles a
-// search, and all later ones together would find about a third as many. It takes `witnesses` hits to tell.
-const rarity, witnesses = 24, 48
+// witnesses is the fewest hits by which a round is judged.
+const witnesses = 48
+
+// worthGoingOn reports whether a round found enough of the best hits. A round doubles a search, and all later ones together
+// would find a third to a half as many. A small sample must leave more room for chance.
+func worthGoingOn(newcomers, best int) bool {
+	if best > 2*witnesses {
+		return 16*newcomers > best
+	}
+	return 24*newcomers > best
+}
 
 // Together searches indexes in rounds. Each round is told how near a hit must be after those before it, so the outcome
 // does not depend on the timing of threads, and many small indexes cost little more than one large one.
@@ -60,7 +68,7 @@ func Together(ctx context.Context, env *query.Env, parts []*Part) error {
 				}
 			}
 		}
-		active = slices.DeleteFunc(active, func(p *Part) bool { return p.rest == Nothing || p.rest == Optional && newcomers*rarity <= kept })
+		active = slices.DeleteFunc(active, func(p *Part) bool { return p.rest == Nothing || p.rest == Optional && !worthGoingOn(newcomers, kept) })
 	}
 	return nil
 }
