@@ -9,6 +9,8 @@ from sessions import THREADS, Case, Contestant, Rows, connect
 from tables import Tables
 
 ROUNDS = 8
+# A cache with room for footers and few pages, so that a repeated scan decodes its files as a first one does.
+FEW_PAGES = "8MB"
 NOISE = 1.1  # by which a ratio of times may exceed its goal on a shared machine
 
 
@@ -24,8 +26,17 @@ class Bench:
     tables: Tables
     peers: Peers | None
 
-    def ours(self, sql: str, table: str, answer: Rows, rounds: int = ROUNDS, threads: int = THREADS) -> Contestant:
-        return Contestant(self.tables.extension, [Case(sql.format(self.tables.scan(table)), answer)] * rounds, threads)
+    def ours(
+        self,
+        sql: str,
+        table: str,
+        answer: Rows,
+        rounds: int = ROUNDS,
+        threads: int = THREADS,
+        cache: str | None = FEW_PAGES,
+    ) -> Contestant:
+        cases = [Case(sql.format(self.tables.scan(table)), answer)] * rounds
+        return Contestant(self.tables.extension, cases, threads, cache)
 
     def read_parquet(self, sql: str, table: str, threads: int = THREADS) -> Contestant:
         text = sql.format(self.tables.files(table))

@@ -5,7 +5,6 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import queries
 import vector_builds
@@ -21,8 +20,6 @@ from writes import writes
 
 # The fastest peers at each format. On Avro, paimon-rust 0.4.0 takes minutes and over 9 GB.
 RIVALS = {"orc": ("rust_sql", "pypaimon"), "avro": ("java", "vane")}
-# A cache with room for footers and few pages, so that each query pays in time and memory as a first one does.
-NO_PAGES = "16MB"
 
 
 def tenfold(rows: Rows) -> Rows:
@@ -135,8 +132,7 @@ def scale(bench: Bench) -> Iterator[Figure]:
         ("merge of 40 million keys", queries.MERGE, "orders_mor", "orders_x10"),
     ):
         answer = bench.answer(sql, table)
-        pair = bench.ours(sql, larger, tenfold(answer), 4), bench.ours(sql, table, answer, 4)
-        large, usual = race(*(replace(contestant, cache=NO_PAGES) for contestant in pair))
+        large, usual = race(bench.ours(sql, larger, tenfold(answer), 4), bench.ours(sql, table, answer, 4))
         yield ratio(name, large.warm_ms, usual.warm_ms, "of a tenth", 12)
         yield ratio(f"{name}, peak", large.peak_mb, usual.peak_mb, "of a tenth", 1.5, "MB")
 
@@ -144,7 +140,10 @@ def scale(bench: Bench) -> Iterator[Figure]:
 def planning(bench: Bench) -> Iterator[Figure]:
     for name, sql in queries.PLANS.items():
         answer, what = bench.answer(sql, "many_files"), f"{name} in 50,000 files"
-        pair = bench.ours(sql, "many_files_x10", tenfold(answer)), bench.ours(sql, "many_files", answer)
+        pair = (
+            bench.ours(sql, "many_files_x10", tenfold(answer), cache=None),
+            bench.ours(sql, "many_files", answer, cache=None),
+        )
         processes = list(zip(*(race(*pair) for _ in range(5)), strict=True))
         large, usual = (statistics.median(result.ms[0] for result in results) for results in processes)
         yield ratio(f"{what}, first", large, usual, "in 5,000", 12)

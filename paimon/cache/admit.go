@@ -36,9 +36,9 @@ func Admits[T any](c *Cache, key Key, bytes int64) bool {
 	return e != nil && e.usedBefore != never && bytes <= c.capacity/quotaShare && c.makeRoom(bytes, e.usedBefore)
 }
 
-// makeRoom leaves a quarter of the budget for the entries that do not ask.
+// makeRoom leaves a third of the budget for the entries that do not ask.
 func (s *store) makeRoom(bytes int64, idleSince time.Duration) bool {
-	for s.used()+bytes > s.capacity/4*3 {
+	for s.used()+bytes > s.capacity/3*2 {
 		if s.probationary.Len() == 0 || s.probationary.oldest().usedAt >= idleSince {
 			return false
 		}

@@ -19,15 +19,15 @@ func scan(t *testing.T, c *Cache, from, to int64) (hits int) {
 func TestARepeatedScanKeepsAPartAndGivesWayToTheNext(t *testing.T) {
 	c := New(160 * unit)
 	for _, first := range []int64{0, 1000} {
-		// Three quarters of the budget are 120 pages, less one for the records of what was asked.
-		for i, want := range []int{0, 0, 119, 119} {
+		// Two thirds of the budget are 106 pages, and the records of what was asked.
+		for i, want := range []int{0, 0, 106, 106} {
 			if got := scan(t, c, first, first+400); got != want {
 				t.Errorf("scan %d from page %d found %d, want %d", i+1, first, got, want)
 			}
 		}
 	}
 	scan(t, c, 5000, 9000)
-	if got := scan(t, c, 1000, 1400); got != 119 {
+	if got := scan(t, c, 1000, 1400); got != 106 {
 		t.Errorf("a single large scan left %d pages", got)
 	}
 }
