@@ -34,7 +34,7 @@ $(CACHE)/seaweedfs-$(SEAWEEDFS_VERSION)/bin/weed:
 
 $(ENGINES):
 	$(call require,mvn,Maven)
-	$(PYTHON) scripts/engines.py '$@'
+	$(PYTHON) scripts/install_engines.py '$@'
 
 $(GOLANGCI):
 	$(PIE) GOBIN='$(@D)' $(GO) install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

@@ -121,16 +121,16 @@ func (p *Primer) prime(ctx context.Context, i int, unit *primed) (err error) {
 		return err
 	}
 	unit.stream = stream
-	switch batch, err := stream.Next(ctx); {
-	case err == nil:
-		unit.first = &batch
-	case err == io.EOF: //nolint:errorlint // An error that merely wraps io.EOF is a file cut short, not the end.
+	batch, err := stream.Next(ctx)
+	if err == io.EOF { //nolint:errorlint // An error that merely wraps io.EOF is a file cut short, not the end.
 		stream.Close()
 		unit.stream = column.StreamOf()
-	default:
-		return err
+		return nil
 	}
-	return nil
+	if err == nil {
+		unit.first = &batch
+	}
+	return err
 }
 
 func (u *primed) release() {

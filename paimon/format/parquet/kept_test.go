@@ -28,10 +28,9 @@ func TestKeptPagesReadAsWritten(t *testing.T) {
 			data, fields, want := randomFile(seed, 1+r.IntN(150), nil)
 			env, all := paimontest.Env(t), rowset.Span(0, int64(len(want)))
 			env.Threads = 1
-			query := func(rows rowset.Set) (reads int) {
+			query := func(rows rowset.Set) {
 				env.Cache.Resize(env.Cache.Capacity())
-				checkRows(t, must(Open(t.Context(), env, tallied{fileio.InMemory(testPath, data), &reads}, anyRows)), fields, rows, want)
-				return reads
+				checkRows(t, must(Open(t.Context(), env, fileio.InMemory(testPath, data), anyRows)), fields, rows, want)
 			}
 			for range 4 { // some pages are kept, and others are not
 				query(someRows(r, int64(len(want))))
