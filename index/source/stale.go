@@ -74,7 +74,7 @@ func (c column) updated(ctx context.Context) (string, error) {
 }
 
 func (c column) updatedAfterBuild() string {
-	return fmt.Sprintf("it is stale: %s was updated after it was built", c.field.Name)
+	return fmt.Sprintf("it is stale: %s was updated after it was built, or compacted", c.field.Name)
 }
 
 // writtenBy returns the last snapshot whose values of the column are in f, or unknown if f does not hold it.

@@ -23,7 +23,11 @@ func (d Directory) Missing(ctx context.Context, env *query.Env) error {
 	if isTable(env, d.path) {
 		return fault.Invalid("%s was not a Paimon table a moment ago; it is being created, so try again", d.path)
 	}
-	return fault.Invalid("%s is not a Paimon table: expected a file such as schema/schema-0 in it%s", d.path, whatIsNear(ctx, env, d.path))
+	advice := whatIsNear(ctx, env, d.path)
+	if advice == "" && !strings.Contains(d.path, "/") {
+		advice = ". An attached table is named as in 'lake.shop.orders'"
+	}
+	return fault.Invalid("%s is not a Paimon table: expected a file such as schema/schema-0 in it%s", d.path, advice)
 }
 
 func isTable(env *query.Env, dir string) bool {

@@ -182,7 +182,7 @@ func TestVectorIndexRefusals(t *testing.T) {
 	for arguments, want := range map[string]string{
 		"'v', type := 'diskann'":                    "for vectors ivf-flat, ivf-sq, ivf-rq and ivf-pq",
 		"'id', type := 'ivf-sq'":                    "needs a VECTOR or ARRAY of FLOAT, but id is INT",
-		"'wide', type := 'ivf-sq'":                  "needs a VECTOR or ARRAY of FLOAT",
+		"'wide', type := 'ivf-sq'":                  "is ARRAY<DOUBLE>; cast vectors with ::FLOAT[]",
 		"'v,taken', type := 'ivf-sq'":               "has one column",
 		"'id', metric := 'l2'":                      "a btree index has no metric",
 		"'v', type := 'ivf-sq', metric := 'near'":   "unknown metric 'near'",

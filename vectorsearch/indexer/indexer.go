@@ -38,7 +38,7 @@ type Indexer struct {
 // New returns the indexer of a column. For an ARRAY it may read a first vector, to learn the length of all.
 func New(ctx context.Context, env *query.Env, t *table.Table, column types.Field, r Request) (*Indexer, error) {
 	if c := column.Type; c.Kind != types.Vector && c.Kind != types.Array || c.Elem.Kind != types.Float {
-		return nil, fault.Unsupported("an %s index needs a VECTOR or ARRAY of FLOAT, but %s is %v", r.Type, column.Name, c)
+		return nil, fault.Unsupported("an %s index needs a VECTOR or ARRAY of FLOAT, but %s is %v; cast vectors with ::FLOAT[] when you write the table", r.Type, column.Name, c)
 	}
 	x := &Indexer{Format: ivfwrite.Options{Type: r.Type}, column: column}
 	if err := x.configure(ctx, env, t, r); err != nil {
