@@ -8,6 +8,7 @@ import (
 
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/commit"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/manifest"
 	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/snapshot"
@@ -21,8 +22,8 @@ type history struct {
 	// compacted says that a statement after the first had to free a level.
 	compacted bool
 	deleted   bool
-	// isUnique says that one statement would give another result.
-	isUnique bool
+	// After either of these, one statement would give another result.
+	overwrote, revived bool
 }
 
 func (h *history) add(s *Statement) {
@@ -38,7 +39,7 @@ func (h *history) add(s *Statement) {
 	h.compacted = h.compacted || looksUp(s.table) && removes
 	// A deleted key takes any new row, while in one statement the delete would beat a row of a lower sequence.field.
 	revives := h.deleted && does(Insert) && len(s.table.Schema.Config.SequenceFields) > 0
-	h.isUnique, h.deleted = h.isUnique || s.overwrite != Nothing || revives, h.deleted || does(Delete)
+	h.overwrote, h.revived, h.deleted = h.overwrote || s.overwrite != Nothing, h.revived || revives, h.deleted || does(Delete)
 }
 
 // keepStreamable undoes a compaction in the middle of a transaction. Streaming readers would skip the snapshot if it
@@ -48,12 +49,16 @@ func (x *Transaction) keepStreamable(ctx context.Context, host Host) error {
 	case !h.compacted || x.isBlind && x.change.Kind != snapshot.Overwrite:
 	case x.isBlind:
 		return x.redo(ctx, host, x.base)
-	case !h.isUnique:
+	case !h.overwrote && !h.revived:
 		guarded := x.guards // what the statements have read
 		defer func() { x.guards = guarded }()
 		return x.redo(ctx, host, x.base)
-	case len(x.change.Changelog) == 0: // better none of the change than a part
+	case len(x.change.Changelog) > 0:
+	case h.overwrote: // better none of the change than a part
 		x.change.Kind = snapshot.Overwrite
+	default:
+		return fault.Unsupported("%s: streaming readers would miss this transaction, which has many statements and inserts after it deletes, "+
+			"under deletion vectors and 'sequence.field'; commit the deletes first", x.base.Path)
 	}
 	return nil
 }

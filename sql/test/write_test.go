@@ -384,14 +384,17 @@ func TestALongTransactionKeepsItsChangelogInSight(t *testing.T) {
 	c.expectText("1 5", "FROM t")
 }
 
-func TestALongTransactionKeepsARowThatCameBackOlder(t *testing.T) {
+func TestALongTransactionThatStreamsWouldMissIsRefused(t *testing.T) {
 	c, _ := lake(t)
 	c.rows("USE lake.db; CREATE TABLE t (id INT PRIMARY KEY, v INT) WITH ('deletion-vectors.enabled' = 'true', 'sequence.field' = 'v')")
 	c.rows("INSERT INTO t SELECT i, 5 FROM range(7) t(i); BEGIN")
 	for id := range 6 {
 		c.rows("DELETE FROM t WHERE id = %d", id)
 	}
-	c.rows("INSERT INTO t VALUES (2, 1); COMMIT")
+	c.rows("INSERT INTO t VALUES (2, 1)")
+	c.expectFailure("commit the deletes first", "COMMIT")
+	c.expectText("7 35", "SELECT count(*), sum(v)::INT FROM t")
+	c.rows("DELETE FROM t WHERE id < 6; INSERT INTO t VALUES (2, 1)")
 	c.expectText("2 1 6 5", "FROM t ORDER BY id")
 }
 
