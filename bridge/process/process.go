@@ -28,10 +28,13 @@ func AllowThreads(n int) {
 // ApplyThreads puts what is allowed into force, but never more than Go would have used. That bounds the collector too, and
 // goroutines that decode between remote requests. A change stops all goroutines, which is why it waits for this call:
 // a host that connects anew for each query then causes none.
+//
+// A thread that has gone back to the host keeps its place in Go's scheduler for up to 20 ms. So there is one to spare for each
+// of the others, or a short query would get no helper.
 func ApplyThreads() {
 	threads.Lock()
 	defer threads.Unlock()
-	if procs := max(min(threads.allowed, threads.most), 1); procs != threads.applied {
+	if procs := 2*max(min(threads.allowed, threads.most), 1) - 1; procs != threads.applied {
 		runtime.GOMAXPROCS(procs)
 		threads.applied = procs
 	}

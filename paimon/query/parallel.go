@@ -88,8 +88,13 @@ func (w *workers) drain(ctx context.Context, isHelper bool) (err error) {
 
 // spawn starts up to so many helpers.
 func (w *workers) spawn(ctx context.Context, most int64) {
+	started := false
 	for ; most > 0 && w.running.Load() < w.width && w.limiter.TryAcquire(); most-- {
 		w.running.Add(1)
 		w.helpers.Go(func() { w.serve(ctx, true) })
+		started = true
+	}
+	if started {
+		go func() {}() // Another thread takes the newest goroutine only after a sleep of 60 µs or more.
 	}
 }

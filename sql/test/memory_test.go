@@ -67,7 +67,7 @@ func TestTheCacheGivesWay(t *testing.T) {
 	}
 }
 
-func TestGoRunsOnNoMoreThreadsThanDuckDB(t *testing.T) {
+func TestGoHasDuckDBsThreadsAndOneToSpareForEachOther(t *testing.T) {
 	if runtime.GOMAXPROCS(0) < 2 {
 		t.Skip("one core cannot show it")
 	}
@@ -76,7 +76,7 @@ func TestGoRunsOnNoMoreThreadsThanDuckDB(t *testing.T) {
 		script := fmt.Sprintf("SET autoinstall_known_extensions = false; LOAD %s; SET threads = %d; SELECT go_threads FROM paimon_resources()",
 			quote(extension), threads)
 		got, err := exec.CommandContext(t.Context(), "build/duckdb", "-unsigned", "-list", "-noheader", "-c", script).CombinedOutput()
-		if err != nil || string(got) != fmt.Sprintln(threads) {
+		if err != nil || string(got) != fmt.Sprintln(2*threads-1) {
 			t.Errorf("Go may use %s threads of %d: %v", got, threads, err)
 		}
 	}

@@ -2,6 +2,7 @@ package ann
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"duckdb-paimon-go/paimon/fileio"
@@ -49,24 +50,31 @@ func Together(ctx context.Context, env *query.Env, parts []*Part) error {
 	for _, p := range parts {
 		p.search = p.Index.Begin(p.Request, kept)
 	}
-	best := topk.New(kept)
+	var best []uint32 // the keys of the nearest hits so far, ascending
+	bound := float32(math.NaN())
 	for active := slices.Clone(parts); len(active) > 0; {
-		if err := round(ctx, env, active, best.Bound()); err != nil {
+		if err := round(ctx, env, active, bound); err != nil {
 			return err
 		}
 		for _, p := range active {
-			best.Add(p.latest...)
+			p.Hits = append(p.Hits, p.latest...)
+			for _, hit := range p.latest {
+				best = append(best, topk.Key(hit.Distance))
+			}
 		}
-		newcomers, last := 0, topk.Key(best.Bound())
+		if slices.Sort(best); len(best) >= kept {
+			best, bound = best[:kept], topk.DistanceOf(best[kept-1])
+		}
+		newcomers := 0
 		for _, p := range active {
 			for _, hit := range p.latest {
-				if topk.Key(hit.Distance) <= last {
-					p.Hits = append(p.Hits, hit)
-				}
-				if topk.Key(hit.Distance) < last {
+				if topk.Key(hit.Distance) < topk.Key(bound) {
 					newcomers++
 				}
 			}
+		}
+		for _, p := range parts {
+			p.Hits = slices.DeleteFunc(p.Hits, func(hit topk.Hit) bool { return topk.Key(hit.Distance) > topk.Key(bound) })
 		}
 		active = slices.DeleteFunc(active, func(p *Part) bool { return p.rest == Nothing || p.rest == Optional && !worthGoingOn(newcomers, kept) })
 	}
@@ -74,13 +82,11 @@ func Together(ctx context.Context, env *query.Env, parts []*Part) error {
 }
 
 func round(ctx context.Context, env *query.Env, parts []*Part, bound float32) error {
-	share := *env
-	share.Threads = max(env.Threads/len(parts), 1)
 	return env.Parallel(ctx, len(parts), func(ctx context.Context, i int) error {
 		p := parts[i]
 		f := p.Open()
 		defer f.Close()
-		p.latest, p.rest, p.Err = p.search.Next(ctx, &share, f, bound)
+		p.latest, p.rest, p.Err = p.search.Next(ctx, env, f, bound)
 		return p.Err
 	})
 }

@@ -45,6 +45,16 @@ func Key(distance float32) uint32 {
 	return bits ^ (uint32(int32(bits)>>31) | 1<<31)
 }
 
+// DistanceOf undoes Key.
+func DistanceOf(key uint32) float32 {
+	return math.Float32frombits(key ^ (uint32(int32(^key)>>31) | 1<<31))
+}
+
+// follows reports whether Compare puts a after b.
+func follows(a, b *Hit) bool {
+	return a.Distance > b.Distance || !(a.Distance < b.Distance) && Compare(*a, *b) > 0
+}
+
 // Heap holds the nearest hits so far. It grows with them, not with k. Goroutines may share it.
 type Heap struct {
 	k     int
@@ -111,16 +121,16 @@ func (h *Heap) push(hit Hit) {
 		return
 	case at < h.k:
 		h.hits = append(h.hits, hit)
-		for ; at > 0 && Compare(h.hits[(at-1)/2], hit) < 0; at = (at - 1) / 2 {
+		for ; at > 0 && follows(&hit, &h.hits[(at-1)/2]); at = (at - 1) / 2 {
 			h.hits[at] = h.hits[(at-1)/2]
 		}
-	case Compare(hit, h.hits[0]) < 0:
+	case follows(&h.hits[0], &hit):
 		at = 0
 		for child := 1; child < len(h.hits); child = 2*at + 1 {
-			if child+1 < len(h.hits) && Compare(h.hits[child], h.hits[child+1]) < 0 {
+			if child+1 < len(h.hits) && follows(&h.hits[child+1], &h.hits[child]) {
 				child++
 			}
-			if Compare(h.hits[child], hit) <= 0 {
+			if !follows(&h.hits[child], &hit) {
 				break
 			}
 			h.hits[at], at = h.hits[child], child

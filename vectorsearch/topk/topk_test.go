@@ -58,3 +58,11 @@ func TestWithinKeepsTheBoundAndDropsNaN(t *testing.T) {
 		t.Errorf("got %v, %v", hits, err)
 	}
 }
+
+func TestAKeyGivesItsDistanceBack(t *testing.T) {
+	for _, d := range []float32{float32(math.Inf(-1)), -2.5, -math.SmallestNonzeroFloat32, 0, 1e-30, 7, float32(math.Inf(1)), float32(math.NaN())} {
+		if got := DistanceOf(Key(d)); got != d && (got == got || d == d) {
+			t.Errorf("%v came back as %v", d, got)
+		}
+	}
+}
