@@ -110,6 +110,8 @@ struct CallData : FunctionData {
 	shared_ptr<const BoundCall> call;
 	// In a lateral call, the input columns that hold the varying arguments.
 	vector<idx_t> lateral_inputs;
+	// The one of them that is a BLOB for a vector. See search/packed_query.hpp.
+	optional_idx packed_input;
 	// The input columns with the rows that a search may return, and those that it may not. See search/row_set_plan.hpp.
 	optional_idx only_input;
 	vector<idx_t> except_inputs;

@@ -20,13 +20,6 @@ LogicalType TypeNamed(const string &name) {
 	return name == "ANY" || name == TEXT_QUERY ? LogicalType::ANY : LogicalType(TransformStringToLogicalTypeId(name));
 }
 
-bool HoldsFloats(const LogicalType &type) {
-	auto element = type.id() == LogicalTypeId::LIST    ? ListType::GetChildType(type).id()
-	               : type.id() == LogicalTypeId::ARRAY ? ArrayType::GetChildType(type).id()
-	                                                   : LogicalTypeId::INVALID;
-	return element == LogicalTypeId::FLOAT || element == LogicalTypeId::DOUBLE;
-}
-
 } // namespace
 
 LogicalType Parameter::Declared() const {
@@ -35,12 +28,19 @@ LogicalType Parameter::Declared() const {
 	return wanted.IsNested() || wanted.id() == LogicalTypeId::TIMESTAMP_TZ ? LogicalType::ANY : wanted;
 }
 
+bool Parameter::IsVectorOfFloats(const LogicalType &given) const {
+	auto element = given.id() == LogicalTypeId::LIST    ? ListType::GetChildType(given).id()
+	               : given.id() == LogicalTypeId::ARRAY ? ArrayType::GetChildType(given).id()
+	                                                    : LogicalTypeId::INVALID;
+	return type == "FLOAT[]" && (element == LogicalTypeId::FLOAT || element == LogicalTypeId::DOUBLE);
+}
+
 Value Parameter::Convert(ClientContext &context, const Value &argument) const {
 	auto wanted = TypeNamed(type);
 	if (wanted.id() == LogicalTypeId::ANY) {
 		return type == TEXT_QUERY ? ToTextQuery(name, argument) : argument;
 	}
-	if (type == "FLOAT[]" && HoldsFloats(argument.type())) { // the core rounds them, in a tenth of the time of a cast
+	if (IsVectorOfFloats(argument.type())) { // the core rounds them, in a tenth of the time of a cast
 		return argument;
 	}
 	string problem;

@@ -12,6 +12,8 @@ struct Parameter {
 	LogicalType Declared() const;
 	// Gives an argument the type that the core expects.
 	Value Convert(ClientContext &context, const Value &argument) const;
+	// Whether it is a vector, and that a list or an array of FLOAT or DOUBLE.
+	bool IsVectorOfFloats(const LogicalType &given) const;
 };
 using Parameters = std::vector<Parameter>;
 

@@ -124,7 +124,9 @@ string EncodeInput(ClientContext &context, const CallData &data, DataChunk &inpu
 	Wire wire;
 	wire.Open().Open();
 	for (auto column : data.lateral_inputs) {
-		wire.Add(data.call->signature.forms.back()[column].Convert(context, input.GetValue(column, row)));
+		auto value = input.GetValue(column, row);
+		auto &parameter = data.call->signature.forms.back()[column];
+		wire.Add(data.packed_input == column ? value : parameter.Convert(context, value));
 	}
 	wire.Close().Open();
 	if (data.only_input.IsValid()) {

@@ -140,6 +140,12 @@ CorrelatedColumns OuterColumns(LogicalOperator &plan) {
 	return outer;
 }
 
+idx_t CountMentions(LogicalOperator &plan, ColumnBinding binding) {
+	idx_t count = 0;
+	VisitColumns(plan, [&](CorrelatedColumnInfo &column) { count += column.binding == binding; });
+	return count;
+}
+
 bool MayVary(const Expression &expression) {
 	if (expression.GetExpressionClass() == ExpressionClass::BOUND_FUNCTION) {
 		// error() is volatile only to keep it from being folded, and every scalar subquery calls it.

@@ -21,6 +21,8 @@ Tables TablesIn(const Expression &expression);
 Tables TablesOf(LogicalOperator &plan);
 // The columns that a plan takes from outside.
 CorrelatedColumns OuterColumns(LogicalOperator &plan);
+// How often a plan names a column, in expressions and in lists of correlated columns.
+idx_t CountMentions(LogicalOperator &plan, ColumnBinding binding);
 
 // Whether a second evaluation may differ, or depends on a parameter that has no value yet.
 bool MayVary(const Expression &expression);

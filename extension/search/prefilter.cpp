@@ -9,6 +9,7 @@
 #include "duckdb/planner/planner_extension.hpp"
 #include "nearest_scan.hpp"
 #include "on_clause.hpp"
+#include "packed_query.hpp"
 #include "row_set.hpp"
 #include "where_clause.hpp"
 
@@ -91,6 +92,7 @@ void AfterBind(PlannerExtensionInput &input, BoundStatement &statement) {
 	RaiseDefaultK(input.context, *statement.plan); // first, since a prefilter shares its search's call
 	Visit(input.binder, *statement.plan, {});
 	SearchSortedScans(input.binder, *statement.plan);
+	PackQueries(input.binder, *statement.plan);
 	VisitOperators(*statement.plan, [](LogicalOperator &op) {
 		if (auto data = CallData::Of(op)) {
 			data->where_was_seen = true;
@@ -102,6 +104,7 @@ void AfterBind(PlannerExtensionInput &input, BoundStatement &statement) {
 
 void RegisterPrefilter(ExtensionLoader &loader) {
 	RegisterRowSet(loader);
+	RegisterPackedQuery(loader);
 	PlannerExtension extension;
 	extension.pre_bind_function = BeforeBind;
 	extension.post_bind_function = AfterBind;

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/query"
 	"duckdb-paimon-go/paimon/table"
@@ -124,6 +126,14 @@ func (s *searchCall) parseOptions(in Input) (err error) {
 }
 
 func queryVector(field types.Field, argument any) ([]float32, error) {
+	const nullElement = "element %d of the query vector is NULL; every element must be a finite number"
+	if packed, ok := argument.(string); ok { // by extension/search/packed_query.cpp
+		vector := make([]float32, len(packed)/4)
+		if copy(arrow.GetBytes(vector), packed) < len(packed) {
+			return nil, fault.Invalid(nullElement, len(vector)+1)
+		}
+		return vector, vectorsearch.CheckQuery(field, vector)
+	}
 	items, ok := argument.([]any)
 	if !ok {
 		return nil, fault.Invalid("the query vector must not be NULL")
@@ -132,7 +142,7 @@ func queryVector(field types.Field, argument any) ([]float32, error) {
 	for i, item := range items {
 		number, ok := item.(float64)
 		if !ok {
-			return nil, fault.Invalid("element %d of the query vector is NULL; every element must be a finite number", i+1)
+			return nil, fault.Invalid(nullElement, i+1)
 		}
 		vector[i] = float32(number)
 	}
