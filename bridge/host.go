@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -97,13 +98,14 @@ func (h *host) reserve(bytes int64) error {
 }
 
 func (h *host) selectRows(batch column.Batch) ([]int32, error) {
-	rows := make([]int32, batch.Rows)
+	rows := (*C.int32_t)(C.malloc(C.size_t(4 * batch.Rows))) // which is warm, and need not be cleared
+	defer C.free(unsafe.Pointer(rows))
 	exported := (*C.struct_ArrowArray)(C.malloc(C.sizeof_struct_ArrowArray))
 	defer C.free(unsafe.Pointer(exported))
 	h.exportBatch(batch, exported)
 	var failure C.paimon_error
-	passed := C.host_select(h.callbacks, exported, (*C.int32_t)(unsafe.SliceData(rows)), &failure)
-	return rows[:passed], hostError(&failure, "", "")
+	passed := C.host_select(h.callbacks, exported, rows, &failure)
+	return slices.Clone(unsafe.Slice((*int32)(rows), passed)), hostError(&failure, "", "")
 }
 
 // checkPath keeps the operating system from seeing only the start of a name.

@@ -26,7 +26,7 @@ type part struct {
 }
 
 func newPart(segment *cover.Segment, made *stretch, rows []cover.Rows) part {
-	return part{segment, made, rows, segment.OrdinalsOf(rows)}
+	return part{segment, made, rows, segment.OrdinalsOf(nil, rows)}
 }
 
 // layout gives each of some rows to one part.

@@ -76,7 +76,7 @@ func (d *decoder) value(depth int) any {
 			d.skipList()
 			return expr.Opaque{}
 		}
-		items := []any{}
+		items := make([]any, 0, d.floatsAhead())
 		for d.Err == nil && !d.Accept(')') {
 			items = append(items, d.value(depth+1))
 		}
@@ -84,6 +84,15 @@ func (d *decoder) value(depth int) any {
 	}
 	d.Fail(errMalformed)
 	return nil
+}
+
+// floatsAhead counts the floats that come next. A vector is a long list of them.
+func (d *decoder) floatsAhead() (n int) {
+	const size = 9
+	for n*size < len(d.Rest) && d.Rest[n*size] == 'f' {
+		n++
+	}
+	return n
 }
 
 // skipList skips the rest of a list, of any depth, without recursion.

@@ -2,6 +2,8 @@ package cover
 
 import (
 	"cmp"
+	"math"
+	"slices"
 	"sort"
 
 	"duckdb-paimon-go/paimon/plan"
@@ -47,29 +49,32 @@ type Rows struct {
 // Take removes from each file's rest the rows that the segment holds, and returns them in the order of their ordinals.
 func (s *Segment) Take(rest []rowset.Set) (taken []Rows) {
 	for _, from := range s.Sources {
-		if rows := rest[from.File].Clip(from.Positions.Start, from.Positions.End); len(rows) > 0 {
-			rest[from.File] = rowset.Subtract(rest[from.File], rowset.Set{from.Positions})
-			taken = append(taken, Rows{from.File, rows})
+		switch rows, held := rest[from.File], from.Positions; {
+		case !rows.Overlaps(held.Start, held.End):
+		case held.Start <= rows.Bounds().Start && rows.Bounds().End <= held.End: // a filter's many ranges are not copied
+			rest[from.File], taken = nil, append(taken, Rows{from.File, rows})
+		default:
+			if rest[from.File] = rows.Clip(held.End, math.MaxInt64); rows.Bounds().Start < held.Start {
+				rest[from.File] = rows.Clip(0, held.Start).AppendAll(rest[from.File], 0)
+			}
+			taken = append(taken, Rows{from.File, rows.Clip(held.Start, held.End)})
 		}
 	}
 	return taken
 }
 
-// OrdinalsOf returns the ordinals of some of the rows that Take gave, which are in the same order.
-func (s *Segment) OrdinalsOf(taken []Rows) rowset.Set {
+// OrdinalsOf returns the ordinals of some of the rows that Take gave, which are in the same order, in buffer if there is room.
+func (s *Segment) OrdinalsOf(buffer rowset.Set, taken []Rows) rowset.Set {
 	ranges := 0
 	for _, t := range taken {
 		ranges += len(t.Rows)
 	}
-	ordinals, sources := make(rowset.Set, 0, ranges), s.Sources
+	ordinals, sources := slices.Grow(buffer[:0], ranges), s.Sources
 	for _, t := range taken {
 		for sources[0].File != t.File {
 			sources = sources[1:]
 		}
-		shift := sources[0].Ordinal - sources[0].Positions.Start
-		for _, r := range t.Rows {
-			ordinals = ordinals.Append(r.Start+shift, r.End+shift)
-		}
+		ordinals = ordinals.AppendAll(t.Rows, sources[0].Ordinal-sources[0].Positions.Start)
 	}
 	return ordinals
 }

@@ -166,8 +166,12 @@ func (c cursor) number(out []int64, base int64) {
 	for len(out) > 0 {
 		first := c.ranges[0].Start + c.passed
 		run := out[:min(int64(len(out)), c.ranges[0].End-first)]
-		for i := range run {
-			run[i] = base + first + int64(i)
+		next, rest := base+first, run
+		for ; len(rest) >= 4; next, rest = next+4, rest[4:] {
+			rest[0], rest[1], rest[2], rest[3] = next, next+1, next+2, next+3
+		}
+		for i := range rest {
+			rest[i] = next + int64(i)
 		}
 		out, c = out[len(run):], cursor{ranges: c.ranges[1:]}
 	}

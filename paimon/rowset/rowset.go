@@ -46,6 +46,20 @@ func (s Set) Append(start, end int64) Set {
 	return append(s, Range{start, end})
 }
 
+// AppendAll is Append for the ranges of a set that starts no earlier than s ends, once delta is added to its rows.
+func (s Set) AppendAll(later Set, delta int64) Set {
+	if len(later) == 0 {
+		return s
+	}
+	s = append(s.Append(later[0].Start+delta, later[0].End+delta), later[1:]...)
+	if added := s[len(s)-len(later)+1:]; delta != 0 {
+		for i, r := range added {
+			added[i] = Range{r.Start + delta, r.End + delta}
+		}
+	}
+	return s
+}
+
 // Count returns the number of rows.
 func (s Set) Count() int64 {
 	var n int64

@@ -31,7 +31,8 @@ func TestAlgebraAgreesWithBits(t *testing.T) {
 		}{
 			"union": {Union(a, b), x | y}, "intersect": {Intersect(a, b), x & y}, "subtract": {Subtract(a, b), x &^ y},
 			"subtract from few": {Subtract(b, a), y &^ x}, "clip": {a.Clip(start, end), x & window},
-			"shift": {a.Clip(4, 16).Shift(-4), x >> 4}, "rows": {Of(slices.Collect(a.Rows())...), x}, "unchanged": {a, x},
+			"append all": {a.Clip(0, 8).AppendAll(b.Clip(4, 12), 4), x&0xff | y&0xff0<<4},
+			"shift":      {a.Clip(4, 16).Shift(-4), x >> 4}, "rows": {Of(slices.Collect(a.Rows())...), x}, "unchanged": {a, x},
 		} {
 			if !slices.Equal(c.got, fromMask(c.want)) {
 				t.Fatalf("%s of %v and %v, or [%d, %d), is %v", name, a, b, start, end, c.got)

@@ -21,14 +21,15 @@ func NewMask(n int64, allowed rowset.Set) *Mask {
 	if m.All() {
 		return m
 	}
-	m.words = make([]uint64, (allowed.Bounds().End+63)/64)
+	words := make([]uint64, (allowed.Bounds().End+63)/64)
 	for _, r := range allowed {
-		for at := r.Start; at < r.End; {
-			bits := min(64-at%64, r.End-at)
-			m.words[at/64] |= math.MaxUint64 >> (64 - bits) << (at % 64)
-			at += bits
+		at, last := uint64(r.Start), uint64(r.End-1)
+		for ; at/64 < last/64; at = (at/64 + 1) * 64 {
+			words[at/64] |= math.MaxUint64 << (at % 64)
 		}
+		words[at/64] |= math.MaxUint64 << (at % 64) & (math.MaxUint64 >> (63 - last%64))
 	}
+	m.words = words
 	return m
 }
 

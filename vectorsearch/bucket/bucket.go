@@ -78,7 +78,10 @@ func New(names []string, live []rowset.Set, segments []*Segment) *Kernel {
 
 func (k *Kernel) add(s *Segment, covered []Rows) {
 	if len(covered) > 0 {
-		b := &bound{s, ann.NewMask(s.Ordinals, s.OrdinalsOf(covered)), covered}
+		ordinals := rowset.Borrow()
+		defer rowset.Return(ordinals)
+		*ordinals = s.OrdinalsOf(*ordinals, covered)
+		b := &bound{s, ann.NewMask(s.Ordinals, *ordinals), covered}
 		k.segments, k.live = append(k.segments, b), k.live+b.mask.Allowed
 	}
 }

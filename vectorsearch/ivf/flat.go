@@ -69,7 +69,7 @@ func (p *probe) readAllowed(n int) (*list, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.checkIDs(ids); err != nil {
+	if err := p.checkID(ids[len(ids)-1]); err != nil {
 		return nil, err
 	}
 	rows := p.mask.Select(nil, ids)

@@ -44,6 +44,7 @@ func (y layout) room(e entry) int64 {
 // list is a decoded list. Its coding says what codes and floats hold.
 type list struct {
 	ids    []uint32
+	last   uint32 // of ids, most of which a search never looks at
 	codes  []byte
 	floats []float32
 	sketch sketch // of long ivf-sq codes
@@ -70,6 +71,7 @@ func (ix *Index) readList(f fileio.File, n int, buffer []byte) (*list, error) {
 	if l.ids, err = y.decodeIDs(f.Path(), e, ids); err != nil {
 		return nil, err
 	}
+	l.last = l.ids[len(l.ids)-1]
 	return l, ix.coding.decode(f.Path(), n, data, l)
 }
 

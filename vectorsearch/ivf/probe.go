@@ -19,16 +19,18 @@ import (
 // scratch is the working memory for scanning one list.
 type scratch struct {
 	rows, sifted     []int32
+	sums             []uint32
 	guesses          []guess
 	distances, extra []float32
-	codes            []byte
+	codes, passed    []byte
+	sketched         []sketchRow
 	table            pq.Table
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // resize gives *buffer n elements of any value, and returns it.
-func resize(buffer *[]float32, n int) []float32 {
+func resize[T any](buffer *[]T, n int) []T {
 	*buffer = slices.Grow((*buffer)[:0], n)[:n]
 	return *buffer
 }
@@ -51,7 +53,7 @@ type probe struct {
 
 // scan offers the allowed rows of list number n. Hits may point into a list that lasts.
 func (p *probe) scan(n int, l *list, lasts bool) error {
-	if err := p.checkIDs(l.ids); err != nil {
+	if err := p.checkID(l.last); err != nil {
 		return err
 	}
 	s := scratches.Get().(*scratch)
@@ -87,8 +89,8 @@ func (p *probe) scan(n int, l *list, lasts bool) error {
 	return nil
 }
 
-func (p *probe) checkIDs(ids []uint32) error {
-	if last := ids[len(ids)-1]; int64(last) >= p.mask.Ordinals {
+func (p *probe) checkID(last uint32) error {
+	if int64(last) >= p.mask.Ordinals {
 		return fault.Corrupt(p.file.Path(), "it holds id %d, but covers only %d rows", last, p.mask.Ordinals)
 	}
 	return nil

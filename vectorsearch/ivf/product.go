@@ -120,7 +120,7 @@ func sumCodes(table pq.Table, l *list, rows []int32, s *scratch) []float32 {
 }
 
 // pick moves the values of these rows to the front and returns them. It returns all if rows is nil.
-func pick(values []float32, rows []int32) []float32 {
+func pick[T any](values []T, rows []int32) []T {
 	if rows == nil {
 		return values
 	}

@@ -3,8 +3,6 @@ package ivf
 import (
 	"math"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/vectorsearch/ann"
 	"duckdb-paimon-go/vectorsearch/metric"
@@ -110,9 +108,7 @@ func (c *scalar) prepare(q *metric.Query) ([]float32, scorer) {
 		origin, steps := c.grid(n)
 		terms := resize(&s.extra, len(point))
 		if q.Metric == metric.L2 {
-			for i := range terms {
-				terms[i] = origin[i] - point[i]
-			}
+			simd.Subtract(terms, origin, point)
 			return c.sum(l, rows, s,
 				func(codes []byte, out *blockSums) { simd.SquaredCodes(terms, steps, codes, out) },
 				func(codes []byte) float32 { return simd.SquaredCodeRow(terms, steps, codes) })
@@ -141,7 +137,7 @@ func (c *scalar) sum(l *list, rows []int32, s *scratch, ofBlock func([]byte, *bl
 	out := resize(&s.distances, len(rows))
 	for i, row := range rows {
 		if i+1 < len(rows) {
-			simd.Prefetch(arrow.GetData[float32](l.codes[int(rows[i+1])*d&^3:][:d&^3]))
+			simd.Prefetch(l.codes[int(rows[i+1])*d:][:d])
 		}
 		out[i] = ofRow(l.codes[int(row)*d:])
 	}

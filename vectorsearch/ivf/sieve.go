@@ -2,7 +2,9 @@ package ivf
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"sync/atomic"
 
 	"duckdb-paimon-go/vectorsearch/metric"
@@ -45,37 +47,57 @@ func (v *sieve) sift(n int, l *list, rows []int32, bound float32, s *scratch) []
 	if v.info.Metric != metric.L2 {
 		base = -dot(v.point, v.centroid(n))
 	}
-	rounding, count := 1e-5*abs(base), cmp.Or(len(rows), len(l.ids))
-	s.sifted, s.guesses = s.sifted[:0], s.guesses[:0]
-	least, unit, margin := v.tables.least, v.tables.unit, v.margin
+	rounding, margin := 1e-5*abs(base), v.margin
 	// Most rows go by this test alone, which under cosine must wait for their norms.
-	limit, doubts := bound-base+margin*rounding, margin*spread
+	test := [4]float32{v.tables.least, v.tables.unit, margin * spread, bound - base + margin*rounding}
 	if l.floats != nil {
-		limit = float32(math.Inf(1))
+		test[3] = float32(math.Inf(1))
 	}
-	var sums [blockRows]uint32
-	var block *[blockRows]sketchRow
-	for i, end := 0, 0; i < count; i++ {
-		row := rowAt(rows, i)
-		if row >= end {
-			first := row &^ (blockRows - 1)
-			simd.SumTables(v.tables.entries, l.sketch.signs[first*(len(v.point)/8):], &sums)
-			block, end = (*[blockRows]sketchRow)(l.sketch.rows[first:]), first+blockRows
-		}
-		r := &block[row&(blockRows-1)]
-		rest := r.addend - r.scale*(least+unit*float32(int32(sums[row&(blockRows-1)])))
-		if rest-r.doubt*doubts > limit {
-			continue
-		}
-		g := guess{base + rest, r.doubt*spread + rounding}
-		if l.floats != nil {
-			if g = (guess{1 + g.distance*l.floats[row], g.deviation * l.floats[row]}); g.distance-margin*g.deviation > bound {
-				continue
+	sums, sketched := v.sum(&l.sketch, rows, s)
+	passed, count := resize(&s.passed, len(sums)/8), cmp.Or(len(rows), len(l.ids))
+	simd.Sieve(sums, sketched, &test, passed)
+	s.sifted, s.guesses = s.sifted[:0], s.guesses[:0]
+	for first := 0; first < count; first += blockRows {
+		for set := binary.LittleEndian.Uint32(passed[first/8:]); set != 0; set &= set - 1 {
+			i := first + bits.TrailingZeros32(set)
+			if i >= count {
+				break
 			}
+			row, addend, scale, doubt := rowAt(rows, i), sketched[i][0], sketched[i][1], sketched[i][2]
+			g := guess{base + (addend - scale*v.tables.product(sums[i])), doubt*spread + rounding}
+			if l.floats != nil {
+				if g = (guess{1 + g.distance*l.floats[row], g.deviation * l.floats[row]}); g.distance-margin*g.deviation > bound {
+					continue
+				}
+			}
+			s.sifted, s.guesses = append(s.sifted, int32(row)), append(s.guesses, g)
 		}
-		s.sifted, s.guesses = append(s.sifted, int32(row)), append(s.guesses, g)
 	}
 	return s.sifted
+}
+
+// sum returns the sums of the tables for some rows of a sketch, or for all if rows is nil, and the rest of their sketches.
+// Both are padded to whole blocks with any values.
+func (v *sieve) sum(k *sketch, rows []int32, s *scratch) ([]uint32, []sketchRow) {
+	const gatheredShare = 4 // to gather a row takes about as long as to pass so many
+	tables, sums := v.tables.entries, resize(&s.sums, len(k.rows))
+	gathered := rows != nil && gatheredShare*len(rows) < len(k.rows)
+	if gathered {
+		block := resize(&s.codes, len(tables))
+		for first := 0; first < len(rows); first += blockRows {
+			simd.RowsToBlock(k.signs, rows[first:min(first+blockRows, len(rows))], block)
+			simd.SumTables(tables, block, sums[first:][:blockRows])
+		}
+	} else if simd.SumTables(tables, k.blocks, sums); rows == nil {
+		return sums, k.rows
+	} else {
+		pick(sums, rows)
+	}
+	picked := resize(&s.sketched, paddedRows(len(rows)))
+	for i, row := range rows {
+		picked[i] = k.rows[row]
+	}
+	return sums[:len(picked)], picked
 }
 
 // lengthByPeak returns the least length to take a - b for. Signs miss nearly all of what a row gains by sharing one large

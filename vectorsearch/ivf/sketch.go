@@ -19,14 +19,16 @@ import (
 const leastSketched = 256
 
 type sketch struct {
-	signs []byte
-	rows  []sketchRow
+	// The signs are there twice: in blocks, and row by row for a mask, which would want a few rows of every block.
+	blocks, signs []byte
+	rows          []sketchRow
 }
 
-// sketchRow gives the guess: what the centroid alone gives, + addend - scale (q - mean)·b. It errs by about doubt |w|.
-type sketchRow struct{ addend, scale, doubt float32 }
+// sketchRow is {addend, scale, doubt}. The guess is what the centroid alone gives, + addend - scale (q - mean)·b.
+// It errs by about doubt |w|.
+type sketchRow = [3]float32
 
-func (s *sketch) bytes() int { return len(s.signs) + 12*len(s.rows) }
+func (s *sketch) bytes() int { return 2*len(s.signs) + 12*len(s.rows) }
 
 // signTables give the product of a vector with signs, from tables of what each four bits add.
 type signTables struct {
@@ -95,7 +97,7 @@ type sketcher struct {
 func (c *scalar) newSketcher(n int, s *sketch, rows int) *sketcher {
 	d, centroid := c.info.Dimension, c.centroid(n)
 	origin, steps := c.grid(n)
-	*s = sketch{make([]byte, rows*(d/8)), make([]sketchRow, rows)}
+	*s = sketch{make([]byte, rows*(d/8)), make([]byte, rows*(d/8)), make([]sketchRow, rows)}
 	k := &sketcher{
 		sketch: s, metric: c.info.Metric, offsets: make([]float32, d), steps: steps, weights: make([]float32, d),
 		thresholds: make([]byte, d), own: newSignTables(centroid, c.mean),
@@ -114,9 +116,10 @@ func (s *sketcher) add(first int, block []byte) {
 	var squares, lengths, products blockSums
 	var sums [blockRows]uint32
 	d := len(s.offsets)
-	signs := s.signs[first*(d/8):]
+	signs := s.blocks[first*(d/8):][:d/8*blockRows]
 	simd.Signs(s.thresholds, block, signs)
-	simd.SumTables(s.own.entries, signs, &sums)
+	simd.BlockToRows(signs, s.signs[first*(d/8):])
+	simd.SumTables(s.own.entries, signs, sums[:])
 	simd.SquaredCodes(s.offsets, s.steps, block, &squares)
 	simd.AbsCodes(s.offsets, s.steps, block, &lengths)
 	if s.metric != metric.L2 {
@@ -124,11 +127,10 @@ func (s *sketcher) add(first int, block []byte) {
 	}
 	for i, square := range squares {
 		k := square / max(lengths[i], math.SmallestNonzeroFloat32)
-		row := sketchRow{-s.base - products[i], k, sqrt(max(k*k-square/float32(d), k*k/16))}
+		addend, scale, doubt := -s.base-products[i], k, sqrt(max(k*k-square/float32(d), k*k/16))
 		if s.metric == metric.L2 {
-			row = sketchRow{square, 2 * row.scale, 2 * row.doubt}
+			addend, scale, doubt = square, 2*scale, 2*doubt
 		}
-		row.addend += row.scale * s.own.product(sums[i])
-		s.rows[first+i] = row
+		s.rows[first+i] = sketchRow{addend + scale*s.own.product(sums[i]), scale, doubt}
 	}
 }

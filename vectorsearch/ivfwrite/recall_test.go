@@ -6,6 +6,10 @@ import (
 	"slices"
 	"testing"
 
+	"duckdb-paimon-go/paimon/rowset"
+	"duckdb-paimon-go/vectorsearch/ann"
+	"duckdb-paimon-go/vectorsearch/ann/anntest"
+	"duckdb-paimon-go/vectorsearch/ivf"
 	"duckdb-paimon-go/vectorsearch/metric"
 	"duckdb-paimon-go/vectorsearch/topk"
 )
@@ -104,5 +108,27 @@ func TestADefaultProbeWidensWhereNeighboursAreScattered(t *testing.T) {
 	}
 	if fixed, widened := recall(least), recall(0); fixed > 0.85 || widened < 0.97 {
 		t.Errorf("%d lists recall %.2f, and the default %.2f", least, fixed, widened)
+	}
+}
+
+// A sketch is read in one way for few rows, and in another for many.
+func TestASketchUnderAMaskRulesOutNoneOfTheNearest(t *testing.T) {
+	const rows, queries, dimension, k, lists = 6000, 6, 300, 10, 12
+	d := spread(rows+queries, dimension, 12, plainly)
+	for _, m := range []metric.Metric{metric.L2, metric.Cosine} {
+		file := d[:rows].write(t, Options{Type: "ivf-sq", Metric: m, Dimension: dimension, Lists: lists}, 2, 1<<30)
+		for _, step := range []int64{2, 7} {
+			var allowed rowset.Set
+			for row := int64(1); row < rows; row += step {
+				allowed = allowed.Append(row, row+1)
+			}
+			for _, query := range d[rows:] {
+				want := slices.DeleteFunc(d[:rows].search(t, file, query, rows, lists), func(h topk.Hit) bool { return !allowed.Contains(h.Row) })
+				got, err := anntest.Search(t, ivf.Open, file, query, ann.Request{K: 2 * k, NProbe: lists, Mask: ann.NewMask(rows, allowed)})
+				if err != nil || !slices.EqualFunc(got[:k], want[:k], func(a, b topk.Hit) bool { return topk.Compare(a, b) == 0 }) {
+					t.Errorf("%v, one row in %d: got %v, want %v: %v", m, step, got[:k], want[:k], err)
+				}
+			}
+		}
 	}
 }

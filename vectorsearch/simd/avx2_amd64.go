@@ -24,7 +24,7 @@ func dotCodesAVX2(weights []float32, codes []byte, out *[32]float32)
 func squaredCodesAVX2(offsets []float32, steps []float32, codes []byte, out *[32]float32)
 
 //go:noescape
-func prefetch(values []float32)
+func prefetch(values *byte, width int, rows []int32)
 
 //go:noescape
 func scoreTileAVX2(values []float32, starts [6]int, dimension int, panels []float32, out []float32, stride int)
@@ -63,6 +63,15 @@ func signsAVX2(thresholds []byte, codes []byte, out []byte)
 func sumTablesAVX2(tables []byte, signs []byte, out *[32]uint32)
 
 //go:noescape
+func sumFourTablesAVX2(tables []byte, signs []byte, signStride int, out *[32]uint32, outStride int)
+
+//go:noescape
+func sieveAVX2(sums []uint32, rows [][3]float32, test *[4]float32, out []byte)
+
+//go:noescape
+func rowsToBlockAVX2(rows []byte, starts *[32]int, block []byte)
+
+//go:noescape
 func dotCodeRowAVX2(weights []float32, codes []byte) float32
 
 //go:noescape
@@ -70,3 +79,6 @@ func squaredCodeRowAVX2(offsets []float32, steps []float32, codes []byte) float3
 
 //go:noescape
 func peakAVX2(a []float32, b []float32) float32
+
+//go:noescape
+func subtractAVX2(values []float32, a []float32, b []float32)

@@ -594,18 +594,31 @@ component:
 	VZEROUPPER
 	RET
 
-// func prefetch(values []float32)
+// func prefetch(values *byte, width int, rows []int32)
 // Requires: MMX+
-TEXT ·prefetch(SB), NOSPLIT, $0-24
-	MOVQ values_base+0(FP), AX
-	MOVQ values_len+8(FP), CX
-	LEAQ (AX)(CX*4), CX
+TEXT ·prefetch(SB), NOSPLIT, $0-40
+	MOVQ values+0(FP), AX
+	MOVQ width+8(FP), CX
+	MOVQ rows_base+16(FP), DX
+	MOVQ rows_len+24(FP), BX
+	JMP  test
+
+row:
+	MOVLQSX (DX)(BX*4), SI
+	IMULQ   CX, SI
+	ADDQ    AX, SI
+	LEAQ    (SI)(CX*1), DI
+	ANDQ    $-64, SI
 
 line:
-	PREFETCHT0 (AX)
-	ADDQ       $0x40, AX
-	CMPQ       AX, CX
+	PREFETCHT0 (SI)
+	ADDQ       $0x40, SI
+	CMPQ       SI, DI
 	JB         line
+
+test:
+	DECQ BX
+	JGE  row
 	RET
 
 // func scoreTileAVX2(values []float32, starts [6]int, dimension int, panels []float32, out []float32, stride int)
@@ -1306,23 +1319,23 @@ group:
 TEXT ·sumTablesAVX2(SB), NOSPLIT, $0-56
 	MOVQ         tables_base+0(FP), AX
 	MOVQ         tables_len+8(FP), CX
+	MOVL         $0x0000000f, DX
+	VMOVD        DX, X0
+	VPBROADCASTB X0, Y0
 	MOVQ         signs_base+24(FP), DX
 	MOVQ         out+48(FP), BX
-	MOVL         $0x0000000f, SI
-	VMOVD        SI, X0
-	VPBROADCASTB X0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	XORQ         SI, SI
 
 group:
+	VBROADCASTI128 (AX)(SI*1), Y5
+	VBROADCASTI128 16(AX)(SI*1), Y6
 	PREFETCHT0     1024(DX)(SI*1)
 	VMOVDQU        (DX)(SI*1), Y3
 	VPSRLW         $0x04, Y3, Y4
 	VPAND          Y0, Y3, Y3
 	VPAND          Y0, Y4, Y4
-	VBROADCASTI128 (AX)(SI*1), Y5
-	VBROADCASTI128 16(AX)(SI*1), Y6
 	VPSHUFB        Y3, Y5, Y3
 	VPSHUFB        Y4, Y6, Y4
 	VPADDB         Y4, Y3, Y3
@@ -1350,6 +1363,375 @@ group:
 	VPMOVZXWD      X6, Y6
 	VPADDD         96(BX), Y6, Y6
 	VMOVDQU        Y6, 96(BX)
+	VZEROUPPER
+	RET
+
+// func sumFourTablesAVX2(tables []byte, signs []byte, signStride int, out *[32]uint32, outStride int)
+// Requires: AVX, AVX2
+TEXT ·sumFourTablesAVX2(SB), NOSPLIT, $0-72
+	MOVQ         tables_base+0(FP), AX
+	MOVQ         tables_len+8(FP), CX
+	MOVL         $0x0000000f, DX
+	VMOVD        DX, X0
+	VPBROADCASTB X0, Y0
+	MOVQ         signs_base+24(FP), DX
+	MOVQ         out+56(FP), BX
+	MOVQ         signStride+48(FP), SI
+	MOVQ         outStride+64(FP), DI
+	ADDQ         DX, SI
+	LEAQ         (BX)(DI*4), DI
+	MOVQ         signStride+48(FP), R8
+	MOVQ         outStride+64(FP), R9
+	ADDQ         SI, R8
+	LEAQ         (DI)(R9*4), R9
+	MOVQ         signStride+48(FP), R10
+	MOVQ         outStride+64(FP), R11
+	ADDQ         R8, R10
+	LEAQ         (R9)(R11*4), R11
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	XORQ         R12, R12
+
+group:
+	VBROADCASTI128 (AX)(R12*1), Y11
+	VBROADCASTI128 16(AX)(R12*1), Y12
+	VMOVDQU        (DX)(R12*1), Y9
+	VPSRLW         $0x04, Y9, Y10
+	VPAND          Y0, Y9, Y9
+	VPAND          Y0, Y10, Y10
+	VPSHUFB        Y9, Y11, Y9
+	VPSHUFB        Y10, Y12, Y10
+	VPADDB         Y10, Y9, Y9
+	VPADDW         Y9, Y1, Y1
+	VPSRLW         $0x08, Y9, Y9
+	VPADDW         Y9, Y5, Y5
+	VMOVDQU        (SI)(R12*1), Y9
+	VPSRLW         $0x04, Y9, Y10
+	VPAND          Y0, Y9, Y9
+	VPAND          Y0, Y10, Y10
+	VPSHUFB        Y9, Y11, Y9
+	VPSHUFB        Y10, Y12, Y10
+	VPADDB         Y10, Y9, Y9
+	VPADDW         Y9, Y2, Y2
+	VPSRLW         $0x08, Y9, Y9
+	VPADDW         Y9, Y6, Y6
+	VMOVDQU        (R8)(R12*1), Y9
+	VPSRLW         $0x04, Y9, Y10
+	VPAND          Y0, Y9, Y9
+	VPAND          Y0, Y10, Y10
+	VPSHUFB        Y9, Y11, Y9
+	VPSHUFB        Y10, Y12, Y10
+	VPADDB         Y10, Y9, Y9
+	VPADDW         Y9, Y3, Y3
+	VPSRLW         $0x08, Y9, Y9
+	VPADDW         Y9, Y7, Y7
+	VMOVDQU        (R10)(R12*1), Y9
+	VPSRLW         $0x04, Y9, Y10
+	VPAND          Y0, Y9, Y9
+	VPAND          Y0, Y10, Y10
+	VPSHUFB        Y9, Y11, Y9
+	VPSHUFB        Y10, Y12, Y10
+	VPADDB         Y10, Y9, Y9
+	VPADDW         Y9, Y4, Y4
+	VPSRLW         $0x08, Y9, Y9
+	VPADDW         Y9, Y8, Y8
+	ADDQ           $0x20, R12
+	CMPQ           R12, CX
+	JL             group
+	VPSLLW         $0x08, Y5, Y9
+	VPSUBW         Y9, Y1, Y1
+	VPUNPCKLWD     Y5, Y1, Y9
+	VPUNPCKHWD     Y5, Y1, Y10
+	VEXTRACTI128   $0x01, Y9, X11
+	VEXTRACTI128   $0x01, Y10, X12
+	VPMOVZXWD      X9, Y9
+	VPADDD         (BX), Y9, Y9
+	VMOVDQU        Y9, (BX)
+	VPMOVZXWD      X10, Y10
+	VPADDD         32(BX), Y10, Y10
+	VMOVDQU        Y10, 32(BX)
+	VPMOVZXWD      X11, Y11
+	VPADDD         64(BX), Y11, Y11
+	VMOVDQU        Y11, 64(BX)
+	VPMOVZXWD      X12, Y12
+	VPADDD         96(BX), Y12, Y12
+	VMOVDQU        Y12, 96(BX)
+	VPSLLW         $0x08, Y6, Y9
+	VPSUBW         Y9, Y2, Y2
+	VPUNPCKLWD     Y6, Y2, Y9
+	VPUNPCKHWD     Y6, Y2, Y10
+	VEXTRACTI128   $0x01, Y9, X11
+	VEXTRACTI128   $0x01, Y10, X12
+	VPMOVZXWD      X9, Y9
+	VPADDD         (DI), Y9, Y9
+	VMOVDQU        Y9, (DI)
+	VPMOVZXWD      X10, Y10
+	VPADDD         32(DI), Y10, Y10
+	VMOVDQU        Y10, 32(DI)
+	VPMOVZXWD      X11, Y11
+	VPADDD         64(DI), Y11, Y11
+	VMOVDQU        Y11, 64(DI)
+	VPMOVZXWD      X12, Y12
+	VPADDD         96(DI), Y12, Y12
+	VMOVDQU        Y12, 96(DI)
+	VPSLLW         $0x08, Y7, Y9
+	VPSUBW         Y9, Y3, Y3
+	VPUNPCKLWD     Y7, Y3, Y9
+	VPUNPCKHWD     Y7, Y3, Y10
+	VEXTRACTI128   $0x01, Y9, X11
+	VEXTRACTI128   $0x01, Y10, X12
+	VPMOVZXWD      X9, Y9
+	VPADDD         (R9), Y9, Y9
+	VMOVDQU        Y9, (R9)
+	VPMOVZXWD      X10, Y10
+	VPADDD         32(R9), Y10, Y10
+	VMOVDQU        Y10, 32(R9)
+	VPMOVZXWD      X11, Y11
+	VPADDD         64(R9), Y11, Y11
+	VMOVDQU        Y11, 64(R9)
+	VPMOVZXWD      X12, Y12
+	VPADDD         96(R9), Y12, Y12
+	VMOVDQU        Y12, 96(R9)
+	VPSLLW         $0x08, Y8, Y9
+	VPSUBW         Y9, Y4, Y4
+	VPUNPCKLWD     Y8, Y4, Y9
+	VPUNPCKHWD     Y8, Y4, Y10
+	VEXTRACTI128   $0x01, Y9, X11
+	VEXTRACTI128   $0x01, Y10, X12
+	VPMOVZXWD      X9, Y9
+	VPADDD         (R11), Y9, Y9
+	VMOVDQU        Y9, (R11)
+	VPMOVZXWD      X10, Y10
+	VPADDD         32(R11), Y10, Y10
+	VMOVDQU        Y10, 32(R11)
+	VPMOVZXWD      X11, Y11
+	VPADDD         64(R11), Y11, Y11
+	VMOVDQU        Y11, 64(R11)
+	VPMOVZXWD      X12, Y12
+	VPADDD         96(R11), Y12, Y12
+	VMOVDQU        Y12, 96(R11)
+	VZEROUPPER
+	RET
+
+// func sieveAVX2(sums []uint32, rows [][3]float32, test *[4]float32, out []byte)
+// Requires: AVX, FMA3
+TEXT ·sieveAVX2(SB), NOSPLIT, $0-80
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         rows_base+24(FP), CX
+	MOVQ         test+48(FP), DX
+	MOVQ         out_base+56(FP), BX
+	MOVQ         out_len+64(FP), SI
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS 4(DX), Y1
+	VBROADCASTSS 8(DX), Y2
+	VBROADCASTSS 12(DX), Y3
+
+eight:
+	VBROADCASTF128 (CX), Y4
+	VINSERTF128    $0x01, 48(CX), Y4, Y4
+	VBROADCASTF128 16(CX), Y5
+	VINSERTF128    $0x01, 64(CX), Y5, Y5
+	VBROADCASTF128 32(CX), Y6
+	VINSERTF128    $0x01, 80(CX), Y6, Y6
+	VSHUFPS        $0x9e, Y6, Y5, Y7
+	VSHUFPS        $0x49, Y5, Y4, Y5
+	VSHUFPS        $0x8c, Y7, Y4, Y4
+	VSHUFPS        $0xd8, Y7, Y5, Y7
+	VSHUFPS        $0xcd, Y6, Y5, Y5
+	VCVTDQ2PS      (AX), Y6
+	VFMADD213PS    Y0, Y1, Y6
+	VFNMADD231PS   Y6, Y7, Y4
+	VFNMADD231PS   Y5, Y2, Y4
+	VCMPPS         $0x1a, Y3, Y4, Y6
+	VMOVMSKPS      Y6, DX
+	MOVB           DL, (BX)
+	ADDQ           $0x20, AX
+	ADDQ           $0x60, CX
+	INCQ           BX
+	DECQ           SI
+	JG             eight
+	VZEROUPPER
+	RET
+
+// func rowsToBlockAVX2(rows []byte, starts *[32]int, block []byte)
+// Requires: AVX, AVX2
+TEXT ·rowsToBlockAVX2(SB), NOSPLIT, $0-56
+	MOVQ rows_base+0(FP), AX
+	MOVQ starts+24(FP), CX
+	MOVQ block_base+32(FP), DX
+	MOVQ block_len+40(FP), BX
+
+step:
+	MOVQ           (CX), SI
+	MOVQ           128(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y0
+	VINSERTI128    $0x01, (AX)(DI*1), Y0, Y0
+	MOVQ           8(CX), SI
+	MOVQ           136(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y1
+	VINSERTI128    $0x01, (AX)(DI*1), Y1, Y1
+	MOVQ           16(CX), SI
+	MOVQ           144(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y2
+	VINSERTI128    $0x01, (AX)(DI*1), Y2, Y2
+	MOVQ           24(CX), SI
+	MOVQ           152(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y3
+	VINSERTI128    $0x01, (AX)(DI*1), Y3, Y3
+	MOVQ           32(CX), SI
+	MOVQ           160(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y4
+	VINSERTI128    $0x01, (AX)(DI*1), Y4, Y4
+	MOVQ           40(CX), SI
+	MOVQ           168(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y5
+	VINSERTI128    $0x01, (AX)(DI*1), Y5, Y5
+	MOVQ           48(CX), SI
+	MOVQ           176(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y6
+	VINSERTI128    $0x01, (AX)(DI*1), Y6, Y6
+	MOVQ           56(CX), SI
+	MOVQ           184(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y7
+	VINSERTI128    $0x01, (AX)(DI*1), Y7, Y7
+	VPUNPCKLBW     Y4, Y0, Y8
+	VPUNPCKHBW     Y4, Y0, Y0
+	VPUNPCKLBW     Y5, Y1, Y4
+	VPUNPCKHBW     Y5, Y1, Y1
+	VPUNPCKLBW     Y6, Y2, Y5
+	VPUNPCKHBW     Y6, Y2, Y2
+	VPUNPCKLBW     Y7, Y3, Y6
+	VPUNPCKHBW     Y7, Y3, Y3
+	VPUNPCKLBW     Y5, Y8, Y7
+	VPUNPCKHBW     Y5, Y8, Y5
+	VPUNPCKLBW     Y2, Y0, Y8
+	VPUNPCKHBW     Y2, Y0, Y0
+	VPUNPCKLBW     Y6, Y4, Y2
+	VPUNPCKHBW     Y6, Y4, Y4
+	VPUNPCKLBW     Y3, Y1, Y6
+	VPUNPCKHBW     Y3, Y1, Y1
+	VPUNPCKLBW     Y2, Y7, Y3
+	VPUNPCKHBW     Y2, Y7, Y2
+	VPUNPCKLBW     Y4, Y5, Y7
+	VPUNPCKHBW     Y4, Y5, Y4
+	VPUNPCKLBW     Y6, Y8, Y5
+	VPUNPCKHBW     Y6, Y8, Y6
+	VPUNPCKLBW     Y1, Y0, Y8
+	VPUNPCKHBW     Y1, Y0, Y0
+	VMOVDQU        Y3, (DX)
+	VMOVDQU        Y2, 64(DX)
+	VMOVDQU        Y7, 128(DX)
+	VMOVDQU        Y4, 192(DX)
+	VMOVDQU        Y5, 256(DX)
+	VMOVDQU        Y6, 320(DX)
+	VMOVDQU        Y8, 384(DX)
+	VMOVDQU        Y0, 448(DX)
+	MOVQ           64(CX), SI
+	MOVQ           192(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y0
+	VINSERTI128    $0x01, (AX)(DI*1), Y0, Y0
+	MOVQ           72(CX), SI
+	MOVQ           200(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y1
+	VINSERTI128    $0x01, (AX)(DI*1), Y1, Y1
+	MOVQ           80(CX), SI
+	MOVQ           208(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y2
+	VINSERTI128    $0x01, (AX)(DI*1), Y2, Y2
+	MOVQ           88(CX), SI
+	MOVQ           216(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y3
+	VINSERTI128    $0x01, (AX)(DI*1), Y3, Y3
+	MOVQ           96(CX), SI
+	MOVQ           224(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y4
+	VINSERTI128    $0x01, (AX)(DI*1), Y4, Y4
+	MOVQ           104(CX), SI
+	MOVQ           232(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y5
+	VINSERTI128    $0x01, (AX)(DI*1), Y5, Y5
+	MOVQ           112(CX), SI
+	MOVQ           240(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y6
+	VINSERTI128    $0x01, (AX)(DI*1), Y6, Y6
+	MOVQ           120(CX), SI
+	MOVQ           248(CX), DI
+	VBROADCASTI128 (AX)(SI*1), Y7
+	VINSERTI128    $0x01, (AX)(DI*1), Y7, Y7
+	VPUNPCKLBW     Y4, Y0, Y8
+	VPUNPCKHBW     Y4, Y0, Y0
+	VPUNPCKLBW     Y5, Y1, Y4
+	VPUNPCKHBW     Y5, Y1, Y1
+	VPUNPCKLBW     Y6, Y2, Y5
+	VPUNPCKHBW     Y6, Y2, Y2
+	VPUNPCKLBW     Y7, Y3, Y6
+	VPUNPCKHBW     Y7, Y3, Y3
+	VPUNPCKLBW     Y5, Y8, Y7
+	VPUNPCKHBW     Y5, Y8, Y5
+	VPUNPCKLBW     Y2, Y0, Y8
+	VPUNPCKHBW     Y2, Y0, Y0
+	VPUNPCKLBW     Y6, Y4, Y2
+	VPUNPCKHBW     Y6, Y4, Y4
+	VPUNPCKLBW     Y3, Y1, Y6
+	VPUNPCKHBW     Y3, Y1, Y1
+	VPUNPCKLBW     Y2, Y7, Y3
+	VPUNPCKHBW     Y2, Y7, Y2
+	VPUNPCKLBW     Y4, Y5, Y7
+	VPUNPCKHBW     Y4, Y5, Y4
+	VPUNPCKLBW     Y6, Y8, Y5
+	VPUNPCKHBW     Y6, Y8, Y6
+	VPUNPCKLBW     Y1, Y0, Y8
+	VPUNPCKHBW     Y1, Y0, Y0
+	VMOVDQU        (DX), Y1
+	VPUNPCKLQDQ    Y3, Y1, Y9
+	VPUNPCKHQDQ    Y3, Y1, Y3
+	VMOVDQU        Y9, (DX)
+	VMOVDQU        Y3, 32(DX)
+	VMOVDQU        64(DX), Y1
+	VPUNPCKLQDQ    Y2, Y1, Y3
+	VPUNPCKHQDQ    Y2, Y1, Y2
+	VMOVDQU        Y3, 64(DX)
+	VMOVDQU        Y2, 96(DX)
+	VMOVDQU        128(DX), Y1
+	VPUNPCKLQDQ    Y7, Y1, Y2
+	VPUNPCKHQDQ    Y7, Y1, Y7
+	VMOVDQU        Y2, 128(DX)
+	VMOVDQU        Y7, 160(DX)
+	VMOVDQU        192(DX), Y1
+	VPUNPCKLQDQ    Y4, Y1, Y2
+	VPUNPCKHQDQ    Y4, Y1, Y4
+	VMOVDQU        Y2, 192(DX)
+	VMOVDQU        Y4, 224(DX)
+	VMOVDQU        256(DX), Y1
+	VPUNPCKLQDQ    Y5, Y1, Y2
+	VPUNPCKHQDQ    Y5, Y1, Y5
+	VMOVDQU        Y2, 256(DX)
+	VMOVDQU        Y5, 288(DX)
+	VMOVDQU        320(DX), Y1
+	VPUNPCKLQDQ    Y6, Y1, Y2
+	VPUNPCKHQDQ    Y6, Y1, Y6
+	VMOVDQU        Y2, 320(DX)
+	VMOVDQU        Y6, 352(DX)
+	VMOVDQU        384(DX), Y1
+	VPUNPCKLQDQ    Y8, Y1, Y2
+	VPUNPCKHQDQ    Y8, Y1, Y8
+	VMOVDQU        Y2, 384(DX)
+	VMOVDQU        Y8, 416(DX)
+	VMOVDQU        448(DX), Y1
+	VPUNPCKLQDQ    Y0, Y1, Y2
+	VPUNPCKHQDQ    Y0, Y1, Y0
+	VMOVDQU        Y2, 448(DX)
+	VMOVDQU        Y0, 480(DX)
+	ADDQ           $0x10, AX
+	ADDQ           $0x00000200, DX
+	SUBQ           $0x00000200, BX
+	JG             step
 	VZEROUPPER
 	RET
 
@@ -1472,4 +1854,26 @@ step:
 	VPSRLD       $0x01, X2, X2
 	VZEROUPPER
 	MOVSS        X2, ret+48(FP)
+	RET
+
+// func subtractAVX2(values []float32, a []float32, b []float32)
+// Requires: AVX
+TEXT ·subtractAVX2(SB), NOSPLIT, $0-72
+	MOVQ values_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ values_len+8(FP), SI
+	XORQ BX, BX
+	JMP  test
+
+step:
+	VMOVUPS (CX)(BX*4), Y0
+	VSUBPS  (DX)(BX*4), Y0, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	ADDQ    $0x08, BX
+
+test:
+	CMPQ BX, SI
+	JL   step
+	VZEROUPPER
 	RET

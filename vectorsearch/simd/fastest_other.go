@@ -4,4 +4,4 @@ package simd
 
 func fastest() kernels { return portable }
 
-func prefetch([]float32) {}
+func prefetch(*byte, int, []int32) {}

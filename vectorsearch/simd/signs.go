@@ -24,13 +24,40 @@ func AbsCodes(offsets, steps []float32, codes []byte, out *[BlockRows]float32) {
 	active.absCodes(offsets, steps[:len(offsets)], codes, out)
 }
 
-// SumTables looks up each four bits of each row of a block of signs in their own table of 16 entries, and sums those.
-func SumTables(tables, signs []byte, out *[BlockRows]uint32) {
+// SumTables looks up each four bits of each row of some blocks of signs in their own table of 16 entries, and sums those.
+func SumTables(tables, signs []byte, out []uint32) {
 	const mostBytes = 256 * BlockRows // whose sum fits 16 bits
-	clear(out[:])
-	for start := 0; start+BlockRows <= len(tables); start += mostBytes {
-		end := min(start+mostBytes, len(tables)&^(BlockRows-1))
-		active.sumTables(tables[start:end], signs[start:end], out)
+	size, blocks, quarter := len(tables)&^(BlockRows-1), len(out)/BlockRows, 0
+	if signs = signs[:blocks*size]; active.sumFourTables != nil {
+		quarter = blocks / 4 // memory gives four streams sooner than one
+	}
+	clear(out)
+	for start := 0; start < size; start += mostBytes {
+		part := tables[start:min(start+mostBytes, size)]
+		for b := range quarter {
+			active.sumFourTables(part, signs[b*size+start:], quarter*size, (*[BlockRows]uint32)(out[b*BlockRows:]), quarter*BlockRows)
+		}
+		for b := 4 * quarter; b < blocks; b++ {
+			active.sumTables(part, signs[b*size+start:], (*[BlockRows]uint32)(out[b*BlockRows:]))
+		}
+	}
+}
+
+// Sieve sets a bit of out for each row {addend, scale, doubt}, unless with the test {least, unit, doubts, limit}
+//
+//	addend - scale (least + unit sum) - doubt doubts > limit
+func Sieve(sums []uint32, rows [][3]float32, test *[4]float32, out []byte) {
+	_, _ = sums[8*len(out)-1], rows[8*len(out)-1]
+	active.sieve(sums, rows, test, out)
+}
+
+func sieve(sums []uint32, rows [][3]float32, test *[4]float32, out []byte) {
+	least, unit, doubts, limit := test[0], test[1], test[2], test[3]
+	clear(out)
+	for i, r := range rows[:8*len(out)] {
+		if !(r[0]-r[1]*(least+unit*float32(int32(sums[i])))-r[2]*doubts > limit) {
+			out[i/8] |= 1 << (i % 8)
+		}
 	}
 }
 
@@ -39,6 +66,19 @@ func Peak(a, b []float32) float32 {
 	whole := len(a) &^ 7
 	_ = b[whole-1]
 	return max(active.peak(a[:whole], b), peak(a[whole:], b[whole:]))
+}
+
+// Subtract sets out to a - b.
+func Subtract(out, a, b []float32) {
+	whole := len(out) &^ 7
+	subtract(out[whole:], a[whole:len(out)], b[whole:len(out)])
+	active.subtract(out[:whole], a, b)
+}
+
+func subtract(out, a, b []float32) {
+	for c := range out {
+		out[c] = a[c] - b[c]
+	}
 }
 
 func peak(a, b []float32) float32 {

@@ -29,8 +29,16 @@ func TestSignKernels(t *testing.T) {
 					want[row] += uint32(tables[16*table+entry])
 				}
 			}
-			if SumTables(tables, bits, &got); !slices.Equal(got[:], want[:]) {
+			if SumTables(tables, bits, got[:]); !slices.Equal(got[:], want[:]) {
 				t.Errorf("dimension %d: got %v, want %v", d, got, want)
+			}
+			const blocks = 11
+			many, sums := codes(blocks*len(bits)), slices.Repeat([]uint32{7}, blocks*BlockRows)
+			SumTables(tables, many, sums)
+			for b := range blocks {
+				if SumTables(tables, many[b*len(bits):], got[:]); !slices.Equal(got[:], sums[b*BlockRows:][:BlockRows]) {
+					t.Errorf("dimension %d: block %d of many differs", d, b)
+				}
 			}
 		}
 		for at := range 19 {
@@ -41,6 +49,9 @@ func TestSignKernels(t *testing.T) {
 		}
 		for d := 1; d <= 19; d++ {
 			offsets, steps, block, sums := floats(d), floats(d), codes(d*BlockRows), (*[BlockRows]float32)(floats(BlockRows))
+			differences := floats(d)
+			Subtract(differences, offsets, steps)
+			check(t, differences, 1, func(i, _ int) float64 { return float64(offsets[i] - steps[i]) })
 			AbsCodes(offsets, steps, block, sums)
 			check(t, sums[:], d, func(i, c int) float64 { return math.Abs(float64(offsets[c] + steps[c]*float32(block[c*BlockRows+i]))) })
 		}
@@ -59,6 +70,50 @@ func TestRowsOfCodes(t *testing.T) {
 			}
 			check(t, dots[:], d, func(i, c int) float64 { return float64(offsets[c]) * float64(block[c*BlockRows+i]) })
 			check(t, squares[:], d, func(i, c int) float64 { return square(offsets[c] + steps[c]*float32(block[c*BlockRows+i])) })
+		}
+	}
+}
+
+func TestChosenRowsMakeABlock(t *testing.T) {
+	defer func(k kernels) { active = k }(active)
+	for _, active = range []kernels{portable, active} {
+		for _, width := range []int{16, 37, 48, 129} {
+			const count = 50
+			rows, block := codes(count*width), codes(width*BlockRows)
+			for _, n := range []int{1, 17, BlockRows} {
+				chosen := make([]int32, n)
+				for i := range chosen {
+					chosen[i] = int32(count - 1 - 7*i%count)
+				}
+				RowsToBlock(rows, chosen, block)
+				for i, row := range chosen {
+					for c, want := range rows[int(row)*width:][:width] {
+						if got := block[c*BlockRows+i]; got != want {
+							t.Fatalf("width %d: byte %d of row %d is %d, want %d", width, c, i, got, want)
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestASieveKeepsWhatIsNotProvedTooFar(t *testing.T) {
+	defer func(k kernels) { active = k }(active)
+	for _, active = range []kernels{portable, active} {
+		const n, least, unit, doubts, limit = 64, -9, 2, 3, 4
+		sums, rows, want, got := make([]uint32, n), make([][3]float32, n), make([]byte, n/8), codes(n/8)
+		for i := range rows {
+			sum, addend, scale, doubt := random.IntN(10), random.IntN(40), random.IntN(4), random.IntN(5)
+			if sums[i], rows[i] = uint32(sum), [3]float32{float32(addend), float32(scale), float32(doubt)}; i == 13 {
+				rows[i][2] = float32(math.NaN())
+			}
+			if addend-scale*(least+unit*sum)-doubt*doubts <= limit || i == 13 {
+				want[i/8] |= 1 << (i % 8)
+			}
+		}
+		if Sieve(sums, rows, &[4]float32{least, unit, doubts, limit}, got); !slices.Equal(got, want) {
+			t.Errorf("got %08b, want %08b", got, want)
 		}
 	}
 }

@@ -49,37 +49,41 @@ func (s *Splits) passing(ctx context.Context, condition *Condition, filter *pred
 		all[i] = bucket.Rows{File: int32(i), Rows: s.List[i].Rows}
 	}
 	var mu sync.Mutex
-	var pieces []bucket.Rows
+	type piece struct {
+		file int32
+		rows *rowset.Set
+	}
+	var pieces []piece
 	err := s.each(ctx, condition.Fields, filter, all, func(file int32, batch column.Batch, positions []int64) error {
 		passed, err := condition.Select(ctx, batch)
 		if err != nil || len(passed) == 0 {
 			return err
 		}
+		borrowed := rowset.Borrow()
 		// There are no more ranges than rows in them, or than one more than the rows between them.
-		rows := make(rowset.Set, 0, min(len(passed), int(positions[len(positions)-1]-positions[0])+2-len(passed)))
+		rows := slices.Grow(*borrowed, min(len(passed), int(positions[len(positions)-1]-positions[0])+2-len(passed)))
 		for _, row := range passed {
 			rows = rows.Append(positions[row], positions[row]+1)
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		pieces = append(pieces, bucket.Rows{File: file, Rows: rows})
+		*borrowed, pieces = rows, append(pieces, piece{file, borrowed})
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(pieces, func(a, b bucket.Rows) int { return cmp.Compare(a.Rows[0].Start, b.Rows[0].Start) })
+	slices.SortFunc(pieces, func(a, b piece) int { return cmp.Compare(a.rows.Bounds().Start, b.rows.Bounds().Start) })
 	live, ranges := make([]rowset.Set, len(s.List)), make([]int, len(s.List))
-	for _, piece := range pieces {
-		ranges[piece.File] += len(piece.Rows)
+	for _, p := range pieces {
+		ranges[p.file] += len(*p.rows)
 	}
-	for _, piece := range pieces {
-		if live[piece.File] == nil {
-			live[piece.File] = make(rowset.Set, 0, ranges[piece.File])
+	for _, p := range pieces {
+		if live[p.file] == nil {
+			live[p.file] = make(rowset.Set, 0, ranges[p.file])
 		}
-		for _, r := range piece.Rows {
-			live[piece.File] = live[piece.File].Append(r.Start, r.End)
-		}
+		live[p.file] = live[p.file].AppendAll(*p.rows, 0)
+		rowset.Return(p.rows)
 	}
 	return live, nil
 }

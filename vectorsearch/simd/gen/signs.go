@@ -47,42 +47,137 @@ func signsKernel() {
 	end()
 }
 
-// sumTablesKernel adds pairs of rows as words, and the odd rows alone, which it takes out of the pairs at the end.
-func sumTablesKernel() {
-	begin("sumTablesAVX2", "func(tables, signs []byte, out *[32]uint32)")
-	tables, size, signs, out, nibble := base("tables"), length("tables"), base("signs"), Load(Param("out"), GP64()), bytesOf(15)
-	sums, at := zeros(2), GP64()
-	even, odd := sums[0], sums[1]
+// sumTablesKernel sums so many blocks side by side, which lie a stride apart. It adds pairs of rows as words, and the odd
+// rows alone, which it takes out of the pairs at the end.
+func sumTablesKernel(name, signature string, blocks int) {
+	begin(name, signature)
+	tables, size, nibble := base("tables"), length("tables"), bytesOf(15)
+	signs, outs := []Register{base("signs")}, []Register{Load(Param("out"), GP64())}
+	for i := 1; i < blocks; i++ {
+		signs, outs = append(signs, Load(Param("signStride"), GP64())), append(outs, Load(Param("outStride"), GP64()))
+		ADDQ(signs[i-1], signs[i])
+		LEAQ(Mem{Base: outs[i-1], Index: outs[i], Scale: 4}, outs[i])
+	}
+	evens, odds, at := zeros(blocks), zeros(blocks), GP64()
 	XORQ(at, at)
 	Label("group")
 	low, high, first, second := YMM(), YMM(), YMM(), YMM()
-	PREFETCHT0(Mem{Base: signs, Index: at, Scale: 1, Disp: 1024})
-	VMOVDQU(Mem{Base: signs, Index: at, Scale: 1}, low)
-	VPSRLW(U8(4), low, high)
-	VPAND(nibble, low, low)
-	VPAND(nibble, high, high)
 	VBROADCASTI128(Mem{Base: tables, Index: at, Scale: 1}, first)
 	VBROADCASTI128(Mem{Base: tables, Index: at, Scale: 1, Disp: 16}, second)
-	VPSHUFB(low, first, low)
-	VPSHUFB(high, second, high)
-	VPADDB(high, low, low)
-	VPADDW(low, even, even)
-	VPSRLW(U8(8), low, low)
-	VPADDW(low, odd, odd)
+	if blocks == 1 {
+		PREFETCHT0(Mem{Base: signs[0], Index: at, Scale: 1, Disp: 1024})
+	}
+	for i := range blocks {
+		VMOVDQU(Mem{Base: signs[i], Index: at, Scale: 1}, low)
+		VPSRLW(U8(4), low, high)
+		VPAND(nibble, low, low)
+		VPAND(nibble, high, high)
+		VPSHUFB(low, first, low)
+		VPSHUFB(high, second, high)
+		VPADDB(high, low, low)
+		VPADDW(low, evens[i], evens[i])
+		VPSRLW(U8(8), low, low)
+		VPADDW(low, odds[i], odds[i])
+	}
 	ADDQ(U8(vectorBytes), at)
 	CMPQ(at, size)
 	JL(LabelRef("group"))
-	VPSLLW(U8(8), odd, low)
-	VPSUBW(low, even, even)
-	VPUNPCKLWD(odd, even, low)  // rows 0 to 7 and 16 to 23
-	VPUNPCKHWD(odd, even, high) // the others
-	VEXTRACTI128(U8(1), low, first.AsX())
-	VEXTRACTI128(U8(1), high, second.AsX())
-	for i, eight := range []VecVirtual{low, high, first, second} {
-		VPMOVZXWD(eight.AsX(), eight)
-		VPADDD(Mem{Base: out, Disp: i * vectorBytes}, eight, eight)
-		VMOVDQU(eight, Mem{Base: out, Disp: i * vectorBytes})
+	for block, out := range outs {
+		even, odd := evens[block], odds[block]
+		VPSLLW(U8(8), odd, low)
+		VPSUBW(low, even, even)
+		VPUNPCKLWD(odd, even, low)  // rows 0 to 7 and 16 to 23
+		VPUNPCKHWD(odd, even, high) // the others
+		VEXTRACTI128(U8(1), low, first.AsX())
+		VEXTRACTI128(U8(1), high, second.AsX())
+		for i, eight := range []VecVirtual{low, high, first, second} {
+			VPMOVZXWD(eight.AsX(), eight)
+			VPADDD(Mem{Base: out, Disp: i * vectorBytes}, eight, eight)
+			VMOVDQU(eight, Mem{Base: out, Disp: i * vectorBytes})
+		}
 	}
+	end()
+}
+
+func sieveKernel() {
+	begin("sieveAVX2", "func(sums []uint32, rows [][3]float32, test *[4]float32, out []byte)")
+	sums, rows, test, out, left := base("sums"), base("rows"), Load(Param("test"), GP64()), base("out"), length("out")
+	least, unit, doubts, limit := YMM(), YMM(), YMM(), YMM()
+	for i, v := range []VecVirtual{least, unit, doubts, limit} {
+		VBROADCASTSS(Mem{Base: test, Disp: 4 * i}, v)
+	}
+	Label("eight")
+	// Each half has the twelve floats of four rows, which five shuffles sort by field.
+	m, later, earlier, addend, scale, doubt := []VecVirtual{YMM(), YMM(), YMM()}, YMM(), YMM(), YMM(), YMM(), YMM()
+	for i, v := range m {
+		VBROADCASTF128(Mem{Base: rows, Disp: 16 * i}, v)
+		VINSERTF128(U8(1), Mem{Base: rows, Disp: 48 + 16*i}, v, v)
+	}
+	VSHUFPS(U8(0b10_01_11_10), m[2], m[1], later)
+	VSHUFPS(U8(0b01_00_10_01), m[1], m[0], earlier)
+	VSHUFPS(U8(0b10_00_11_00), later, m[0], addend)
+	VSHUFPS(U8(0b11_01_10_00), later, earlier, scale)
+	VSHUFPS(U8(0b11_00_11_01), m[2], earlier, doubt)
+	v, bits := YMM(), GP32()
+	VCVTDQ2PS(Mem{Base: sums}, v)
+	VFMADD213PS(least, unit, v)
+	VFNMADD231PS(v, scale, addend)
+	VFNMADD231PS(doubt, doubts, addend)
+	const notGreater = 0x1a
+	VCMPPS(U8(notGreater), limit, addend, v)
+	VMOVMSKPS(v, bits)
+	MOVB(bits.As8(), Mem{Base: out})
+	ADDQ(U8(vectorBytes), sums)
+	ADDQ(U8(3*vectorBytes), rows)
+	INCQ(out)
+	DECQ(left)
+	JG(LabelRef("eight"))
+	end()
+}
+
+// rowsToBlockKernel turns 16 bytes of each row at a time. A register's low half has a row of the first sixteen, and its high
+// half one of the others.
+func rowsToBlockKernel() {
+	begin("rowsToBlockAVX2", "func(rows []byte, starts *[32]int, block []byte)")
+	rows, starts, block, left := base("rows"), Load(Param("starts"), GP64()), base("block"), length("block")
+	// eight returns eight rows of each half, with two bytes of each in a register.
+	eight := func(first int) []VecVirtual {
+		v := make([]VecVirtual, 8)
+		for i := range v {
+			low, high := GP64(), GP64()
+			v[i] = YMM()
+			MOVQ(Mem{Base: starts, Disp: 8 * (first + i)}, low)
+			MOVQ(Mem{Base: starts, Disp: 8 * (first + i + 16)}, high)
+			VBROADCASTI128(Mem{Base: rows, Index: low, Scale: 1}, v[i])
+			VINSERTI128(U8(1), Mem{Base: rows, Index: high, Scale: 1}, v[i], v[i])
+		}
+		for range 3 { // each shuffle moves a bit of the row's number into the byte's place
+			next := make([]VecVirtual, 8)
+			for i := range 4 {
+				next[2*i], next[2*i+1] = YMM(), YMM()
+				VPUNPCKLBW(v[i+4], v[i], next[2*i])
+				VPUNPCKHBW(v[i+4], v[i], next[2*i+1])
+			}
+			v = next
+		}
+		return v
+	}
+	Label("step")
+	for i, v := range eight(0) {
+		VMOVDQU(v, Mem{Base: block, Disp: 2 * i * vectorBytes})
+	}
+	for i, v := range eight(8) {
+		earlier, low := YMM(), YMM()
+		VMOVDQU(Mem{Base: block, Disp: 2 * i * vectorBytes}, earlier)
+		VPUNPCKLQDQ(v, earlier, low)
+		VPUNPCKHQDQ(v, earlier, v)
+		VMOVDQU(low, Mem{Base: block, Disp: 2 * i * vectorBytes})
+		VMOVDQU(v, Mem{Base: block, Disp: (2*i + 1) * vectorBytes})
+	}
+	ADDQ(U8(16), rows)
+	ADDQ(U32(16*vectorBytes), block)
+	SUBQ(U32(16*vectorBytes), left)
+	JG(LabelRef("step"))
 	end()
 }
 
@@ -134,6 +229,18 @@ func codeRowKernels() {
 			VFMADD231PS(p[1], v, offset)
 			VFMADD231PS(offset, offset, sum)
 		})
+}
+
+func subtractKernel() {
+	begin("subtractAVX2", "func(values, a, b []float32)")
+	values, a, b := base("values"), base("a"), base("b")
+	eachVector(func(at GPVirtual) {
+		v := YMM()
+		VMOVUPS(Mem{Base: a, Index: at, Scale: 4}, v)
+		VSUBPS(Mem{Base: b, Index: at, Scale: 4}, v, v)
+		VMOVUPS(v, Mem{Base: values, Index: at, Scale: 4})
+	})
+	end()
 }
 
 func peakKernel() {
