@@ -11,6 +11,7 @@ import (
 	"duckdb-paimon-go/paimon/merge/sortkey"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/types"
 )
 
@@ -59,7 +60,9 @@ func Diff(env *query.Env, r Request, before [][]*plan.File) (column.Stream, erro
 			return nil, err
 		}
 		merged.keepDeleted = age == stateAfter
-		state.open = func(context.Context, *query.Env, []types.Field) (column.Stream, error) { return merged, nil }
+		state.open = func(context.Context, *query.Env, []types.Field, rowset.Set) (column.Stream, error) {
+			return merged, nil
+		}
 		s.runs = append(s.runs, &run{files: []*file{state}})
 	}
 	return s, nil

@@ -15,6 +15,7 @@ import (
 	"duckdb-paimon-go/paimon/merge"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -48,6 +49,7 @@ func (b *bucket) addRun(files ...[]version) {
 	for _, versions := range files {
 		f := &plan.File{Path: fmt.Sprintf("%sfile-%d", b.root, len(b.content)), DataFile: &manifest.DataFile{
 			Level: versions[0].level, MinSequence: versions[0].number, MaxSequence: versions[0].number, Source: manifest.SourceAppend,
+			Rows: int64(len(versions)),
 		}}
 		for _, v := range versions {
 			f.MinSequence, f.MaxSequence = min(f.MinSequence, v.number), max(f.MaxSequence, v.number)
@@ -81,22 +83,24 @@ func (b *bucket) value(v version, field types.Field) types.Value {
 }
 
 func (b *bucket) request(fields ...types.Field) merge.Request {
-	return merge.Request{Schema: b.Schema, Fields: fields, Runs: b.runs, Open: b.open}
+	return merge.Request{Schema: b.Schema, Fields: fields, Runs: b.runs, Open: b.open, HasPositions: true}
 }
 
-func (b *bucket) open(_ context.Context, _ *query.Env, f *plan.File, fields []types.Field) (column.Stream, error) {
+func (b *bucket) open(_ context.Context, _ *query.Env, f *plan.File, fields []types.Field, rows rowset.Set) (column.Stream, error) {
 	for _, field := range fields {
 		if b.root == "" && !slices.Contains(b.asked, field.Name) {
 			b.asked = append(b.asked, field.Name)
 		}
 	}
 	var batches []column.Batch
-	for versions := range slices.Chunk(b.content[f], max(b.batchRows, 1)) {
-		batch := column.Batch{Rows: len(versions)}
+	for positions := range slices.Chunk(slices.Collect(rows.Clip(0, f.Rows).Rows()), max(b.batchRows, 1)) {
+		batch := column.Batch{Rows: len(positions)}
 		for _, field := range fields {
-			values := make([]types.Value, len(versions))
-			for i, v := range versions {
-				values[i] = b.value(v, field)
+			values := make([]types.Value, len(positions))
+			for i, position := range positions {
+				if values[i] = types.IntValue(position); field.ID != types.Position.ID {
+					values[i] = b.value(b.content[f][position], field)
+				}
 			}
 			batch.Columns = append(batch.Columns, b.array(field.Type, values))
 		}

@@ -6,7 +6,7 @@
 //  2. The merge engine goes through each key's versions and decides whether a row comes out, and from which versions.
 //  3. Each column is gathered once, or folded by its aggregate function.
 //
-// Runs that are too many for that go through an external sort first: see window.spill.
+// Runs that are too many for that are first narrowed to the versions that win, or go through an external sort: see window.relieve.
 //
 // The rules are those of Java Paimon 2.1.1. Rows come out in the order of their keys. A stream does no I/O before its first Next.
 package merge
@@ -22,6 +22,7 @@ import (
 	"duckdb-paimon-go/paimon/merge/aggregate"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -34,10 +35,12 @@ type Request struct {
 	Fields []types.Field
 	// Runs are chains of files with ascending keys. Within a single run nothing is compared or combined.
 	Runs [][]*plan.File
-	// Open streams a file's rows in order, and may be called by several goroutines. Of several runs it may leave out
+	// Open streams some rows of a file in order, and may be called by several goroutines. Of several runs it may leave out
 	// rows by their key alone; such keys may then come out with the wrong values. env has the file's share of memory.
-	// Of many runs, a file may be opened twice.
-	Open func(ctx context.Context, env *query.Env, f *plan.File, fields []types.Field) (column.Stream, error)
+	// Of many runs, a file may be opened several times.
+	Open func(ctx context.Context, env *query.Env, f *plan.File, fields []types.Field, rows rowset.Set) (column.Stream, error)
+	// HasPositions says that Open can give types.Position. Without it, it is always asked for all rows.
+	HasPositions bool
 	// Low and High, unless nil, are values of the schema's SortKeys: keys from Low up to but without High come out.
 	Low, High []types.Value
 	// KeepDeleted lets a key whose merged row is a retraction come out all the same.
@@ -68,19 +71,18 @@ func newMerge(env *query.Env, r Request) (*stream, error) {
 		}
 	}
 	s := newStream(env, rules, r.Low, r.High)
-	s.keepDeleted = r.KeepDeleted
+	s.keepDeleted, s.mayWinnow = r.KeepDeleted, r.HasPositions && PicksRows(r.Schema)
 	for _, files := range r.Runs {
-		chain := &run{}
+		var chain []*file
 		for _, f := range files {
-			chain.files = append(chain.files, &file{
-				path: f.Path, level: f.Level, age: ageOf(f), hasKinds: rules.wantsKinds || f.MayRetract(),
-				open: func(ctx context.Context, env *query.Env, fields []types.Field) (column.Stream, error) {
-					return r.Open(ctx, env, f, fields)
+			chain = append(chain, &file{
+				path: f.Path, rows: f.Rows, level: f.Level, age: ageOf(f), hasKinds: rules.wantsKinds || f.MayRetract(),
+				open: func(ctx context.Context, env *query.Env, fields []types.Field, rows rowset.Set) (column.Stream, error) {
+					return r.Open(ctx, env, f, fields, rows)
 				},
 			})
 		}
-		chain.all = chain.files
-		s.runs = append(s.runs, chain)
+		s.runs = append(s.runs, newRun(chain))
 	}
 	return s, nil
 }

@@ -23,6 +23,7 @@ import (
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -156,7 +157,7 @@ func jsonRequest(mem memory.Allocator, s *schema.Schema, fields []types.Field, f
 	for i := range files {
 		request.Runs = append(request.Runs, []*plan.File{{DataFile: &manifest.DataFile{MinSequence: int64(i), MaxSequence: int64(i)}}})
 	}
-	request.Open = func(_ context.Context, _ *query.Env, f *plan.File, fields []types.Field) (column.Stream, error) {
+	request.Open = func(_ context.Context, _ *query.Env, f *plan.File, fields []types.Field, rows rowset.Set) (column.Stream, error) {
 		records, _, err := array.RecordFromJSON(mem, arrow.NewSchema(types.ArrowFields(fields), nil), strings.NewReader(files[f.MinSequence]))
 		if err != nil {
 			return nil, err
@@ -250,9 +251,9 @@ func BenchmarkMerge(b *testing.B) {
 				files.addRun(versions)
 			}
 			request, decoded := files.request(files.Fields[1:]...), map[*plan.File][]column.Batch{}
-			request.Open = func(ctx context.Context, env *query.Env, f *plan.File, fields []types.Field) (column.Stream, error) {
+			request.Open = func(ctx context.Context, env *query.Env, f *plan.File, fields []types.Field, rows rowset.Set) (column.Stream, error) {
 				if decoded[f] == nil {
-					stream, _ := files.open(ctx, env, f, fields)
+					stream, _ := files.open(ctx, env, f, fields, rows)
 					for batch, err := stream.Next(ctx); err == nil; batch, err = stream.Next(ctx) {
 						decoded[f] = append(decoded[f], batch)
 					}

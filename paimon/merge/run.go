@@ -20,6 +20,7 @@ import (
 	"duckdb-paimon-go/paimon/merge/sortkey"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/schema"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -27,10 +28,12 @@ import (
 // file is a source of sorted rows.
 type file struct {
 	path     string
+	rows     int64
 	level    int
 	age      int64 // lower for older versions
 	hasKinds bool  // its ValueKind is to be read; otherwise no row is a retraction
-	open     func(ctx context.Context, env *query.Env, fields []types.Field) (column.Stream, error)
+	open     func(ctx context.Context, env *query.Env, fields []types.Field, rows rowset.Set) (column.Stream, error)
+	winners  []uint64 // a bit for each row: see window.winnow
 
 	// origins are the files whose rows this one has after a spill, and origin is a file's position among those.
 	origins []*file
@@ -106,6 +109,8 @@ type run struct {
 	inserts []int8
 }
 
+func newRun(files []*file) *run { return &run{all: files, files: files} }
+
 func (r *run) done() bool { return len(r.files) == 0 }
 
 func (r *run) close() {
@@ -158,7 +163,7 @@ func (r *run) next(ctx context.Context, env *query.Env, rules *rules, c *chunk) 
 	for ; !r.done(); r.files = r.files[1:] {
 		c.file = r.files[0]
 		if r.stream == nil {
-			stream, err := c.open(ctx, env, rules.fieldsOf(c.file))
+			stream, err := c.open(ctx, env, rules.fieldsOf(c.file), rowset.Everything())
 			if err != nil {
 				return err
 			}

@@ -14,6 +14,7 @@ import (
 	"duckdb-paimon-go/paimon/column"
 	"duckdb-paimon-go/paimon/merge/sortkey"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/rowsort"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -35,17 +36,25 @@ var (
 // crowded reports whether the runs should no longer be open side by side.
 func (w *window) crowded() bool {
 	budget := &w.env.Budget
-	return budget.Scratch != nil && (len(w.runs) > mostOpenRuns || len(w.runs) >= leastSpilledRuns && budget.Exceeds(spillAt))
+	return (budget.Scratch != nil || w.mayWinnow) && (len(w.runs) > mostOpenRuns || len(w.runs) >= leastSpilledRuns && budget.Exceeds(spillAt))
 }
 
-// spill replaces the runs by one that has all their versions from the frontier on, by key and then by the age of their
-// file. It reads a few runs at a time into an external sort. No versions are combined, as few engines allow that in steps.
-func (w *window) spill(ctx context.Context) error {
+// relieve starts the crowded runs anew from the frontier, in a form that takes less memory.
+func (w *window) relieve(ctx context.Context) error {
 	if w.frontier != nil && (w.lowKey == nil || w.frontier.compare(*w.lowKey) > 0) {
 		w.lowKey = w.frontier
 	}
+	w.rewind()
+	if winnowed, err := w.winnow(ctx); winnowed || err != nil || w.env.Budget.Scratch == nil {
+		return err
+	}
+	return w.spill(ctx)
+}
+
+// spill replaces the runs by one that has all their versions, by key and then by the age of their
+// file. It reads a few runs at a time into an external sort. No versions are combined, as few engines allow that in steps.
+func (w *window) spill(ctx context.Context) error {
 	runs, all := w.runs, &file{path: w.runs[0].all[0].path}
-	w.Close()
 	for _, r := range runs {
 		all.origins = append(all.origins, r.all...)
 	}
@@ -59,7 +68,7 @@ func (w *window) spill(ctx context.Context) error {
 	w.spilled = rowsort.New(&alone, room, append(w.fieldsOf(all), originField))
 	s := &spiller{window: w, buffer: w.spilled.NewBuffer(), hasKinds: all.hasKinds}
 	defer s.buffer.Free()
-	err := w.env.Fetch(ctx, all.path, len(runs), func(ctx context.Context, i int) error { return s.addRun(ctx, &run{files: runs[i].all}) })
+	err := w.env.Fetch(ctx, all.path, len(runs), func(ctx context.Context, i int) error { return s.addRun(ctx, runs[i]) })
 	if err == nil {
 		err = s.buffer.Flush()
 	}
@@ -69,10 +78,10 @@ func (w *window) spill(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	all.open = func(context.Context, *query.Env, []types.Field) (column.Stream, error) {
+	all.open = func(context.Context, *query.Env, []types.Field, rowset.Set) (column.Stream, error) {
 		return w.spilled.Read(rowsort.Part{}), nil
 	}
-	w.runs, w.frontier = []*run{{files: []*file{all}}}, nil
+	w.runs = []*run{newRun([]*file{all})}
 	return nil
 }
 

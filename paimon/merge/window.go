@@ -27,7 +27,11 @@ type window struct {
 	// entries are the window's rows that are not yet decided, by key and then by the age of their file.
 	entries []entry
 	sorter  sorter
-	spilled *rowsort.Sorter
+
+	// These are for runs that are crowded.
+	mayWinnow, givesUp bool
+	winners            []byte // the memory of the files' winners
+	spilled            *rowsort.Sorter
 }
 
 // advance replaces the window by the next that has rows, or returns io.EOF.
@@ -48,8 +52,8 @@ func (w *window) advance(ctx context.Context) error {
 		if len(w.chunks) == 0 && !slices.ContainsFunc(w.runs, func(r *run) bool { return !r.done() }) {
 			return io.EOF
 		}
-		if err := w.loadDue(ctx); errors.Is(err, errCrowded) {
-			if err := w.spill(ctx); err != nil {
+		if err := w.loadDue(ctx); errors.Is(err, errCrowded) && !w.givesUp {
+			if err := w.relieve(ctx); err != nil {
 				return err
 			}
 			continue
@@ -153,17 +157,27 @@ func (w *window) keyOf(values []types.Value) (*key, error) {
 	return new(c.key(0)), nil
 }
 
-// Close frees what the window holds.
-func (w *window) Close() {
+// rewind closes the runs, and has them start again.
+func (w *window) rewind() {
 	for _, c := range w.chunks {
 		c.batch.Release()
 	}
-	for _, r := range w.runs {
+	for i, r := range w.runs {
 		r.close()
+		w.runs[i] = newRun(r.all)
 	}
+	w.sorter.free(w.env.Mem)
+	w.chunks, w.entries, w.frontier = nil, nil, nil
+}
+
+// Close frees what the window holds.
+func (w *window) Close() {
+	w.rewind()
 	if w.spilled != nil {
 		w.spilled.Close()
 	}
-	w.sorter.free(w.env.Mem)
-	w.runs, w.chunks, w.entries = nil, nil, nil
+	if w.winners != nil {
+		w.env.Mem.Free(w.winners)
+	}
+	w.runs, w.winners = nil, nil
 }

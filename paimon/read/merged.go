@@ -46,10 +46,9 @@ func (r *Reader) openMerged(ctx context.Context, u Unit) (column.Stream, error) 
 	}
 	filter := predicate.And(r.filterBelowMerge(s), part.filter)
 	stream, err := r.newMerge(s, merge.Request{
-		Fields: r.mergedFields(s), Low: part.low, High: part.high,
-		Open: func(ctx context.Context, env *query.Env, f *plan.File, fields []types.Field) (column.Stream, error) {
-			rows := part.rowsOf(f)
-			if len(rows) == 0 {
+		Fields: r.mergedFields(s), Low: part.low, High: part.high, HasPositions: true,
+		Open: func(ctx context.Context, env *query.Env, f *plan.File, fields []types.Field, rows rowset.Set) (column.Stream, error) {
+			if rows = rowset.Intersect(rows, part.rowsOf(f)); len(rows) == 0 {
 				return column.StreamOf(), nil
 			}
 			return r.openFile(ctx, env, s, f, fields, filter, rows)

@@ -158,8 +158,8 @@ func Winners(ctx context.Context, env *query.Env, s *plan.Split) ([]rowset.Set, 
 		r := New(env, nil, nil)
 		stream, err := r.newMerge(s, merge.Request{
 			Fields: []types.Field{types.Position},
-			Open: func(ctx context.Context, env *query.Env, f *plan.File, fields []types.Field) (column.Stream, error) {
-				stream, err := r.openFile(ctx, env, s, f, fields, nil, rowset.Everything())
+			Open: func(ctx context.Context, env *query.Env, f *plan.File, fields []types.Field, rows rowset.Set) (column.Stream, error) {
+				stream, err := r.openFile(ctx, env, s, f, fields, nil, rows)
 				return &shifted{stream, r.env, types.IndexOf(fields, types.Position.ID), starts[slices.Index(s.Files, f)]}, err
 			},
 		})

@@ -13,6 +13,7 @@ import (
 	"duckdb-paimon-go/paimon/merge"
 	"duckdb-paimon-go/paimon/plan"
 	"duckdb-paimon-go/paimon/query"
+	"duckdb-paimon-go/paimon/rowset"
 	"duckdb-paimon-go/paimon/rowsort"
 	"duckdb-paimon-go/paimon/types"
 )
@@ -147,7 +148,7 @@ func (s *Statement) mergeSorted(open func(wanted []types.Field) column.Stream) (
 	return merge.New(s.Env, merge.Request{
 		Schema: s.table.Schema, Fields: versionFields(s.table), KeepDeleted: true,
 		Runs: [][]*plan.File{{input}, nil}, // a lone run would be taken to have each key once
-		Open: func(_ context.Context, _ *query.Env, _ *plan.File, wanted []types.Field) (column.Stream, error) {
+		Open: func(_ context.Context, _ *query.Env, _ *plan.File, wanted []types.Field, _ rowset.Set) (column.Stream, error) {
 			return open(wanted), nil
 		},
 	})

@@ -52,11 +52,10 @@ func withDeleted(s plan.Split) plan.Split {
 // mergeRuns streams the merged versions of some runs. Of a file that only names, it takes those rows.
 func (w *work) mergeRuns(at place, runs [][]*plan.File, only map[*plan.File]rowset.Set, keepDeleted bool) (column.Stream, error) {
 	return merge.New(w.Env, merge.Request{
-		Schema: w.table.Schema, Fields: versionFields(w.table), Runs: runs, KeepDeleted: keepDeleted,
-		Open: func(ctx context.Context, env *query.Env, f *plan.File, fields []types.Field) (column.Stream, error) {
-			rows, isNamed := only[f]
-			if !isNamed {
-				rows = rowset.Everything()
+		Schema: w.table.Schema, Fields: versionFields(w.table), Runs: runs, KeepDeleted: keepDeleted, HasPositions: true,
+		Open: func(ctx context.Context, env *query.Env, f *plan.File, fields []types.Field, rows rowset.Set) (column.Stream, error) {
+			if named, isNamed := only[f]; isNamed {
+				rows = rowset.Intersect(rows, named)
 			}
 			return w.readFile(ctx, env, at, f, rows, fields)
 		},

@@ -20,4 +20,6 @@ func TestManyRunsAreMergedInLittleMemory(t *testing.T) {
 		c.rows("SET temp_directory = %s", quote(dir))
 		c.expectText(want, digest+"lake.db.t")
 	}
+	c.rows("SET memory_limit = '40MB'; SET temp_directory = %s; CALL paimon_compact('lake.db.t')", quote(t.TempDir()))
+	c.expectText(want, digest+"lake.db.t")
 }
