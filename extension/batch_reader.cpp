@@ -138,6 +138,14 @@ void BatchReader::ReadIndices(const Source &source, idx_t offset, idx_t count, V
 	}
 }
 
+optional<BatchReader::Coded> BatchReader::AsDictionary() const {
+	if (sources.size() != 1 || !sources[0].dictionary || sources[0].array->null_count != 0) {
+		return {};
+	}
+	auto &array = *sources[0].array;
+	return Coded{sources[0].dictionary->data, static_cast<const sel_t *>(array.buffers[1]) + array.offset};
+}
+
 bool BatchReader::HasRows() const {
 	return batch && offset < NumericCast<idx_t>(batch->arrow_array.length);
 }

@@ -32,6 +32,14 @@ public:
 	// Puts the next rows into the first columns of a chunk that was reset, and returns their number.
 	idx_t Read(DataChunk &chunk);
 
+	// The batch's only column, if it is a dictionary without NULL rows. The last of the entries is a NULL that no row
+	// has.
+	struct Coded {
+		const Vector &entries;
+		const sel_t *indices;
+	};
+	optional<Coded> AsDictionary() const;
+
 private:
 	// A column of the loaded batch, or a member of one.
 	struct Source {

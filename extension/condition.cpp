@@ -6,6 +6,30 @@
 #include "duckdb/planner/expression_iterator.hpp"
 
 namespace duckdb::paimon {
+namespace {
+
+// Tests each entry once, and then looks the rows up.
+idx_t SelectByEntries(ExpressionExecutor &executor, const BatchReader::Coded &column, idx_t count, int32_t *rows) {
+	DataChunk chunk;
+	chunk.InitializeEmpty({column.entries.GetType()});
+	chunk.data[0].Reference(column.entries);
+	chunk.SetCardinalityUnsafe(column.entries.size());
+	SelectionVector selected(chunk.size());
+	std::array<uint8_t, STANDARD_VECTOR_SIZE> passes{};
+	auto passing = executor.SelectExpression(chunk, selected);
+	for (idx_t i = 0; i < passing; i++) {
+		passes[passing == chunk.size() ? i : selected.get_index(i)] = 1;
+	}
+	idx_t passed = 0;
+	auto indices = column.indices;
+	for (idx_t row = 0; passing > 0 && row < count; row++) {
+		rows[passed] = static_cast<int32_t>(row);
+		passed += passes[indices[row]];
+	}
+	return passed;
+}
+
+} // namespace
 
 Condition::Condition(ClientContext &context, const vector<ResultColumn> &all_columns,
                      const vector<shared_ptr<Expression>> &conditions)
@@ -24,13 +48,19 @@ Condition::Condition(ClientContext &context, const vector<ResultColumn> &all_col
 		}
 		reference.IndexMutable() = found;
 	});
+	is_harmless = !expression->IsVolatile() && !expression->CanThrow();
 }
 
 idx_t Condition::Select(ArrowArray &batch, int32_t *rows) {
+	auto size = NumericCast<idx_t>(batch.length);
 	BatchReader reader(context, columns);
 	reader.Load(batch);
 	try {
 		ExpressionExecutor executor(context, *expression);
+		if (auto coded = reader.AsDictionary();
+		    coded && is_harmless && coded->entries.size() <= MinValue<idx_t>(size, STANDARD_VECTOR_SIZE)) {
+			return SelectByEntries(executor, *coded, size, rows);
+		}
 		DataChunk chunk;
 		chunk.Initialize(context, reader.Types());
 		SelectionVector selected(STANDARD_VECTOR_SIZE);

@@ -27,6 +27,8 @@ private:
 	vector<idx_t> positions;
 	vector<optional_ptr<const ResultColumn>> columns;
 	unique_ptr<Expression> expression;
+	// Whether it may be tried on values that no row has, and once for many rows.
+	bool is_harmless;
 	mutex lock;
 	ErrorData failure;
 };

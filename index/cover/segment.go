@@ -2,7 +2,6 @@ package cover
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"sort"
 
@@ -49,15 +48,13 @@ type Rows struct {
 // Take removes from each file's rest the rows that the segment holds, and returns them in the order of their ordinals.
 func (s *Segment) Take(rest []rowset.Set) (taken []Rows) {
 	for _, from := range s.Sources {
-		switch rows, held := rest[from.File], from.Positions; {
-		case !rows.Overlaps(held.Start, held.End):
-		case held.Start <= rows.Bounds().Start && rows.Bounds().End <= held.End: // a filter's many ranges are not copied
-			rest[from.File], taken = nil, append(taken, Rows{from.File, rows})
-		default:
-			if rest[from.File] = rows.Clip(held.End, math.MaxInt64); rows.Bounds().Start < held.Start {
-				rest[from.File] = rows.Clip(0, held.Start).AppendAll(rest[from.File], 0)
-			}
-			taken = append(taken, Rows{from.File, rows.Clip(held.Start, held.End)})
+		if !rest[from.File].Overlaps(from.Positions.Start, from.Positions.End) {
+			continue
+		}
+		before, later := rest[from.File].Cut(from.Positions.Start)
+		rows, after := later.Cut(from.Positions.End)
+		if rest[from.File], taken = after, append(taken, Rows{from.File, rows}); len(before) > 0 {
+			rest[from.File] = slices.Concat(before, after)
 		}
 	}
 	return taken

@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -26,4 +27,16 @@ func TestHelpersMakeWayForTheHostAndComeBack(t *testing.T) {
 			t.Errorf("%v after %v, with %d places taken", err, took, len(env.Limiter.taken))
 		}
 	})
+}
+
+func TestHelpersThatCameTooLateGiveTheirPlacesBack(t *testing.T) {
+	env := &Env{Threads: 4, Limiter: NewLimiter(4)}
+	env.Limiter.Acquire(t.Context(), 0)
+	for range 5000 {
+		var sum atomic.Int64
+		err := env.Parallel(t.Context(), 4, func(_ context.Context, i int) error { sum.Add(1 << i); return nil })
+		if err != nil || sum.Load() != 15 || len(env.Limiter.taken) != 1 {
+			t.Fatalf("the steps %b were done, and %d places are taken: %v", sum.Load(), len(env.Limiter.taken), err)
+		}
+	}
 }

@@ -34,9 +34,10 @@ type workers struct {
 	work     func(ctx context.Context, i int) error
 	cancel   context.CancelCauseFunc
 
-	next, running atomic.Int64
-	failed        atomic.Bool
-	helpers       sync.WaitGroup
+	next, running         atomic.Int64
+	unstarted, unfinished atomic.Int64 // of the helpers
+	failed                atomic.Bool
+	helpers               sync.WaitGroup
 }
 
 func parallel(ctx context.Context, limiter *Limiter, n, width int, work func(ctx context.Context, i int) error) error {
@@ -45,7 +46,9 @@ func parallel(ctx context.Context, limiter *Limiter, n, width int, work func(ctx
 	w := &workers{limiter: limiter, n: int64(n), width: int64(min(n, width)), work: work, cancel: cancel}
 	w.running.Store(1)
 	w.serve(ctx, false)
-	if limiter == nil && w.running.Load() > 0 { // they may wait for a network
+	if limiter != nil {
+		w.linger()
+	} else if w.running.Load() > 0 { // they may wait for a network
 		done := make(chan struct{})
 		go func() { w.helpers.Wait(); close(done) }()
 		_, _ = Await(ctx, done)
@@ -56,9 +59,23 @@ func parallel(ctx context.Context, limiter *Limiter, n, width int, work func(ctx
 	return nil
 }
 
+// linger waits briefly for the helpers without sleeping. To put one of the host's threads to sleep and wake it takes two
+// other threads, which then tend to share its core.
+func (w *workers) linger() {
+	const looks = 1 << 19 // about 200 µs
+	for n := 0; n < looks && w.unfinished.Load() > 0; {
+		n++
+	}
+}
+
 func (w *workers) serve(ctx context.Context, isHelper bool) {
 	// The last to finish keeps its slot for the caller, who would otherwise idle in one or have to wait for one.
 	defer func() {
+		for !isHelper && w.takeUnstarted() { // nothing is left for it, so it is not waited for
+			w.running.Add(-1)
+			w.limiter.Release()
+			w.finishHelper()
+		}
 		if w.running.Add(-1) > 0 {
 			w.limiter.Release()
 		}
@@ -91,10 +108,32 @@ func (w *workers) spawn(ctx context.Context, most int64) {
 	started := false
 	for ; most > 0 && w.running.Load() < w.width && w.limiter.TryAcquire(); most-- {
 		w.running.Add(1)
-		w.helpers.Go(func() { w.serve(ctx, true) })
+		w.helpers.Add(1)
+		w.unfinished.Add(1)
+		w.unstarted.Add(1)
+		go func() {
+			if w.takeUnstarted() {
+				defer w.finishHelper()
+				w.serve(ctx, true)
+			}
+		}()
 		started = true
 	}
 	if started {
 		go func() {}() // Another thread takes the newest goroutine only after a sleep of 60 µs or more.
 	}
+}
+
+func (w *workers) takeUnstarted() bool {
+	for n := w.unstarted.Load(); n > 0; n = w.unstarted.Load() {
+		if w.unstarted.CompareAndSwap(n, n-1) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *workers) finishHelper() {
+	w.helpers.Done()
+	w.unfinished.Add(-1)
 }

@@ -109,6 +109,14 @@ func (s Set) Clip(start, end int64) Set {
 	return out
 }
 
+// Cut returns the rows below a row, and the others. Unlike Clip, it copies nothing unless that divides a range.
+func (s Set) Cut(row int64) (below, rest Set) {
+	if rest = s.from(row); len(rest) > 0 && rest[0].Start < row {
+		return s.Clip(s[0].Start, row), rest.Clip(row, rest.Bounds().End)
+	}
+	return slices.Clip(s[:len(s)-len(rest)]), rest
+}
+
 // Shift returns s with delta added to each row.
 func (s Set) Shift(delta int64) Set {
 	out := slices.Clone(s)

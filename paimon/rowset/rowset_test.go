@@ -25,12 +25,14 @@ func TestAlgebraAgreesWithBits(t *testing.T) {
 		start, end := random.Int64N(17), random.Int64N(17)
 		window := uint16((1<<end - 1) &^ (1<<start - 1))
 		a, b := fromMask(x), fromMask(y)
+		below, rest := a.Cut(start)
 		for name, c := range map[string]struct {
 			got  Set
 			want uint16
 		}{
 			"union": {Union(a, b), x | y}, "intersect": {Intersect(a, b), x & y}, "subtract": {Subtract(a, b), x &^ y},
 			"subtract from few": {Subtract(b, a), y &^ x}, "clip": {a.Clip(start, end), x & window},
+			"below a cut": {below, x & uint16(1<<start-1)}, "above it": {rest, x &^ uint16(1<<start-1)},
 			"append all": {a.Clip(0, 8).AppendAll(b.Clip(4, 12), 4), x&0xff | y&0xff0<<4},
 			"shift":      {a.Clip(4, 16).Shift(-4), x >> 4}, "rows": {Of(slices.Collect(a.Rows())...), x}, "unchanged": {a, x},
 		} {

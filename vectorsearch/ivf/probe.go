@@ -19,6 +19,7 @@ import (
 // scratch is the working memory for scanning one list.
 type scratch struct {
 	rows, sifted     []int32
+	chosen           [blockRows]int32
 	sums             []uint32
 	guesses          []guess
 	distances, extra []float32

@@ -3,6 +3,8 @@ package ivf
 import (
 	"math"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/vectorsearch/ann"
 	"duckdb-paimon-go/vectorsearch/metric"
@@ -137,7 +139,7 @@ func (c *scalar) sum(l *list, rows []int32, s *scratch, ofBlock func([]byte, *bl
 	out := resize(&s.distances, len(rows))
 	for i, row := range rows {
 		if i+1 < len(rows) {
-			simd.Prefetch(l.codes[int(rows[i+1])*d:][:d])
+			simd.Prefetch(arrow.GetData[float32](l.codes[int(rows[i+1])*d&^3:][:d&^3]))
 		}
 		out[i] = ofRow(l.codes[int(row)*d:])
 	}

@@ -85,7 +85,10 @@ func (v *sieve) sum(k *sketch, rows []int32, s *scratch) ([]uint32, []sketchRow)
 	if gathered {
 		block := resize(&s.codes, len(tables))
 		for first := 0; first < len(rows); first += blockRows {
-			simd.RowsToBlock(k.signs, rows[first:min(first+blockRows, len(rows))], block)
+			for n := copy(s.chosen[:], rows[first:]); n < blockRows; n++ {
+				s.chosen[n] = rows[first]
+			}
+			simd.RowsToBlock(k.signs, &s.chosen, block)
 			simd.SumTables(tables, block, sums[first:][:blockRows])
 		}
 	} else if simd.SumTables(tables, k.blocks, sums); rows == nil {

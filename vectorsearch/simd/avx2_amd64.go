@@ -24,7 +24,7 @@ func dotCodesAVX2(weights []float32, codes []byte, out *[32]float32)
 func squaredCodesAVX2(offsets []float32, steps []float32, codes []byte, out *[32]float32)
 
 //go:noescape
-func prefetch(values *byte, width int, rows []int32)
+func prefetch(values []float32)
 
 //go:noescape
 func scoreTileAVX2(values []float32, starts [6]int, dimension int, panels []float32, out []float32, stride int)
@@ -69,7 +69,7 @@ func sumFourTablesAVX2(tables []byte, signs []byte, signStride int, out *[32]uin
 func sieveAVX2(sums []uint32, rows [][3]float32, test *[4]float32, out []byte)
 
 //go:noescape
-func rowsToBlockAVX2(rows []byte, starts *[32]int, block []byte)
+func rowsToBlockAVX2(rows []byte, width int, chosen *[32]int32, block []byte)
 
 //go:noescape
 func dotCodeRowAVX2(weights []float32, codes []byte) float32

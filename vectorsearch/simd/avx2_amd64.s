@@ -594,31 +594,18 @@ component:
 	VZEROUPPER
 	RET
 
-// func prefetch(values *byte, width int, rows []int32)
+// func prefetch(values []float32)
 // Requires: MMX+
-TEXT ·prefetch(SB), NOSPLIT, $0-40
-	MOVQ values+0(FP), AX
-	MOVQ width+8(FP), CX
-	MOVQ rows_base+16(FP), DX
-	MOVQ rows_len+24(FP), BX
-	JMP  test
-
-row:
-	MOVLQSX (DX)(BX*4), SI
-	IMULQ   CX, SI
-	ADDQ    AX, SI
-	LEAQ    (SI)(CX*1), DI
-	ANDQ    $-64, SI
+TEXT ·prefetch(SB), NOSPLIT, $0-24
+	MOVQ values_base+0(FP), AX
+	MOVQ values_len+8(FP), CX
+	LEAQ (AX)(CX*4), CX
 
 line:
-	PREFETCHT0 (SI)
-	ADDQ       $0x40, SI
-	CMPQ       SI, DI
+	PREFETCHT0 (AX)
+	ADDQ       $0x40, AX
+	CMPQ       AX, CX
 	JB         line
-
-test:
-	DECQ BX
-	JGE  row
 	RET
 
 // func scoreTileAVX2(values []float32, starts [6]int, dimension int, panels []float32, out []float32, stride int)
@@ -1559,47 +1546,64 @@ eight:
 	VZEROUPPER
 	RET
 
-// func rowsToBlockAVX2(rows []byte, starts *[32]int, block []byte)
+// func rowsToBlockAVX2(rows []byte, width int, chosen *[32]int32, block []byte)
 // Requires: AVX, AVX2
-TEXT ·rowsToBlockAVX2(SB), NOSPLIT, $0-56
+TEXT ·rowsToBlockAVX2(SB), NOSPLIT, $0-64
 	MOVQ rows_base+0(FP), AX
-	MOVQ starts+24(FP), CX
-	MOVQ block_base+32(FP), DX
-	MOVQ block_len+40(FP), BX
+	MOVQ block_base+40(FP), CX
+	MOVQ block_len+48(FP), DX
+	MOVQ width+24(FP), BX
+	MOVQ chosen+32(FP), SI
 
 step:
-	MOVQ           (CX), SI
-	MOVQ           128(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y0
-	VINSERTI128    $0x01, (AX)(DI*1), Y0, Y0
-	MOVQ           8(CX), SI
-	MOVQ           136(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y1
-	VINSERTI128    $0x01, (AX)(DI*1), Y1, Y1
-	MOVQ           16(CX), SI
-	MOVQ           144(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y2
-	VINSERTI128    $0x01, (AX)(DI*1), Y2, Y2
-	MOVQ           24(CX), SI
-	MOVQ           152(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y3
-	VINSERTI128    $0x01, (AX)(DI*1), Y3, Y3
-	MOVQ           32(CX), SI
-	MOVQ           160(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y4
-	VINSERTI128    $0x01, (AX)(DI*1), Y4, Y4
-	MOVQ           40(CX), SI
-	MOVQ           168(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y5
-	VINSERTI128    $0x01, (AX)(DI*1), Y5, Y5
-	MOVQ           48(CX), SI
-	MOVQ           176(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y6
-	VINSERTI128    $0x01, (AX)(DI*1), Y6, Y6
-	MOVQ           56(CX), SI
-	MOVQ           184(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y7
-	VINSERTI128    $0x01, (AX)(DI*1), Y7, Y7
+	MOVLQSX        (SI), DI
+	MOVLQSX        64(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y0
+	VINSERTI128    $0x01, (AX)(R8*1), Y0, Y0
+	MOVLQSX        4(SI), DI
+	MOVLQSX        68(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y1
+	VINSERTI128    $0x01, (AX)(R8*1), Y1, Y1
+	MOVLQSX        8(SI), DI
+	MOVLQSX        72(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y2
+	VINSERTI128    $0x01, (AX)(R8*1), Y2, Y2
+	MOVLQSX        12(SI), DI
+	MOVLQSX        76(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y3
+	VINSERTI128    $0x01, (AX)(R8*1), Y3, Y3
+	MOVLQSX        16(SI), DI
+	MOVLQSX        80(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y4
+	VINSERTI128    $0x01, (AX)(R8*1), Y4, Y4
+	MOVLQSX        20(SI), DI
+	MOVLQSX        84(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y5
+	VINSERTI128    $0x01, (AX)(R8*1), Y5, Y5
+	MOVLQSX        24(SI), DI
+	MOVLQSX        88(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y6
+	VINSERTI128    $0x01, (AX)(R8*1), Y6, Y6
+	MOVLQSX        28(SI), DI
+	MOVLQSX        92(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y7
+	VINSERTI128    $0x01, (AX)(R8*1), Y7, Y7
 	VPUNPCKLBW     Y4, Y0, Y8
 	VPUNPCKHBW     Y4, Y0, Y0
 	VPUNPCKLBW     Y5, Y1, Y4
@@ -1624,46 +1628,62 @@ step:
 	VPUNPCKHBW     Y6, Y8, Y6
 	VPUNPCKLBW     Y1, Y0, Y8
 	VPUNPCKHBW     Y1, Y0, Y0
-	VMOVDQU        Y3, (DX)
-	VMOVDQU        Y2, 64(DX)
-	VMOVDQU        Y7, 128(DX)
-	VMOVDQU        Y4, 192(DX)
-	VMOVDQU        Y5, 256(DX)
-	VMOVDQU        Y6, 320(DX)
-	VMOVDQU        Y8, 384(DX)
-	VMOVDQU        Y0, 448(DX)
-	MOVQ           64(CX), SI
-	MOVQ           192(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y0
-	VINSERTI128    $0x01, (AX)(DI*1), Y0, Y0
-	MOVQ           72(CX), SI
-	MOVQ           200(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y1
-	VINSERTI128    $0x01, (AX)(DI*1), Y1, Y1
-	MOVQ           80(CX), SI
-	MOVQ           208(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y2
-	VINSERTI128    $0x01, (AX)(DI*1), Y2, Y2
-	MOVQ           88(CX), SI
-	MOVQ           216(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y3
-	VINSERTI128    $0x01, (AX)(DI*1), Y3, Y3
-	MOVQ           96(CX), SI
-	MOVQ           224(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y4
-	VINSERTI128    $0x01, (AX)(DI*1), Y4, Y4
-	MOVQ           104(CX), SI
-	MOVQ           232(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y5
-	VINSERTI128    $0x01, (AX)(DI*1), Y5, Y5
-	MOVQ           112(CX), SI
-	MOVQ           240(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y6
-	VINSERTI128    $0x01, (AX)(DI*1), Y6, Y6
-	MOVQ           120(CX), SI
-	MOVQ           248(CX), DI
-	VBROADCASTI128 (AX)(SI*1), Y7
-	VINSERTI128    $0x01, (AX)(DI*1), Y7, Y7
+	VMOVDQU        Y3, (CX)
+	VMOVDQU        Y2, 64(CX)
+	VMOVDQU        Y7, 128(CX)
+	VMOVDQU        Y4, 192(CX)
+	VMOVDQU        Y5, 256(CX)
+	VMOVDQU        Y6, 320(CX)
+	VMOVDQU        Y8, 384(CX)
+	VMOVDQU        Y0, 448(CX)
+	MOVLQSX        32(SI), DI
+	MOVLQSX        96(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y0
+	VINSERTI128    $0x01, (AX)(R8*1), Y0, Y0
+	MOVLQSX        36(SI), DI
+	MOVLQSX        100(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y1
+	VINSERTI128    $0x01, (AX)(R8*1), Y1, Y1
+	MOVLQSX        40(SI), DI
+	MOVLQSX        104(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y2
+	VINSERTI128    $0x01, (AX)(R8*1), Y2, Y2
+	MOVLQSX        44(SI), DI
+	MOVLQSX        108(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y3
+	VINSERTI128    $0x01, (AX)(R8*1), Y3, Y3
+	MOVLQSX        48(SI), DI
+	MOVLQSX        112(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y4
+	VINSERTI128    $0x01, (AX)(R8*1), Y4, Y4
+	MOVLQSX        52(SI), DI
+	MOVLQSX        116(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y5
+	VINSERTI128    $0x01, (AX)(R8*1), Y5, Y5
+	MOVLQSX        56(SI), DI
+	MOVLQSX        120(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y6
+	VINSERTI128    $0x01, (AX)(R8*1), Y6, Y6
+	MOVLQSX        60(SI), DI
+	MOVLQSX        124(SI), R8
+	IMULQ          BX, DI
+	IMULQ          BX, R8
+	VBROADCASTI128 (AX)(DI*1), Y7
+	VINSERTI128    $0x01, (AX)(R8*1), Y7, Y7
 	VPUNPCKLBW     Y4, Y0, Y8
 	VPUNPCKHBW     Y4, Y0, Y0
 	VPUNPCKLBW     Y5, Y1, Y4
@@ -1688,49 +1708,49 @@ step:
 	VPUNPCKHBW     Y6, Y8, Y6
 	VPUNPCKLBW     Y1, Y0, Y8
 	VPUNPCKHBW     Y1, Y0, Y0
-	VMOVDQU        (DX), Y1
+	VMOVDQU        (CX), Y1
 	VPUNPCKLQDQ    Y3, Y1, Y9
 	VPUNPCKHQDQ    Y3, Y1, Y3
-	VMOVDQU        Y9, (DX)
-	VMOVDQU        Y3, 32(DX)
-	VMOVDQU        64(DX), Y1
+	VMOVDQU        Y9, (CX)
+	VMOVDQU        Y3, 32(CX)
+	VMOVDQU        64(CX), Y1
 	VPUNPCKLQDQ    Y2, Y1, Y3
 	VPUNPCKHQDQ    Y2, Y1, Y2
-	VMOVDQU        Y3, 64(DX)
-	VMOVDQU        Y2, 96(DX)
-	VMOVDQU        128(DX), Y1
+	VMOVDQU        Y3, 64(CX)
+	VMOVDQU        Y2, 96(CX)
+	VMOVDQU        128(CX), Y1
 	VPUNPCKLQDQ    Y7, Y1, Y2
 	VPUNPCKHQDQ    Y7, Y1, Y7
-	VMOVDQU        Y2, 128(DX)
-	VMOVDQU        Y7, 160(DX)
-	VMOVDQU        192(DX), Y1
+	VMOVDQU        Y2, 128(CX)
+	VMOVDQU        Y7, 160(CX)
+	VMOVDQU        192(CX), Y1
 	VPUNPCKLQDQ    Y4, Y1, Y2
 	VPUNPCKHQDQ    Y4, Y1, Y4
-	VMOVDQU        Y2, 192(DX)
-	VMOVDQU        Y4, 224(DX)
-	VMOVDQU        256(DX), Y1
+	VMOVDQU        Y2, 192(CX)
+	VMOVDQU        Y4, 224(CX)
+	VMOVDQU        256(CX), Y1
 	VPUNPCKLQDQ    Y5, Y1, Y2
 	VPUNPCKHQDQ    Y5, Y1, Y5
-	VMOVDQU        Y2, 256(DX)
-	VMOVDQU        Y5, 288(DX)
-	VMOVDQU        320(DX), Y1
+	VMOVDQU        Y2, 256(CX)
+	VMOVDQU        Y5, 288(CX)
+	VMOVDQU        320(CX), Y1
 	VPUNPCKLQDQ    Y6, Y1, Y2
 	VPUNPCKHQDQ    Y6, Y1, Y6
-	VMOVDQU        Y2, 320(DX)
-	VMOVDQU        Y6, 352(DX)
-	VMOVDQU        384(DX), Y1
+	VMOVDQU        Y2, 320(CX)
+	VMOVDQU        Y6, 352(CX)
+	VMOVDQU        384(CX), Y1
 	VPUNPCKLQDQ    Y8, Y1, Y2
 	VPUNPCKHQDQ    Y8, Y1, Y8
-	VMOVDQU        Y2, 384(DX)
-	VMOVDQU        Y8, 416(DX)
-	VMOVDQU        448(DX), Y1
+	VMOVDQU        Y2, 384(CX)
+	VMOVDQU        Y8, 416(CX)
+	VMOVDQU        448(CX), Y1
 	VPUNPCKLQDQ    Y0, Y1, Y2
 	VPUNPCKHQDQ    Y0, Y1, Y0
-	VMOVDQU        Y2, 448(DX)
-	VMOVDQU        Y0, 480(DX)
+	VMOVDQU        Y2, 448(CX)
+	VMOVDQU        Y0, 480(CX)
 	ADDQ           $0x10, AX
-	ADDQ           $0x00000200, DX
-	SUBQ           $0x00000200, BX
+	ADDQ           $0x00000200, CX
+	SUBQ           $0x00000200, DX
 	JG             step
 	VZEROUPPER
 	RET

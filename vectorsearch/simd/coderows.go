@@ -32,27 +32,27 @@ func squaredCodeRow(offsets, steps []float32, codes []byte) (sum float32) {
 	return sum
 }
 
-// RowsToBlock gathers some of the rows, which are at least 16 bytes wide, into a block. The rest of it gets any values.
-func RowsToBlock(rows []byte, chosen []int32, block []byte) {
+// RowsToBlock gathers some of the rows, which are at least 16 bytes wide, into a block.
+func RowsToBlock(rows []byte, chosen *[BlockRows]int32, block []byte) {
 	const step = 16
 	width := len(block) / BlockRows
-	var starts [BlockRows]int
-	for i, row := range chosen {
-		starts[i] = int(row) * width
-		_ = rows[starts[i]:][width-1]
+	for _, row := range chosen {
+		_ = rows[int(row)*width:][width-1]
 	}
-	_ = rows[width-1]
-	active.rowsToBlock(rows, &starts, block[:width&^(step-1)*BlockRows])
+	active.rowsToBlock(rows, width, chosen, block[:width&^(step-1)*BlockRows])
 	if width%step != 0 { // once more, with some of the same bytes
-		active.rowsToBlock(rows[width-step:], &starts, block[(width-step)*BlockRows:][:step*BlockRows])
+		active.rowsToBlock(rows[width-step:], width, chosen, block[(width-step)*BlockRows:][:step*BlockRows])
 	}
 }
 
-func rowsToBlock(rows []byte, starts *[BlockRows]int, block []byte) {
+func rowsToBlock(rows []byte, width int, chosen *[BlockRows]int32, block []byte) {
 	le := binary.LittleEndian
 	for c := 0; c < len(block)/BlockRows; c += 8 {
 		for row := 0; row < BlockRows; row += 8 {
-			in, from := rows[c:], starts[row:][:8]
+			in, from := rows[c:], [8]int{}
+			for i := range from {
+				from[i] = int(chosen[row+i]) * width
+			}
 			w0, w4 := exchange(le.Uint64(in[from[0]:]), le.Uint64(in[from[4]:]), 32, 0x00000000ffffffff)
 			w1, w5 := exchange(le.Uint64(in[from[1]:]), le.Uint64(in[from[5]:]), 32, 0x00000000ffffffff)
 			w2, w6 := exchange(le.Uint64(in[from[2]:]), le.Uint64(in[from[6]:]), 32, 0x00000000ffffffff)

@@ -47,7 +47,7 @@ func squaredCodeRowNEON(offsets, steps []float32, codes []byte) float32
 func sumTablesNEON(tables, signs []byte, out *[BlockRows]uint32)
 
 //go:noescape
-func prefetch(values *byte, width int, rows []int32)
+func prefetch(values []float32)
 
 //go:noescape
 func scoreTileNEON(values []float32, starts [TileRows]int, dimension int, panels, out []float32, stride int)

@@ -4,4 +4,4 @@ package simd
 
 func fastest() kernels { return portable }
 
-func prefetch(*byte, int, []int32) {}
+func prefetch([]float32) {}

@@ -123,28 +123,15 @@ TEXT ·dotNormRowsNEON(SB), NOSPLIT, $0-96
 	ROWS(DOTNORM, SUMSANDNORMS)
 	RET
 
-// func prefetch(values *byte, width int, rows []int32)
-TEXT ·prefetch(SB), NOSPLIT, $0-40
-	MOVD values+0(FP), R2
-	MOVD width+8(FP), R3
-	MOVD rows_base+16(FP), R4
-	MOVD rows_len+24(FP), R5
-	CBZ  R5, done
-
-row:
-	MOVW.P 4(R4), R0
-	MUL    R3, R0
-	ADD    R2, R0
-	ADD    R3, R0, R1
-	AND    $~63, R0
+// func prefetch(values []float32)
+TEXT ·prefetch(SB), NOSPLIT, $0-24
+	MOVD values_base+0(FP), R0
+	MOVD values_len+8(FP), R1
+	ADD  R1<<2, R0, R1
 
 line:
 	PRFM (R0), PLDL1KEEP
 	ADD  $64, R0
 	CMP  R1, R0
 	BLO  line
-	SUB  $1, R5
-	CBNZ R5, row
-
-done:
 	RET

@@ -80,12 +80,12 @@ func TestChosenRowsMakeABlock(t *testing.T) {
 		for _, width := range []int{16, 37, 48, 129} {
 			const count = 50
 			rows, block := codes(count*width), codes(width*BlockRows)
-			for _, n := range []int{1, 17, BlockRows} {
-				chosen := make([]int32, n)
+			for _, step := range []int{0, 1, 7} {
+				var chosen [BlockRows]int32
 				for i := range chosen {
-					chosen[i] = int32(count - 1 - 7*i%count)
+					chosen[i] = int32(count - 1 - step*i%count)
 				}
-				RowsToBlock(rows, chosen, block)
+				RowsToBlock(rows, &chosen, block)
 				for i, row := range chosen {
 					for c, want := range rows[int(row)*width:][:width] {
 						if got := block[c*BlockRows+i]; got != want {

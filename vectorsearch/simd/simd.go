@@ -4,8 +4,6 @@
 // The others make codes or estimate distances from them, and may differ in rounding. All panic if a slice is too short.
 package simd
 
-import "unsafe"
-
 //go:generate go run -C gen . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg simd
 
 // BlockRows is the number of rows in a block of codes, which holds the first component of each row, then the second.
@@ -25,7 +23,7 @@ type kernels struct {
 	subtract       func(out, a, b []float32)
 	signs          func(thresholds, codes, out []byte)
 	sieve          func(sums []uint32, rows [][3]float32, test *[4]float32, out []byte)
-	rowsToBlock    func(rows []byte, starts *[BlockRows]int, block []byte)
+	rowsToBlock    func(rows []byte, width int, chosen *[BlockRows]int32, block []byte)
 	sumTables      func(tables, signs []byte, out *[BlockRows]uint32)
 	// sumFourTables, unless nil, is sumTables for four blocks that lie a stride apart.
 	sumFourTables func(tables, signs []byte, signStride int, out *[BlockRows]uint32, outStride int)
@@ -89,12 +87,7 @@ func SquaredCodes(offsets, steps []float32, codes []byte, out *[BlockRows]float3
 }
 
 // Prefetch starts to bring values into the processor's cache.
-func Prefetch[T any](values []T) { PrefetchRows(values, len(values), []int32{0}) }
-
-// PrefetchRows is Prefetch for some of the rows of a width. It reads nothing, so they need not be there.
-func PrefetchRows[T any](values []T, width int, rows []int32) {
-	prefetch((*byte)(unsafe.Pointer(unsafe.SliceData(values))), width*int(unsafe.Sizeof(values[0])), rows)
-}
+func Prefetch(values []float32) { prefetch(values) }
 
 // Finite reports whether values has neither NaN nor infinity.
 func Finite(values []float32) bool {

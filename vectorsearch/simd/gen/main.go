@@ -253,23 +253,13 @@ func codeKernel(name, signature string, parameters []string, step func(p []VecVi
 }
 
 func prefetchKernel() {
-	begin("prefetch", "func(values *byte, width int, rows []int32)")
-	values, width, rows, left := Load(Param("values"), GP64()), Load(Param("width"), GP64()), base("rows"), length("rows")
-	at, last := GP64(), GP64()
-	JMP(LabelRef("test"))
-	Label("row")
-	MOVLQSX(Mem{Base: rows, Index: left, Scale: 4}, at)
-	IMULQ(width, at)
-	ADDQ(values, at)
-	LEAQ(Mem{Base: at, Index: width, Scale: 1}, last)
-	ANDQ(I8(-64), at)
+	begin("prefetch", "func(values []float32)")
+	at, last := base("values"), length("values")
+	LEAQ(Mem{Base: at, Index: last, Scale: 4}, last)
 	Label("line")
 	PREFETCHT0(Mem{Base: at})
 	ADDQ(U8(64), at)
 	CMPQ(at, last)
 	JB(LabelRef("line"))
-	Label("test")
-	DECQ(left)
-	JGE(LabelRef("row"))
 	RET()
 }

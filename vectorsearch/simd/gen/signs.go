@@ -138,16 +138,19 @@ func sieveKernel() {
 // rowsToBlockKernel turns 16 bytes of each row at a time. A register's low half has a row of the first sixteen, and its high
 // half one of the others.
 func rowsToBlockKernel() {
-	begin("rowsToBlockAVX2", "func(rows []byte, starts *[32]int, block []byte)")
-	rows, starts, block, left := base("rows"), Load(Param("starts"), GP64()), base("block"), length("block")
+	begin("rowsToBlockAVX2", "func(rows []byte, width int, chosen *[32]int32, block []byte)")
+	rows, block, left := base("rows"), base("block"), length("block")
+	width, chosen := Load(Param("width"), GP64()), Load(Param("chosen"), GP64())
 	// eight returns eight rows of each half, with two bytes of each in a register.
 	eight := func(first int) []VecVirtual {
 		v := make([]VecVirtual, 8)
 		for i := range v {
 			low, high := GP64(), GP64()
 			v[i] = YMM()
-			MOVQ(Mem{Base: starts, Disp: 8 * (first + i)}, low)
-			MOVQ(Mem{Base: starts, Disp: 8 * (first + i + 16)}, high)
+			MOVLQSX(Mem{Base: chosen, Disp: 4 * (first + i)}, low)
+			MOVLQSX(Mem{Base: chosen, Disp: 4 * (first + i + 16)}, high)
+			IMULQ(width, low)
+			IMULQ(width, high)
 			VBROADCASTI128(Mem{Base: rows, Index: low, Scale: 1}, v[i])
 			VINSERTI128(U8(1), Mem{Base: rows, Index: high, Scale: 1}, v[i], v[i])
 		}
