@@ -45,9 +45,8 @@ func (s *Sorter) reduce(ctx context.Context) error {
 		groups := slices.Collect(slices.Chunk(s.runs, s.fanIn))
 		merged := make([]run, len(groups))
 		err := s.env.Parallel(ctx, len(groups), func(ctx context.Context, i int) error {
-			return column.Drain(ctx, s.merge(groups[i], Part{}), func(rows column.Batch) error {
-				b, err := s.store.put(rows.Slice(0, rows.Rows))
-				merged[i] = append(merged[i], b)
+			return column.Drain(ctx, s.merge(groups[i], Part{}), func(rows column.Batch) (err error) {
+				merged[i], err = s.extend(merged[i], rows)
 				return err
 			})
 		})

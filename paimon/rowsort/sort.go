@@ -145,16 +145,33 @@ func (b *Buffer) Flush() error {
 		for _, e := range part {
 			refs = append(refs, e.Ref)
 		}
-		stored, err := b.store.put(b.gather(b.batches, refs))
-		if err != nil {
+		rows := b.gather(b.batches, refs)
+		var err error
+		sorted, err = b.extend(sorted, rows)
+		if rows.Release(); err != nil {
 			return err
 		}
-		sorted = append(sorted, stored)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.runs, b.total = append(b.runs, sorted), b.total+b.rows
 	return nil
+}
+
+// extend adds borrowed rows to a run. Where wide rows sort together, they are cut into further blocks.
+func (s *Sorter) extend(r run, rows column.Batch) (run, error) {
+	if rows.Rows == 1 || sizeOf(rows) <= s.blockBytes+s.blockBytes/2 {
+		b, err := s.store.put(rows.Slice(0, rows.Rows))
+		return append(r, b), err
+	}
+	front, back := rows.Slice(0, rows.Rows/2), rows.Slice(rows.Rows/2, rows.Rows)
+	defer front.Release()
+	defer back.Release()
+	r, err := s.extend(r, front)
+	if err != nil {
+		return r, err
+	}
+	return s.extend(r, back)
 }
 
 // Free drops the rows that were not flushed.

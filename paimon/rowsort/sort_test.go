@@ -2,14 +2,18 @@ package rowsort_test
 
 import (
 	"encoding/binary"
+	"errors"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	"pgregory.net/rapid"
 
 	"duckdb-paimon-go/paimon/column"
+	"duckdb-paimon-go/paimon/fault"
 	"duckdb-paimon-go/paimon/fileio"
 	"duckdb-paimon-go/paimon/paimontest"
 	"duckdb-paimon-go/paimon/rowsort"
@@ -61,5 +65,58 @@ func TestRowsComeInOrderAndGroupsStayInOnePart(t *testing.T) {
 	})
 	if spills == 0 {
 		t.Error("no sort has spilled")
+	}
+}
+
+// limited refuses memory as the host's allocator does.
+type limited struct {
+	memory.Allocator
+	left int
+}
+
+func (l *limited) Allocate(size int) []byte {
+	if size > l.left {
+		panic(fault.Mark(fault.ErrMemory, errors.New("past the limit")))
+	}
+	l.left -= size
+	return l.Allocator.Allocate(size)
+}
+
+func (l *limited) Free(block []byte) {
+	l.left += len(block)
+	l.Allocator.Free(block)
+}
+
+// One row in sixteen has nearly all the bytes, and those come last.
+func TestWideRowsThatSortTogetherStayWithinTheMemory(t *testing.T) {
+	const budget, batches, rows = 4 << 20, 300, 256
+	env, dir, text := paimontest.Env(t), t.TempDir(), types.Field{Name: "text", Type: types.Of(types.Varchar)}
+	mem := &limited{Allocator: memory.NewGoAllocator(), left: budget + budget/4}
+	env.Mem, env.Threads = mem, 1
+	room := fileio.Room{Memory: budget, Disk: 1 << 30, Scratch: func() (*os.File, error) { return os.CreateTemp(dir, "") }}
+	sorter := rowsort.New(env, room, []types.Field{text})
+	defer sorter.Close()
+	values := make([]types.Value, rows)
+	for row := range values {
+		values[row] = types.BytesValue(strings.Repeat("x", row/(rows-16)*8000))
+	}
+	batch := column.Batch{Rows: rows, Columns: []arrow.Array{column.FromValues(mem.Allocator, text.Type, values)}}
+	buffer := sorter.NewBuffer()
+	for n := range batches {
+		if err := buffer.Add(batch, func(dst []byte, row int) []byte { return append(dst, byte(row), byte(n>>8), byte(n)) }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	err, got := buffer.Flush(), 0
+	if err == nil {
+		_, err = sorter.Parts(t.Context(), func(string) string { return "" }, 0)
+	}
+	count := func(b column.Batch) error { got += b.Rows; return nil }
+	if err = errors.Join(err, column.Drain(t.Context(), sorter.Read(rowsort.Part{}), count)); err != nil || got != batches*rows {
+		t.Errorf("got %d rows: %v", got, err)
+	}
+	mem.left = 0
+	if err := column.Drain(t.Context(), sorter.Read(rowsort.Part{}), count); !errors.Is(err, fault.ErrMemory) {
+		t.Errorf("without any memory: %v", err)
 	}
 }

@@ -77,6 +77,7 @@ func (s *store) keep(b *block, rows column.Batch) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if b.bytes > s.spare && s.room.Scratch != nil {
+		s.spare = 0 // or a small block could keep alive the large one that it was cut from
 		return false
 	}
 	b.rows, s.spare, s.kept = rows, s.spare-b.bytes, append(s.kept, b)
@@ -100,16 +101,40 @@ func (s *store) get(b *block) (column.Batch, error) {
 	if b.rows.Rows > 0 {
 		return b.rows.Slice(0, b.rows.Rows), nil
 	}
-	r, err := ipc.NewReader(io.NewSectionReader(s.file, b.offset, b.length), ipc.WithAllocator(s.mem))
+	mem := &watched{Allocator: s.mem}
+	r, err := ipc.NewReader(io.NewSectionReader(s.file, b.offset, b.length), ipc.WithAllocator(mem))
 	if err != nil {
-		return column.Batch{}, blame(err)
+		return column.Batch{}, blame(cmp.Or(mem.refusal, err))
 	}
 	defer r.Release()
 	if !r.Next() {
-		return column.Batch{}, blame(cmp.Or(r.Err(), io.ErrUnexpectedEOF))
+		return column.Batch{}, blame(cmp.Or(mem.refusal, r.Err(), io.ErrUnexpectedEOF))
 	}
 	rows := int(r.RecordBatch().NumRows())
 	return column.Batch{Rows: rows, Columns: r.RecordBatch().Columns()}.Slice(0, rows), nil
+}
+
+// watched notes why an allocator panics, since package ipc keeps only the text.
+type watched struct {
+	memory.Allocator
+	refusal error
+}
+
+func (w *watched) Allocate(size int) []byte {
+	defer w.note()
+	return w.Allocator.Allocate(size)
+}
+
+func (w *watched) Reallocate(size int, old []byte) []byte {
+	defer w.note()
+	return w.Allocator.Reallocate(size, old)
+}
+
+func (w *watched) note() {
+	if reason := recover(); reason != nil {
+		w.refusal, _ = reason.(error)
+		panic(reason)
+	}
 }
 
 func (s *store) close() {
