@@ -98,7 +98,7 @@ func (h *host) reserve(bytes int64) error {
 }
 
 func (h *host) selectRows(batch column.Batch) ([]int32, error) {
-	rows := (*C.int32_t)(C.malloc(C.size_t(4 * batch.Rows))) // which is warm, and need not be cleared
+	rows := (*C.int32_t)(C.malloc(C.size_t(4 * batch.Rows))) // Go's heap would give fresh pages
 	defer C.free(unsafe.Pointer(rows))
 	exported := (*C.struct_ArrowArray)(C.malloc(C.sizeof_struct_ArrowArray))
 	defer C.free(unsafe.Pointer(exported))

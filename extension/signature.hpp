@@ -12,7 +12,7 @@ struct Parameter {
 	LogicalType Declared() const;
 	// Gives an argument the type that the core expects.
 	Value Convert(ClientContext &context, const Value &argument) const;
-	// Whether it is a vector, and that a list or an array of FLOAT or DOUBLE.
+	// Whether the parameter takes a vector, and the given type is a list or an array of FLOAT or DOUBLE.
 	bool IsVectorOfFloats(const LogicalType &given) const;
 };
 using Parameters = std::vector<Parameter>;

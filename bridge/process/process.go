@@ -25,7 +25,7 @@ func AllowThreads(n int) {
 	threads.allowed += n
 }
 
-// ApplyThreads puts what is allowed into force, but never more than Go would have used. That bounds the collector too, and
+// ApplyThreads puts what is allowed into force, but for no more threads than Go sees cores. That bounds the collector too, and
 // goroutines that decode between remote requests. A change stops all goroutines, which is why it waits for this call:
 // a host that connects anew for each query then causes none.
 //

@@ -14,7 +14,7 @@ namespace {
 
 constexpr auto NAME = "__internal_paimon_packed_query";
 
-// Gives the elements as FLOATs. One byte stands for a NULL element and those after it. queryVector in
+// Gives the elements as FLOATs. At a NULL element the BLOB ends, with one extra byte. queryVector in
 // sql/functions/search.go has the other side.
 template <class T> void Pack(DataChunk &arguments, ExpressionState &, Vector &result) {
 	auto &lists = arguments.data[0];

@@ -21,11 +21,12 @@ import (
 
 const (
 	// Fewer runs than this take no more memory than a sort.
-	leastSpilledRuns = 16
+	leastCrowdedRuns = 16
 	// mostOpenRuns bounds the open files, and the work of each step of a window.
 	mostOpenRuns = 512
-	// spillAt is the fraction of the budget beyond which runs are sorted. At 1 their readers would begin to drop pages.
-	spillAt = 0.75
+	// crowdedAt is the fraction of the budget beyond which runs are crowded. At 1 their readers begin to drop pages, which a
+	// merge of keys alone waits for.
+	crowdedAt = 0.75
 )
 
 var (
@@ -35,8 +36,11 @@ var (
 
 // crowded reports whether the runs should no longer be open side by side.
 func (w *window) crowded() bool {
-	budget := &w.env.Budget
-	return (budget.Scratch != nil || w.mayWinnow) && (len(w.runs) > mostOpenRuns || len(w.runs) >= leastSpilledRuns && budget.Exceeds(spillAt))
+	budget, fraction := &w.env.Budget, crowdedAt
+	if w.isTrial {
+		fraction = 1
+	}
+	return (budget.Scratch != nil || w.mayWinnow) && (len(w.runs) > mostOpenRuns || len(w.runs) >= leastCrowdedRuns && budget.Exceeds(fraction))
 }
 
 // relieve starts the crowded runs anew from the frontier, in a form that takes less memory.

@@ -28,8 +28,8 @@ type window struct {
 	entries []entry
 	sorter  sorter
 
-	// These are for runs that are crowded.
-	mayWinnow, givesUp bool
+	// These are for runs that are crowded. A trial then ends with errCrowded.
+	mayWinnow, isTrial bool
 	winners            []byte // the memory of the files' winners
 	spilled            *rowsort.Sorter
 }
@@ -52,7 +52,7 @@ func (w *window) advance(ctx context.Context) error {
 		if len(w.chunks) == 0 && !slices.ContainsFunc(w.runs, func(r *run) bool { return !r.done() }) {
 			return io.EOF
 		}
-		if err := w.loadDue(ctx); errors.Is(err, errCrowded) && !w.givesUp {
+		if err := w.loadDue(ctx); errors.Is(err, errCrowded) && !w.isTrial {
 			if err := w.relieve(ctx); err != nil {
 				return err
 			}

@@ -37,8 +37,8 @@ func (w *window) winnow(ctx context.Context) (bool, error) {
 	}
 	w.winners = w.env.Mem.Allocate(int(8 * words))
 	clear(w.winners)
-	s := newStream(w.env, order, nil, nil)
-	s.lowKey, s.highKey, s.keepDeleted, s.givesUp = w.lowKey, w.highKey, true, true
+	s := newStream(w.env.Divided(4), order, nil, nil) // to order narrow rows takes more memory than they do
+	s.lowKey, s.highKey, s.keepDeleted, s.isTrial = w.lowKey, w.highKey, true, true
 	defer s.Close()
 	rest := arrow.GetData[uint64](w.winners)
 	for _, r := range w.runs {

@@ -109,7 +109,7 @@ func (s Set) Clip(start, end int64) Set {
 	return out
 }
 
-// Cut returns the rows below a row, and the others. Unlike Clip, it copies nothing unless that divides a range.
+// Cut returns the rows below a row, and the others. Unlike Clip's, they mostly share the memory of s: do not Append to them.
 func (s Set) Cut(row int64) (below, rest Set) {
 	if rest = s.from(row); len(rest) > 0 && rest[0].Start < row {
 		return s.Clip(s[0].Start, row), rest.Clip(row, rest.Bounds().End)
