@@ -157,7 +157,7 @@ func jsonRequest(mem memory.Allocator, s *schema.Schema, fields []types.Field, f
 	for i := range files {
 		request.Runs = append(request.Runs, []*plan.File{{DataFile: &manifest.DataFile{MinSequence: int64(i), MaxSequence: int64(i)}}})
 	}
-	request.Open = func(_ context.Context, _ *query.Env, f *plan.File, fields []types.Field, rows rowset.Set) (column.Stream, error) {
+	request.Open = func(_ context.Context, _ *query.Env, f *plan.File, fields []types.Field, _ rowset.Set) (column.Stream, error) {
 		records, _, err := array.RecordFromJSON(mem, arrow.NewSchema(types.ArrowFields(fields), nil), strings.NewReader(files[f.MinSequence]))
 		if err != nil {
 			return nil, err
