@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -40,6 +41,7 @@ type bucket struct {
 	batchRows int
 	runs      [][]*plan.File
 	content   map[*plan.File][]version
+	mu        sync.Mutex
 	asked     []string // the fields that were read
 }
 
@@ -87,6 +89,8 @@ func (b *bucket) request(fields ...types.Field) merge.Request {
 }
 
 func (b *bucket) open(_ context.Context, _ *query.Env, f *plan.File, fields []types.Field, rows rowset.Set) (column.Stream, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	for _, field := range fields {
 		if b.root == "" && !slices.Contains(b.asked, field.Name) {
 			b.asked = append(b.asked, field.Name)
